@@ -1,0 +1,69 @@
+"""The command tree. A command is built, and its module loaded, only when it is called."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import typer
+from typer.core import TyperGroup
+
+from ..reports.registry import REPORTS
+from ..settings.errors import TokenOpsError
+from .report_commands import command_for, root
+
+
+class Command(NamedTuple):
+    summary: str
+    load: Callable[[], Callable[..., None]] | None = None  # None for a group of commands
+
+
+COMMANDS = {
+    "": Command("What your coding agents used, what it was worth and what was wasted.", lambda: root),
+    **{report.command: Command(report.summary, partial(command_for, report)) for report in REPORTS},
+}
+
+
+def children(path: str) -> dict[str, str]:
+    return {
+        name.rpartition(" ")[2]: name for name in COMMANDS if name and name.rpartition(" ")[0] == path
+    }
+
+
+def build(path: str = "") -> Any:
+    (summary, load), below = COMMANDS[path], children(path)
+
+    class Group(TyperGroup):
+        def list_commands(self, ctx: Any) -> list[str]:
+            return list(below)
+
+        def get_command(self, ctx: Any, cmd_name: str) -> Any:
+            self.commands = dict.fromkeys(below, self)  # the names that a typo is matched with
+            return build(below[cmd_name]) if cmd_name in below else None
+
+        def format_commands(self, ctx: Any, formatter: Any) -> None:
+            with formatter.section("Commands"):
+                formatter.write_dl([(name, COMMANDS[full].summary) for name, full in below.items()])
+
+    name = path.rpartition(" ")[2] or "tokenops"
+    app = typer.Typer(
+        name=name,
+        cls=Group,
+        add_completion=not path,
+        rich_markup_mode=None,  # Rich's help pages take longer to load than everything else
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    if load and not below:
+        app.command(name, help=summary)(load())
+    else:
+        own = load() if load else lambda: None
+        app.callback(help=summary, invoke_without_command=bool(load), no_args_is_help=not load)(own)
+    return typer.main.get_command(app)
+
+
+def run() -> None:
+    try:
+        build()(prog_name="tokenops")
+    except TokenOpsError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)

@@ -1,0 +1,97 @@
+"""A report's command, derived from its entry in the registry."""
+
+import dataclasses
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from importlib import import_module
+from typing import Annotated, Any, Literal, get_args
+
+import typer
+
+from ..reports.registry import REPORTS, Report
+
+ColorOption = Annotated[
+    Literal["auto", "always", "never"] | None,
+    typer.Option("--color", help="When to use colour.", case_sensitive=False),
+]
+NoColorOption = Annotated[bool, typer.Option("--no-color", help="The same as --color never.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+DemoOption = Annotated[bool, typer.Option("--demo", help="Use a made-up month of work.")]
+
+
+def root(
+    ctx: typer.Context,
+    color: ColorOption = None,
+    no_color: NoColorOption = False,
+    demo: DemoOption = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    ctx.obj = {"color": "never" if no_color else color, "demo": demo}
+    if version:
+        command_for(next(report for report in REPORTS if report.command == "version"))(ctx)
+        raise typer.Exit
+    if ctx.invoked_subcommand is None:
+        typer.echo(ctx.get_help())
+
+
+def command_for(report: Report) -> Callable[..., None]:
+    def command(
+        ctx: typer.Context,
+        as_json: JsonOption = False,
+        color: ColorOption = None,
+        no_color: NoColorOption = False,
+        demo: DemoOption = False,
+        **options: Any,
+    ) -> None:
+        if ctx.invoked_subcommand and ctx.parent:
+            return
+        result = _answer(report, report.options(**options), demo or ctx.obj["demo"])
+        if as_json:
+            return print_json(result)
+        from ..reports.views.terminal import show
+
+        view = import_module(f"..reports.views.{report.module}", __package__).view
+        return show(result, view, "never" if no_color else color or ctx.obj["color"] or "auto")
+
+    ctx, *shared, _ = inspect.signature(command).parameters.values()
+    shared = [each for each in shared if report.tables or each.name != "demo"]
+    parameters = [ctx, *_parameters(report.options), *shared]
+    command.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportFunctionMemberAccess]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+def _parameters(options: type[Any]) -> Iterator[inspect.Parameter]:
+    """A field with no default is an argument."""
+    for field in dataclasses.fields(options):
+        kind, help_text = get_args(field.type)
+        required = field.default is dataclasses.MISSING
+        flag = f"--{field.name.replace('_', '-')}"
+        how = typer.Argument(help=help_text) if required else typer.Option(flag, help=help_text)
+        yield inspect.Parameter(
+            field.name,
+            inspect.Parameter.POSITIONAL_OR_KEYWORD,
+            default=inspect.Parameter.empty if required else field.default,
+            annotation=Annotated[kind, how],
+        )
+
+
+def _answer(report: Report, options: Any, demo: bool) -> Any:
+    from ..reports.answer import answer
+    from .progress import progress_bar
+
+    with ExitStack() as stack:
+        if demo and report.tables:
+            from ..pipelines.demo.home import demo_home
+
+            stack.enter_context(demo_home())
+        return answer(report, options, demo=demo, on_progress=stack.enter_context(progress_bar()))
+
+
+def print_json(result: Any) -> None:
+    import msgspec
+
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(result)) + b"\n")
+    sys.stdout.buffer.flush()

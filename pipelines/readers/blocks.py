@@ -1,0 +1,70 @@
+"""A file as blocks of whole lines, in bounded memory."""
+
+import io
+import zlib
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+import zstandard
+
+UNREADABLE = (OSError, zstandard.ZstdError)
+BLOCK_BYTES = 1 << 18  # stays in the processor's cache while it is searched and decoded
+HELD_BYTES = 1 << 24  # a longer line is measured before it is read
+LINE_LIMIT_BYTES = 256 << 20
+FINGERPRINT_BYTES = 2048
+
+
+class Block(NamedTuple):
+    data: memoryview | None  # None for a line over the limit
+    size: int
+    finished: bool = True  # False for a last line with no newline
+
+
+def open_bytes(path: str) -> BinaryIO:
+    if not path.endswith(".zst"):
+        return open(path, "rb")
+    return io.BufferedReader(zstandard.open(path, "rb"))
+
+
+def blocks(path: str, offset: int) -> Iterator[Block]:
+    with open_bytes(path) as stream:
+        if offset:
+            stream.seek(offset)
+        while chunk := stream.read(BLOCK_BYTES):
+            end = chunk.rfind(b"\n") + 1
+            if end:
+                yield Block(memoryview(chunk)[:end], end)
+            offset += end
+            if end < len(chunk):
+                line = _finish_line(path, stream, chunk[end:], offset)
+                yield line
+                if not line.finished:
+                    return  # its writer may be adding the rest right now
+                offset += line.size
+
+
+def _finish_line(path: str, stream: BinaryIO, start: bytes, offset: int) -> Block:
+    piece = stream.readline(HELD_BYTES)
+    size = len(start) + len(piece)
+    if len(piece) < HELD_BYTES or piece.endswith(b"\n"):
+        return Block(memoryview(start + piece), size, piece.endswith(b"\n"))
+    while not piece.endswith(b"\n") and (piece := stream.readline(BLOCK_BYTES)):
+        size += len(piece)
+    if size > LINE_LIMIT_BYTES:
+        return Block(None, size, bool(piece))
+    with open_bytes(path) as again:
+        if again.seekable():
+            again.seek(offset)
+        else:
+            for skipped in range(0, offset, HELD_BYTES):
+                again.read(min(HELD_BYTES, offset - skipped))
+        return Block(memoryview(again.read(size)), size, bool(piece))
+
+
+def fingerprint(path: str, offset: int) -> int:
+    """A checksum of the file's first bytes and of those just before `offset`."""
+    length = min(offset, FINGERPRINT_BYTES)
+    with open(path, "rb", buffering=0) as stream:
+        head = stream.read(length)
+        stream.seek(offset - length)
+        return zlib.crc32(head + stream.read(length))

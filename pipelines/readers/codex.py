@@ -1,0 +1,243 @@
+"""Codex: one rollout file for each thread."""
+
+import os
+from contextlib import suppress
+
+import msgspec
+
+from ...settings import paths
+from .agent import Agent, Position
+from .blocks import UNREADABLE
+from .codex_activity import ActivityReader
+from .codex_format import Info, Limits, Line, Payload, Usage, UsageLine
+from .lines import decoder, file_stem
+from .rows import Reading, Rows, Turn, content_id, from_seconds, millis, response_key
+
+STORES = ("sessions", "archived_sessions")
+TIERS = {"priority": "fast", "default": "standard", "auto": "standard"}
+REPLAY_MS = 1000  # a fork writes its copy of the parent's history in one burst
+READING_EVERY_MS = 300_000  # an unchanged figure is still worth knowing to be fresh
+
+
+class Rollout(ActivityReader):
+    kinds = {"event_msg", "token_usage_record", "turn_context", "session_meta"}
+    needles = (
+        b'"token_',
+        b'"turn_context"',
+        b'"thread_settings_applied"',
+        b'"compaction_response_id"',
+        b'"session_meta"',
+    )
+    usage = decoder(UsageLine)
+    everything = decoder(Line)
+
+    session_id: str = ""
+    parent_id: str | None = None
+    own_from_ordinal: int = 0
+    copies_parent: bool = False
+    branch: str | None = None
+    endpoint: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    tier: str = "standard"
+    has_records: bool = False
+    total: Usage | None = None
+    restarts: int = 0
+    last_counted: tuple[str, Usage] | None = None
+    plan: str | None = None
+    limits: dict[str, tuple[int, str]] = {}
+
+    def __post_init__(self) -> None:
+        self.counts_seen: set[tuple[int, Usage]] = set()
+
+    def take(self, line: UsageLine, rows: Rows) -> None:
+        if line.type is None or (payload := line.payload) is None or line.timestamp is None:
+            rows.damaged += line.type in self.kinds
+            return
+        at, kind = millis(line.timestamp), payload.type if line.type == "event_msg" else line.type
+        if self.opened_at is None:
+            self.opened_at, self.thread_id = at, file_stem(rows.path)[-36:]
+            self.session_id = self.thread_id
+            if kind == "session_meta":
+                return self._open(payload)
+        if kind == "session_meta":
+            self.copies_parent |= payload.id != self.thread_id
+        elif kind == "turn_context":
+            self.model, self.effort = payload.model or self.model, payload.effort
+            self.directory = payload.cwd or self.directory
+        elif kind == "thread_settings_applied" and payload.thread_settings:
+            tier = payload.thread_settings.service_tier or "standard"
+            self.tier = TIERS.get(tier, tier)
+        elif line.ordinal is not None and line.ordinal < self.own_from_ordinal:
+            return None
+        elif kind == "token_usage_record":
+            self._record(payload, at, rows)
+        elif kind == "token_count":
+            replayed = payload.info is not None and self._count(payload.info, at, rows)
+            if payload.rate_limits and not replayed and not self._in_copy(line, at):
+                self._readings(payload.rate_limits, at, rows)
+        else:
+            if kind == "compacted":
+                self._mark_compaction_turn(payload.compaction_response_id, rows)
+            if isinstance(line, Line) and line.payload and not self._in_copy(line, at):
+                self.activity(kind, line.payload, at, rows)
+        return None
+
+    def scope(self, rows: Rows) -> int:
+        subagent = self.thread_id if self.is_subagent else None
+        return rows.scope(self.session_id, self.opened_at, self.directory, self.branch, subagent)
+
+    def _open(self, meta: Payload) -> None:
+        match meta.source:
+            case {"subagent": {"thread_spawn": {"parent_thread_id": str(spawner)}}}:
+                self.is_subagent = True
+            case source:
+                spawner = meta.parent_thread_id
+                self.is_subagent = bool(spawner) or (isinstance(source, dict) and "subagent" in source)
+        self.thread_id = meta.id or self.thread_id
+        self.session_id = meta.session_id or spawner or self.thread_id
+        self.parent_id = meta.forked_from_id or spawner
+        self.own_from_ordinal = meta.subagent_history_start_ordinal or 0
+        self.has_items = meta.history_mode == "paginated"
+        self.directory, self.branch = meta.cwd, meta.git.branch if meta.git else None
+        self.endpoint = None if meta.model_provider == "openai" else meta.model_provider
+
+    def _in_copy(self, line: UsageLine | None, at: int) -> bool:
+        """Whether the times show a line to be part of an older fork's copy of its parent."""
+        if line and line.ordinal is not None and self.own_from_ordinal:
+            return False
+        age = at - (self.opened_at or 0)
+        return (age < 0 and bool(self.parent_id)) or (self.copies_parent and age < REPLAY_MS)
+
+    def _record(self, record: Payload, at: int, rows: Rows) -> None:
+        if (usage := record.usage) is None:
+            rows.damaged += 1
+            return
+        turn = self._turn(usage, record.model or self.model, at, rows)
+        turn.response_id = record.response_id
+        turn.id = response_key(
+            record.response_id or content_id(self.thread_id, at),
+            turn.input_tokens,
+            turn.cache_read_tokens,
+            turn.cache_write_tokens,
+        )
+        counted, self.has_records = self.last_counted, True
+        if counted and counted[1] == usage and abs(at - self.last_turn_at) <= REPLAY_MS:
+            rows.turns.pop(counted[0], None)  # its `token_count` came first
+            turn.id = counted[0]
+        self.last_turn_id = turn.id
+        rows.add_turn(turn)
+
+    def _count(self, info: Info, at: int, rows: Rows) -> bool:
+        """Count an older rollout's usage event, and say whether it was the parent's."""
+        total, last = info.total_token_usage, info.last_token_usage
+        if self.has_records or total is None or last is None or (at, total) in self.counts_seen:
+            return False
+        self.counts_seen.add((at, total))
+        owner = self.thread_id
+        if self.parent_id:
+            inherited = _totals_before(self.parent_id, self.opened_at or 0, rows)
+            if inherited is None and self._in_copy(None, at):
+                owner = self.parent_id  # its file is gone, so its forks speak for it, once
+            elif inherited and total in inherited and self.last_counted is None:
+                return True
+        if total != self.total:
+            # Totals start again on resume, so a total alone does not name a response.
+            self.restarts += bool(self.total and total.input_tokens <= self.total.input_tokens)
+            turn = self._turn(last, self.model, at, rows)
+            turn.id = content_id(owner, self.restarts, msgspec.structs.astuple(total))
+            self.total, self.last_counted = total, (turn.id, last)
+            self.last_turn_id, self.last_turn_at = turn.id, at
+            rows.add_turn(turn)
+        return owner != self.thread_id
+
+    def _turn(self, usage: Usage, model: str | None, at: int, rows: Rows) -> Turn:
+        read = min(usage.cached_input_tokens or 0, usage.input_tokens)
+        written = min(usage.cache_write_input_tokens or 0, usage.input_tokens - read)
+        return Turn(
+            "",
+            at,
+            self.scope(rows),
+            usage.input_tokens - read - written,
+            usage.output_tokens,
+            read,
+            written,
+            model,
+            None if self.endpoint else "openai",
+            effort=self.effort,
+            route=self.endpoint,
+            reasoning_tokens=min(usage.reasoning_output_tokens or 0, usage.output_tokens),
+            tier=self.tier,
+        )
+
+    def _mark_compaction_turn(self, response_id: str | None, rows: Rows) -> None:
+        turn = rows.turns.get(self.last_turn_id or "")
+        if turn and response_id and turn.response_id == response_id:
+            turn.purpose = "compaction"
+
+    def _readings(self, limits: Limits, at: int, rows: Rows) -> None:
+        self.plan, series = limits.plan_type or self.plan, limits.limit_id or "codex"
+        figures = repr((limits.primary, limits.secondary, self.plan))
+        last_at, last_figures = self.limits.get(series, (0, ""))
+        if figures == last_figures and at - last_at < READING_EVERY_MS:
+            return
+        self.limits[series] = (at, figures)
+        for window in (limits.primary, limits.secondary):
+            if window is None or window.used_percent is None or not 0 <= window.used_percent < 1000:
+                continue
+            resets = window.resets_at if isinstance(window.resets_at, int) else None
+            if resets is None and window.resets_in_seconds is not None:
+                resets = at / 1000 + window.resets_in_seconds
+            reading = Reading(
+                content_id(self.thread_id, at, series, window.window_minutes),
+                at,
+                self.scope(rows),
+                "openai",
+                "window",
+                series,
+                window.used_percent,
+                window.window_minutes,
+                from_seconds(resets),
+                self.plan,
+            )
+            rows.readings[reading.id] = reading
+
+
+class _Totals(Rollout):
+    """Collects a rollout's running totals, to tell which of a fork's are replayed."""
+
+    def take(self, line: UsageLine, rows: Rows) -> None:
+        self.opened_at = 0
+        info = line.payload and line.payload.info
+        if info and info.total_token_usage and line.timestamp:
+            rows.memo.setdefault(info.total_token_usage, millis(line.timestamp))
+
+
+def _totals_before(thread_id: str, forked_at: int, rows: Rows) -> set[Usage] | None:
+    """The running totals that a thread had reached, or None if its file is gone."""
+    if (thread_id, forked_at) not in rows.memo:
+        home = os.path.dirname(rows.root)
+        if home not in rows.memo:
+            rows.memo[home] = [
+                os.path.join(folder, name)
+                for store in STORES
+                for folder, _, names in os.walk(os.path.join(home, store))
+                for name in names
+            ]
+        parent = Rows(activity=False, key=b"")
+        for parent.path in (path for path in rows.memo[home] if f"{thread_id}.jsonl" in path):
+            with suppress(*UNREADABLE):
+                _Totals.read(parent, Position())
+        totals = {total for total, at in parent.memo.items() if at <= forked_at}
+        rows.memo[thread_id, forked_at] = totals if parent.path else None
+    return rows.memo[thread_id, forked_at]
+
+
+AGENT = Agent(
+    harness="codex",
+    label="Codex",
+    source="codex-jsonl",
+    roots=lambda: [paths.codex_dir() / store for store in STORES],
+    pattern=r"\.jsonl(\.zst)?$",
+    read=Rollout.read,
+)

@@ -1,0 +1,201 @@
+"""The rows that readers produce, and the collector they put them in.
+
+Times are epoch milliseconds. The tables' Polars schemas are derived from these classes.
+"""
+
+from datetime import datetime
+from hashlib import blake2b
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+Millis = Annotated[int, Meta(ge=0, lt=2**43)]
+Count = Annotated[int, Meta(ge=0, le=10**12)]
+Timestamp = Annotated[datetime, Meta(tz=True)]
+
+
+class Scope(NamedTuple):
+    """Where something happened. Thousands of rows share one, so a row holds only its index."""
+
+    harness: str
+    source: str
+    account: str
+    session_id: str
+    opened_at: Millis | None  # of the file or session: a copy's is later than its original's
+    directory: str | None
+    branch: str | None
+    subagent_id: str | None
+    workflow_id: str | None
+
+
+class Row(Struct, gc=False, omit_defaults=True):
+    id: str
+    at: Millis
+    scope: int
+
+
+class Turn(Row, gc=False):
+    """One billed model response. The four token counts are disjoint."""
+
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    model: str | None
+    provider: str | None  # who bills it, where the transcript says
+    response_id: str | None = None
+    effort: str | None = None
+    route: str | None = None  # the endpoint, when it is not the provider's own
+    cache_write_1h_tokens: int = 0  # part of cache_write_tokens
+    reasoning_tokens: int = 0  # part of output_tokens
+    web_searches: int = 0
+    tier: str = "standard"
+    region: str | None = None
+    credential: str | None = None
+    purpose: str = "work"
+    latency_ms: int | None = None
+    partial: bool = False
+    execution_id: str | None = None
+
+
+class Step(Row, gc=False):
+    """One tool call. A patch is one step for each file it changes."""
+
+    turn_id: str | None
+    tool: str
+    kind: str
+    call_hash: str
+    path: str | None = None
+    first_line: int | None = None
+    line_count: int | None = None
+    outcome: str | None = None
+    result_bytes: int | None = None
+    commit_hash: str | None = None
+    commits: bool = False
+    writes: bool = False
+    destructive: bool = False
+    verifier: bool = False
+
+
+class Instruction(Row, gc=False):
+    """One prompt that a person typed, without its text."""
+
+    chars: int
+    words: int
+    text_hash: str
+    kind: str | None
+    rejection: bool
+    regenerate: bool
+    acknowledgement: bool
+    continuation: bool
+    directive: bool
+    question: bool
+    names_file: bool
+
+
+class Mark(Row, gc=False):
+    """One moment in a session."""
+
+    kind: Literal["compaction", "interrupt", "limit"]
+    tokens_before: int | None = None
+    resets_at: Millis | None = None
+
+
+class Reading(Row, gc=False):
+    """One vendor figure at one time."""
+
+    provider: str
+    kind: str
+    series: str  # a vendor may meter several limits of one length
+    used_percent: float | None = None
+    window_minutes: int | None = None
+    resets_at: Millis | None = None
+    plan: str | None = None
+
+
+TABLES: dict[str, type[Row]] = {
+    "turns": Turn,
+    "steps": Step,
+    "instructions": Instruction,
+    "marks": Mark,
+    "readings": Reading,
+}
+USAGE_TABLES = ("turns", "readings")
+
+
+class Rows:
+    """What a batch of files has yielded, by id, and the file now being read."""
+
+    def __init__(self, *, activity: bool, key: bytes, since: int = 0) -> None:
+        self.activity = activity  # whether to read more than USAGE_TABLES
+        self.since = since  # rows before this time are not needed
+        self.key = key
+        self.turns: dict[str, Turn] = {}
+        self.steps: dict[str, Step] = {}
+        self.instructions: dict[str, Instruction] = {}
+        self.marks: dict[str, Mark] = {}
+        self.readings: dict[str, Reading] = {}
+        self.scopes: dict[tuple[Any, ...], int] = {}
+        self.memo: dict[Any, Any] = {}  # look-ups that the files of a batch share
+        self.origin = ("", "", "")  # harness, source and account
+        self.path = self.root = ""
+        self.damaged = self.oversized = 0
+
+    def scope(
+        self,
+        session_id: str,
+        opened_at: int | None,
+        directory: str | None,
+        branch: str | None = None,
+        subagent_id: str | None = None,
+        workflow_id: str | None = None,
+    ) -> int:
+        key = (self.origin, session_id, opened_at, directory, branch, subagent_id, workflow_id)
+        return self.scopes.setdefault(key, len(self.scopes))
+
+    def add_turn(self, turn: Turn) -> None:
+        """Keep the largest output of each response, at the time it was first seen."""
+        if not (
+            turn.input_tokens
+            or turn.output_tokens
+            or turn.cache_read_tokens
+            or turn.cache_write_tokens
+        ):
+            return
+        known = self.turns.setdefault(turn.id, turn)
+        if turn.output_tokens > known.output_tokens:
+            self.turns[turn.id] = turn
+        self.turns[turn.id].at = min(turn.at, known.at)
+
+    def add_mark(self, mark: Mark) -> None:
+        if self.activity:
+            self.marks.setdefault(mark.id, mark)
+
+    def keyed_hash(self, data: bytes) -> str:
+        """Equal for equal text, and useless for guessing the text without the key."""
+        return blake2b(data, digest_size=8, key=self.key).hexdigest()
+
+    def drain(self, table: str) -> list[Row]:
+        """Take the table's rows. Done after each file, so copies meet only in the frames."""
+        found: dict[str, Row] = getattr(self, table)
+        setattr(self, table, {})
+        return list(found.values())
+
+
+def millis(moment: datetime) -> int:
+    return round(moment.timestamp() * 1000)
+
+
+def from_seconds(epoch: float | None) -> int | None:
+    """Epoch seconds as milliseconds, or None for a value that is no time of ours."""
+    return round(epoch * 1000) if epoch and 0 < epoch < 2**33 else None
+
+
+def content_id(*facts: object) -> str:
+    """An id for something that has none of its own."""
+    return blake2b(repr(facts).encode(), digest_size=12).hexdigest()
+
+
+def response_key(response_id: str, uncached: int, read: int, written: int) -> str:
+    """A turn's id. Some gateways give every response one id, so the prompt's size is part of it."""
+    return f"{response_id}:{uncached}:{read}:{written}"

@@ -1,0 +1,64 @@
+"""The stage runner: a stage's parameters name what it needs, so the code is the graph."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib import import_module
+from typing import Any, TypeVar
+
+import msgspec
+import polars as pl
+
+from ..settings.clock import Window
+from .inputs import INPUTS
+
+T = TypeVar("T")
+Stage = Callable[..., Any]
+STAGE_MODULES = ("usage", "pricing")
+
+
+@cache
+def stages() -> dict[str, Stage]:
+    """Every public function of the stage modules, by the name of the frame it returns."""
+    modules = [import_module(f"..transforms.{name}", __package__) for name in STAGE_MODULES]
+    return {
+        name: function
+        for module in modules
+        for name, function in vars(module).items()
+        if inspect.isfunction(function)
+        and function.__module__ == module.__name__
+        and not name.startswith("_")
+    }
+
+
+def needs(stage: Stage) -> list[str]:
+    return list(inspect.signature(stage).parameters)
+
+
+class Run:
+    """The frames of one window of time, each made at most once."""
+
+    def __init__(self, tables: Mapping[str, pl.LazyFrame], window: Window, **given: Any) -> None:
+        self._tables, self._given, self.window = tables, given, window
+        inside = pl.col("at").is_between(window.since, window.until, closed="left")
+        self._made: dict[str, Any] = {name: rows.filter(inside) for name, rows in tables.items()}
+        self._made |= {"window": window, **given}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._made:
+            make = INPUTS.get(name) or stages()[name]
+            self._made[name] = make(*(self[need] for need in needs(make)))
+        return self._made[name]
+
+    def varied(self, window: Window | None = None, **given: Any) -> "Run":
+        """The same tables over another window, or with other settings or frames."""
+        return Run(self._tables, window or self.window, **self._given | given)
+
+    def keep(self, *names: str) -> None:
+        """Compute these frames now, for when several later ones are made from them."""
+        for name in names:
+            self._made[name] = self[name].collect().lazy()
+
+    def rows(self, name: str, shape: type[T]) -> list[T]:
+        """A frame as a list of dataclasses. Columns that the class lacks are left out."""
+        return msgspec.convert(self[name].collect().to_dicts(), list[shape])

@@ -1,0 +1,41 @@
+"""Pieces that views share."""
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
+
+from ...pipelines.readers.registry import AGENTS
+
+GRADE_STYLES = {"A": "bold green", "B": "bold cyan", "C": "bold yellow", "F": "bold red"}
+
+
+def title(text: str, detail: str = "") -> Text:
+    return Text.assemble((text, "bold"), f" · {detail}" if detail else "")
+
+
+def note(text: str) -> Text:
+    return Text(text, "dim")
+
+
+def indented(content: RenderableType, spaces: int = 2) -> Padding:
+    return Padding(content, (0, 0, 0, spaces), expand=False)
+
+
+def grade(letter: str | None) -> Text:
+    return Text(letter or "-", GRADE_STYLES.get(letter or "", "dim"))
+
+
+def agent_label(harness: str) -> str:
+    return AGENTS[harness].label if harness in AGENTS else harness
+
+
+def table(*headers: str) -> Table:
+    """A header that starts with `>` is a column of figures: flush right, and never cut."""
+    columns = [
+        Column(header[1:], justify="right", no_wrap=True)
+        if header.startswith(">")
+        else Column(header, overflow="fold")
+        for header in headers
+    ]
+    return Table(*columns, box=None, pad_edge=False, header_style="dim")

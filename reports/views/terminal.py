@@ -1,0 +1,67 @@
+"""Put a view on the terminal. Text from a transcript is never markup or an escape sequence."""
+
+import dataclasses
+import os
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+
+from rich.console import Console, RenderableType
+from rich.segment import Segment, Segments
+from rich.text import Text
+
+from .parts import note
+
+Color = Literal["auto", "always", "never"]
+# Control characters, and those that reorder or break a line.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def console(color: Color = "auto", *, stderr: bool = False) -> Console:
+    plain = color == "never" or (color == "auto" and bool(os.environ.get("NO_COLOR")))
+    forced = color == "always"
+    basic = forced and os.environ.get("TERM", "dumb") in ("dumb", "unknown")
+    return Console(
+        stderr=stderr,
+        color_system=None if plain else "standard" if basic else "auto",
+        force_terminal=forced or None,
+        no_color=plain,
+        width=int(width) if (width := os.environ.get("COLUMNS", "")).isdecimal() and int(width) else None,
+        markup=False,
+        emoji=False,
+        highlight=False,
+    )
+
+
+def inert(value: Any) -> Any:
+    """The same result, with every string in it safe to print."""
+    match value:
+        case str():
+            return UNPRINTABLE.sub("\ufffd", value)
+        case list():
+            return [inert(item) for item in value]
+        case dict():
+            return {inert(key): inert(item) for key, item in value.items()}
+        case _ if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            fields = {f.name: inert(getattr(value, f.name)) for f in dataclasses.fields(value)}
+            return dataclasses.replace(value, **fields)
+        case _:
+            return value
+
+
+def show(result: Any, view: Callable[[Any], Iterable[RenderableType]], color: Color) -> None:
+    result, out = inert(result), console(color)
+    if getattr(result, "demo", False):
+        out.print(note("DEMO: made-up sessions in a temporary folder, not your usage.\n"))
+    for part in view(result):
+        for line in out.render_lines(part, pad=False):
+            out.print(Segments([*_trimmed(line), Segment.line()]), crop=False)
+    for warning in getattr(result, "warnings", ()):
+        console(color, stderr=True).print(Text.assemble(("warning: ", "yellow"), warning), soft_wrap=True)
+
+
+def _trimmed(line: list[Segment]) -> list[Segment]:
+    """Without the spaces that pad a table's last column."""
+    while line and not line[-1].text.strip() and not (line[-1].style and line[-1].style.bgcolor):
+        line = line[:-1]
+    return line

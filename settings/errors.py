@@ -1,0 +1,13 @@
+"""Failures that are shown as one message, with no traceback."""
+
+
+class TokenOpsError(Exception):
+    """Something could not be done. The message names the cause and the fix."""
+
+    exit_code = 1
+
+
+class UsageError(TokenOpsError):
+    """An option or variable has a value that cannot be used."""
+
+    exit_code = 2

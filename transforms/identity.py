@@ -1,0 +1,32 @@
+"""Which of several copies of a row is the row."""
+
+import polars as pl
+
+# Each in turn, where the table has the column. The first row after sorting is kept.
+PREFERENCES = {
+    "output_tokens": -pl.col("output_tokens"),
+    "outcome": pl.col("outcome").is_null(),
+    "source": pl.col("source") == "proxy",
+    "opened_at": pl.col("opened_at"),
+    "at": pl.col("at"),
+    "subagent_id": pl.col("subagent_id").is_not_null(),
+}
+
+
+def one_per_id(rows: pl.DataFrame, key: str) -> pl.DataFrame:
+    """One row per id, at the earliest time that any copy gives it."""
+    copied = rows[key].is_duplicated()
+    if not copied.any():
+        return rows
+    # A copy with no mark of its own is in the session that went on longer.
+    ended = rows.group_by("session_id").agg(ended=pl.col("at").max())
+    order = [rank for column, rank in PREFERENCES.items() if column in rows.columns]
+    kept = (
+        rows.filter(copied)
+        .join(ended, on="session_id", how="left", maintain_order="left")
+        .sort(*order, "ended", "session_id", nulls_last=True, maintain_order=True)
+        .with_columns(pl.col("at").min().over(key))
+        .unique(key, keep="first", maintain_order=True)
+        .drop("ended")
+    )
+    return pl.concat([rows.filter(~copied), kept])
