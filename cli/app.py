@@ -19,14 +19,18 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "": Command("What your coding agents used, what it was worth and what was wasted.", lambda: root),
+    "": Command(
+        "What your coding agents used, what it was worth and what was wasted.", lambda: root
+    ),
     **{report.command: Command(report.summary, partial(command_for, report)) for report in REPORTS},
 }
 
 
 def children(path: str) -> dict[str, str]:
     return {
-        name.rpartition(" ")[2]: name for name in COMMANDS if name and name.rpartition(" ")[0] == path
+        name.rpartition(" ")[2]: name
+        for name in COMMANDS
+        if name and name.rpartition(" ")[0] == path
     }
 
 

@@ -46,7 +46,7 @@ def command_for(report: Report) -> Callable[..., None]:
         **options: Any,
     ) -> None:
         if ctx.invoked_subcommand and ctx.parent:
-            return
+            return None
         result = _answer(report, report.options(**options), demo or ctx.obj["demo"])
         if as_json:
             return print_json(result)

@@ -38,4 +38,6 @@ def answer(
 
         stages()
         tables = wait_for_tables()
-    return build(Context(Run(tables.frames, window), describe_faults(tables.faults), tables.files, demo))
+    return build(
+        Context(Run(tables.frames, window), describe_faults(tables.faults), tables.files, demo)
+    )

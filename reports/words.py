@@ -23,7 +23,12 @@ def dollars(amount: float | None, unpriced: int = 0) -> str:
 def duration(seconds: float) -> str:
     """The two largest units: `45s`, `3m 20s`, `4h 37m`, `5d 17h`."""
     left = round(seconds)
-    parts = [(left // 86_400, "d"), (left // 3600 % 24, "h"), (left // 60 % 60, "m"), (left % 60, "s")]
+    parts = [
+        (left // 86_400, "d"),
+        (left // 3600 % 24, "h"),
+        (left // 60 % 60, "m"),
+        (left % 60, "s"),
+    ]
     while len(parts) > 1 and not parts[0][0]:
         del parts[0]
     return " ".join(f"{number}{unit}" for number, unit in parts[:2] if number) or "0s"

@@ -75,7 +75,9 @@ def frame(table, *rows):
     }
     assert all(set(row) <= set(schema(table)) for row in rows)
     filled = [defaults | _SCOPE | {id_column(table): f"id{next(_ids):09}"} | row for row in rows]
-    return pl.LazyFrame([[row.get(c) for c in schema(table)] for row in filled], schema(table), orient="row")
+    return pl.LazyFrame(
+        [[row.get(c) for c in schema(table)] for row in filled], schema(table), orient="row"
+    )
 
 
 def run_of(days=7, given=None, **tables):

@@ -53,7 +53,7 @@ class Rollout(ActivityReader):
     def take(self, line: UsageLine, rows: Rows) -> None:
         if line.type is None or (payload := line.payload) is None or line.timestamp is None:
             rows.damaged += line.type in self.kinds
-            return
+            return None
         at, kind = millis(line.timestamp), payload.type if line.type == "event_msg" else line.type
         if self.opened_at is None:
             self.opened_at, self.thread_id = at, file_stem(rows.path)[-36:]
@@ -93,7 +93,9 @@ class Rollout(ActivityReader):
                 self.is_subagent = True
             case source:
                 spawner = meta.parent_thread_id
-                self.is_subagent = bool(spawner) or (isinstance(source, dict) and "subagent" in source)
+                self.is_subagent = bool(spawner) or (
+                    isinstance(source, dict) and "subagent" in source
+                )
         self.thread_id = meta.id or self.thread_id
         self.session_id = meta.session_id or spawner or self.thread_id
         self.parent_id = meta.forked_from_id or spawner

@@ -74,7 +74,9 @@ class ActivityReader(LineReader):
             case _:
                 return None
         step_id, scope = self._id(item.id or at), self.scope(rows)
-        steps = add_call(rows, step_id, at, scope, self.last_turn_id, tool, arguments, self.directory)
+        steps = add_call(
+            rows, step_id, at, scope, self.last_turn_id, tool, arguments, self.directory
+        )
         outcome = "error" if item.exit_code else OUTCOMES.get(str(item.status), "ok")
         return finish(steps, outcome, item.aggregated_output or item.result)
 

@@ -107,7 +107,9 @@ class Chat(LineReader):
     def _activity(self, line: Line, line_id: str, at: int, scope: int, rows: Rows) -> None:
         for call in line.toolCalls:
             step_id = f"{line_id}/{call.id}"
-            steps = add_call(rows, step_id, at, scope, line_id, call.name, call.args, self.directory)
+            steps = add_call(
+                rows, step_id, at, scope, line_id, call.name, call.args, self.directory
+            )
             if outcome := OUTCOMES.get(call.status):
                 finish(steps, outcome, call.result)
         said = line.displayContent or line.content or ""

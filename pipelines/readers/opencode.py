@@ -1,4 +1,4 @@
-"""opencode: a tree of JSON files, then a SQLite database in two layouts. Upgrades leave all three."""
+"""opencode: a tree of JSON files, then SQLite in two layouts. Upgrades leave all three."""
 
 import os
 import sqlite3
@@ -46,12 +46,16 @@ def read_database(rows: Rows, start: Position) -> Position:
             row[0]: Session(*row)
             for table in ("session_v2", "session")
             if table in tables
-            for row in database.execute(f"SELECT id, parent_id, directory, time_created FROM {table}")
+            for row in database.execute(
+                f"SELECT id, parent_id, directory, time_created FROM {table}"
+            )
         }
         for table, query in _queries(tables).items():
             newest, last = seen.get(table, (0, 0))
             bounds = {"window": rows.since, "since": newest - OVERLAP_MS, "last": last}
-            for role, message_id, session_id, data, updated, rowid in database.execute(query, bounds):
+            for role, message_id, session_id, data, updated, rowid in database.execute(
+                query, bounds
+            ):
                 seen[table] = newest, last = max(newest, updated), max(last, rowid)
                 if (message := decode_document(data or b"", MESSAGE, rows)) is None:
                     continue
@@ -60,7 +64,9 @@ def read_database(rows: Rows, start: Position) -> Position:
                     body = decode_document(data, BODY, rows) or Body()
                     parts = [Part("text", body.text), *body.content]
                 elif rows.activity and "part" in tables:
-                    parts = _parts((part for (part,) in database.execute(PARTS, [message_id])), rows)
+                    parts = _parts(
+                        (part for (part,) in database.execute(PARTS, [message_id])), rows
+                    )
                 _add(rows, message, parts, session_id, sessions.get, split_reasoning=bool(role))
     return Position(0, inode, msgspec.msgpack.encode(seen), understood=bool(_queries(tables)))
 

@@ -100,7 +100,9 @@ class Session(LineReader):
             rows.damaged += 1
             return
         turn = Turn(
-            response_key(message.responseId or line_id, usage.input, usage.cacheRead, usage.cacheWrite),
+            response_key(
+                message.responseId or line_id, usage.input, usage.cacheRead, usage.cacheWrite
+            ),
             at,
             scope,
             usage.input,
@@ -122,7 +124,14 @@ class Session(LineReader):
                 if block.type == "toolCall" and block.id and block.name:
                     step_id = f"{turn.id}/{block.id}"
                     steps = add_call(
-                        rows, step_id, at, scope, turn.id, block.name, block.arguments, self.directory
+                        rows,
+                        step_id,
+                        at,
+                        scope,
+                        turn.id,
+                        block.name,
+                        block.arguments,
+                        self.directory,
                     )
                     self.expect(block.id, steps)
 

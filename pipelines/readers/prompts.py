@@ -38,7 +38,9 @@ REGENERATE = re.compile(
 ACKNOWLEDGEMENT = re.compile(
     "yes|no|ok|okay|continue|go|proceed|sure|yes please|do it|go ahead|keep going"
 )
-CONTINUATION = re.compile("yes|ok|okay|continue|go|go on|proceed|sure|next|do it|go ahead|keep going")
+CONTINUATION = re.compile(
+    "yes|ok|okay|continue|go|go on|proceed|sure|next|do it|go ahead|keep going"
+)
 DIRECTIVE = re.compile("fix it|fix all|fix them|do it|go|merge it|ship it")
 FILE_NAME = re.compile(r"\w\.[a-z]\w{0,4}\b|\w/\w")
 SCANNED_CHARS = 2000  # past this a prompt is pasted material, whose words are not the person's

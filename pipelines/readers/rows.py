@@ -137,7 +137,7 @@ class Rows:
         self.readings: dict[str, Reading] = {}
         self.scopes: dict[tuple[Any, ...], int] = {}
         self.memo: dict[Any, Any] = {}  # look-ups that the files of a batch share
-        self.origin = ("", "", "")  # harness, source and account
+        self.origin: tuple[str, str, str] = ("", "", "")  # harness, source and account
         self.path = self.root = ""
         self.damaged = self.oversized = 0
 

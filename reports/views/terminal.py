@@ -26,7 +26,9 @@ def console(color: Color = "auto", *, stderr: bool = False) -> Console:
         color_system=None if plain else "standard" if basic else "auto",
         force_terminal=forced or None,
         no_color=plain,
-        width=int(width) if (width := os.environ.get("COLUMNS", "")).isdecimal() and int(width) else None,
+        width=int(width)
+        if (width := os.environ.get("COLUMNS", "")).isdecimal() and int(width)
+        else None,
         markup=False,
         emoji=False,
         highlight=False,
@@ -57,7 +59,9 @@ def show(result: Any, view: Callable[[Any], Iterable[RenderableType]], color: Co
         for line in out.render_lines(part, pad=False):
             out.print(Segments([*_trimmed(line), Segment.line()]), crop=False)
     for warning in getattr(result, "warnings", ()):
-        console(color, stderr=True).print(Text.assemble(("warning: ", "yellow"), warning), soft_wrap=True)
+        console(color, stderr=True).print(
+            Text.assemble(("warning: ", "yellow"), warning), soft_wrap=True
+        )
 
 
 def _trimmed(line: list[Segment]) -> list[Segment]:
