@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import typer
@@ -18,6 +19,12 @@ class Command(NamedTuple):
     load: Callable[[], Callable[..., None]] | None = None  # None for a group of commands
 
 
+def written(target: str, summary: str) -> Command:
+    """A command that changes something, written out as `module.function` in this folder."""
+    module, _, function = target.partition(".")
+    return Command(summary, lambda: getattr(import_module(f".{module}", __package__), function))
+
+
 COMMANDS = {
     "": Command(
         "What your coding agents used, what it was worth and what was wasted.", lambda: root
@@ -29,7 +36,7 @@ COMMANDS = {
 def children(path: str) -> dict[str, str]:
     return {
         name.rpartition(" ")[2]: name
-        for name in COMMANDS
+        for name in sorted(COMMANDS)
         if name and name.rpartition(" ")[0] == path
     }
 

@@ -10,6 +10,10 @@ def from_env(variable: str, default: Path) -> Path:
     return Path(os.path.abspath(os.path.expanduser(value))) if value else default
 
 
+def data_dir() -> Path:
+    return Path.home() / ".tokenops"
+
+
 def claude_dir() -> Path:
     return from_env("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
 

@@ -1,0 +1,52 @@
+"""Private, atomic writes."""
+
+import os
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+
+def private_folder(folder: Path) -> Path:
+    """Make the folder and its missing parents, for this user only."""
+    if not folder.is_dir():
+        private_folder(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def replacing(path: Path, scratch: Path | None = None) -> Generator[BinaryIO]:
+    """A stream whose bytes replace the file only once they are all on disk.
+
+    A link is followed and an existing mode kept; a new file is private from its creation.
+    """
+    path = Path(os.path.realpath(path))
+    private_folder(path.parent)
+    draft = private_folder(scratch or path.parent) / f".{path.name}.{os.urandom(6).hex()}.tmp"
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        with suppress(FileNotFoundError):
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+        _sync_folder(path.parent)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_file(path: Path, data: bytes, scratch: Path | None = None) -> None:
+    with replacing(path, scratch) as stream:
+        stream.write(data)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Without this a power cut could keep a later rename and lose this one."""
+    with suppress(OSError):  # Windows cannot open a folder, and need not
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

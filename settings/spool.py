@@ -1,0 +1,24 @@
+"""Rows for the lake from code that cannot wait for it. `refresh` folds them in."""
+
+import json
+import os
+
+from . import clock, paths
+from .files import private_folder
+
+
+def append(table: str, **row: object) -> None:
+    """One write of one line, so that any number of processes can append at once."""
+    at = clock.now()
+    line = {"type": table, "id": os.urandom(12).hex(), "at": int(at.timestamp() * 1000), **row}
+    path = private_folder(paths.data_dir() / "spool") / f"{at:%Y-%m-%d}.jsonl"
+    handle = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    try:
+        os.write(handle, b"\n" + json.dumps(line).encode() + b"\n")  # ends a torn line before it
+    finally:
+        os.close(handle)
+
+
+def record_event(kind: str, target: str, actor: str | None = None, **detail: object) -> None:
+    """Note that something happened. An event with an actor is a change, and shows in `audit`."""
+    append("events", kind=kind, target=target, actor=actor, detail=json.dumps(detail, default=str))
