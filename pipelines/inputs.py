@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..settings import clock
+from ..settings import clock, rates
 
 INPUTS: dict[str, Callable[..., Any]] = {
     "now": clock.now,
+    "rate_card": rates.rate_card,
 }

@@ -1,0 +1,34 @@
+"""What a model id says, however an agent, a gateway or a cloud spells it."""
+
+import re
+from typing import NamedTuple
+
+VENDORS = frozenset(
+    """anthropic azure bedrock dashscope deepseek gemini google minimax mistral mistralai models
+    moonshot moonshotai openai openrouter qwen vertex_ai x-ai xai z-ai zai""".split()  # noqa: SIM905
+)
+REGIONS = ("us.", "eu.", "au.", "jp.", "apac.", "us-gov.")
+
+
+class Spelling(NamedTuple):
+    ids: tuple[str, ...]  # to try in order, since a dated snapshot can have its own price
+    tier: str | None  # when the id names it
+    regional: bool
+
+
+def read_spelling(model: str) -> Spelling:
+    written = name = model.strip().lower().removesuffix("[1m]")
+    while "/" in name and name.partition("/")[0] in VENDORS:
+        name = name.partition("/")[2]
+    regional = name.startswith(REGIONS)
+    if regional or name.startswith("global."):
+        name = name.partition(".")[2]
+    name = name.removeprefix("anthropic.")
+    # Other makers' "fast" is a model of its own.
+    fast = name.startswith(("claude-", "gpt-")) and name.endswith("-fast")
+    if fast:
+        name = name.removesuffix("-fast")
+    if name.startswith("claude-"):
+        name = re.sub(r"-v\d(:\d)?(?=@|$)|@default$", "", name).replace(".", "-")
+    undated = re.sub(r"[-@]20\d\d(\d{4}|-\d\d-\d\d)$", "", name)
+    return Spelling((written, name, undated), "fast" if fast else None, regional)
