@@ -1,0 +1,83 @@
+"""A home folder full of made-up work, for `--demo` and for the benchmark."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection, Generator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+from ...settings import clock
+from . import claude_code, codex, gemini_cli, opencode, pi
+from .material import PROJECTS, PROSE
+from .timetable import sessions, shifts
+
+WRITERS = {
+    "claude-code": claude_code.write,
+    "codex": codex.write,
+    "opencode": opencode.write,
+    "gemini-cli": gemini_cli.write,
+    "pi": pi.write,
+}
+HOMES = ("HOME", "USERPROFILE")
+AGENT_FOLDERS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "PI_", "OPENCODE_")
+HIDDEN_PREFIXES = (*AGENT_FOLDERS, "XDG_", "TOKENOPS_")
+
+
+@contextmanager
+def demo_home() -> Generator[Path]:
+    """Inside this, the process sees a made-up month and nothing of the user's."""
+    hidden = {name for name in os.environ if name.startswith(HIDDEN_PREFIXES)} - {"TOKENOPS_NOW"}
+    with TemporaryDirectory(prefix="tokenops-demo-", ignore_cleanup_errors=True) as folder:
+        write_home(home := Path(folder).resolve())
+        saved = {name: os.environ.pop(name) for name in (*hidden, *HOMES) if name in os.environ}
+        os.environ.update(dict.fromkeys(HOMES, str(home)))
+        try:
+            yield home
+        finally:
+            for name in HOMES:
+                os.environ.pop(name, None)
+            os.environ.update(saved)
+
+
+def write_home(
+    folder: Path,
+    *,
+    seed: int = 0,
+    days: int = 30,
+    agents: Collection[str] = tuple(WRITERS),
+    size_bytes: int | None = None,
+) -> dict[tuple[str, str], Counter[str]]:
+    """Write the days up to now, and return the true totals for each harness and model.
+
+    `size_bytes` gives transcripts their real bulk, and each day as many as reach about that size.
+    """
+    rng, plan, code = Random(seed), codex.Plan(), folder.absolute() / "code"
+    writers = WRITERS | {"claude-code": partial(claude_code.write, bulky=size_bytes is not None)}
+    totals: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    _write_projects(code)
+    timetable = list(shifts(rng, clock.now().astimezone(), days, agents))
+    planned, due, begun, written = sum(len(shift.agents) for shift in timetable), 0, 0, 0
+    for shift in timetable:
+        due += (count := len(shift.agents))
+        if size_bytes and written:
+            wanted = round((size_bytes * due / planned - written) / (written / begun))
+            count = max(wanted, count if shift.latest else 0)
+        begun += count
+        plan.charge(work := list(sessions(rng, shift, count, code)))
+        # In the order they end, so that a shared database has the time of the last.
+        for session in sorted(work, key=lambda session: session.prompts[-1].ended):
+            written += writers[session.agent](folder, session)
+            totals[session.agent, session.model].update(session.totals())
+    return dict(totals)
+
+
+def _write_projects(code: Path) -> None:
+    for name, size in PROJECTS.items():
+        (code / name / ".git").mkdir(parents=True, exist_ok=True)
+        origin = f'[remote "origin"]\n\turl = https://git.example.com/demo/{name}.git\n'
+        texts = {".git/config": origin, "CLAUDE.md": PROSE[:size], "AGENTS.md": PROSE[: size // 2]}
+        for file, text in texts.items():
+            (code / name / file).write_bytes(text.encode())
