@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..settings import clock, rates
+from ..settings import clock, rates, scratch
 
 INPUTS: dict[str, Callable[..., Any]] = {
     "now": clock.now,
+    "home": scratch.home,
+    "temp_roots": scratch.temp_roots,
+    "only_harness": lambda: None,
+    "include_scratch": lambda: False,
     "rate_card": rates.rate_card,
 }

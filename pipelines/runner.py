@@ -14,7 +14,7 @@ from .inputs import INPUTS
 
 T = TypeVar("T")
 Stage = Callable[..., Any]
-STAGE_MODULES = ("usage", "pricing")
+STAGE_MODULES = ("usage", "pricing", "episodes", "dx")
 
 
 @cache

@@ -28,3 +28,17 @@ class CheckupOptions:
 class DxOptions(CheckupOptions):
     source: Annotated[str | None, "Only this agent, such as claude-code or codex."] = None
     include_scratch: Annotated[bool, "Also grade sessions run in throwaway directories."] = False
+
+    def __post_init__(self) -> None:
+        self.harness()
+
+    def harness(self) -> str | None:
+        """The agent that `source` names, by its id or the id's first word."""
+        if self.source is None:
+            return None
+        from ..pipelines.readers.registry import AGENTS  # too slow for --help
+
+        for harness in AGENTS:
+            if self.source.lower() in (harness, harness.partition("-")[0]):
+                return harness
+        raise UsageError(f"--source is {self.source!r}. Give one of: {', '.join(AGENTS)}.")
