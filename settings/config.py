@@ -1,0 +1,146 @@
+"""What can be configured. A new section is a Struct here and a field of `Config`."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from . import paths
+from .errors import UsageError
+from .values import AbsoluteGlob, Currency, Duration, ZoneName
+
+PREFIX = "TOKENOPS_"
+Table = Literal["turns", "steps", "instructions", "marks", "readings", "events"]
+Harness = Literal["claude-code", "codex", "opencode", "gemini-cli", "pi"]
+Tag = Annotated[str, Meta(max_length=64)]
+
+
+class Storage(Struct, frozen=True):
+    enabled: bool = True
+    path: Path | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.path or paths.data_dir() / "lake"
+
+
+class Retention(Struct, frozen=True):
+    keep: dict[Table, Duration] = {}
+    keep_by_source: dict[str, Duration] = {}  # outranks `keep`
+
+
+class Money(Struct, frozen=True):
+    currency: Currency = Currency("USD")
+    per_usd: Annotated[float, Meta(gt=0)] | None = None
+    fetch_rate: bool = True
+
+
+class Pricing(Struct, frozen=True):
+    path: Path | None = None
+
+
+class Tags(Struct, frozen=True):
+    project: Tag | None = None
+    client: Tag | None = None
+    cost_center: Tag | None = None
+
+
+class AllocationRule(Struct, frozen=True):
+    repo: str | None = None
+    dir: AbsoluteGlob | None = None
+    branch_prefix: str | None = None
+    harness: Harness | None = None
+    tags: Tags = Tags()
+
+
+class Allocation(Struct, frozen=True):
+    rules: list[AllocationRule] = []
+
+
+class Transcripts(Struct, frozen=True):
+    enabled: bool = True
+    root: list[Path] = []
+
+    @property
+    def roots(self) -> list[Path]:
+        """Empty when the agent's usual places apply."""
+        return list(self.root)
+
+
+class VendorUsage(Struct, frozen=True):
+    claude_code_jsonl: Transcripts = Transcripts()
+    codex_jsonl: Transcripts = Transcripts()
+    opencode: Transcripts = Transcripts()
+    gemini_cli: Transcripts = Transcripts()
+    pi: Transcripts = Transcripts()
+
+
+class Config(Struct, frozen=True):
+    timezone: ZoneName | None = None
+    storage: Storage = Storage()
+    retention: Retention = Retention()
+    money: Money = Money()
+    pricing: Pricing = Pricing()
+    allocation: Allocation = Allocation()
+    vendor_usage: VendorUsage = VendorUsage()
+
+
+class Override(Struct, frozen=True):
+    variable: str
+    key: tuple[str, ...]
+    text: str
+
+
+_SECTIONS = tuple(PREFIX + name.upper() for name in Config.__struct_fields__)
+
+
+def config_path() -> Path:
+    folder = paths.from_env("XDG_CONFIG_HOME", Path.home() / ".config") / "tokenops"
+    return paths.from_env("TOKENOPS_CONFIG", folder / "config.yaml")
+
+
+def load_config() -> Config:
+    """The defaults, under the file, under the environment."""
+    path, content = config_path(), None
+    if os.path.lexists(path):
+        from .yaml_files import file_bytes
+
+        content = file_bytes(path)
+    elif os.environ.get("TOKENOPS_CONFIG"):
+        raise UsageError(
+            f"{paths.tilde(path)} does not exist. Correct --config or TOKENOPS_CONFIG, "
+            "or create the file with `tokenops config set`."
+        )
+    return _load(path, content, overrides(), Path.home())
+
+
+def overrides() -> tuple[Override, ...]:
+    """The variables that set a key. An empty one counts as unset."""
+    names = sorted(name for name in os.environ if name.startswith(_SECTIONS) and os.environ[name])
+    if not names:
+        return ()
+    from .schema import key_of_variable
+
+    keys = {name: key_of_variable(Config, name.removeprefix(PREFIX)) for name in names}
+    return tuple(Override(name, key, os.environ[name]) for name, key in keys.items() if key)
+
+
+@lru_cache(maxsize=1)
+def _load(path: Path, content: bytes | None, changes: tuple[Override, ...], home: Path) -> Config:
+    """Cached by content, since two saves can share a size and a time. `home` is what `~` means."""
+    config = Config()
+    if content:
+        from .yaml_files import decode_yaml
+
+        config = decode_yaml(content, path, Config).value
+    for change in changes:
+        from . import schema
+
+        try:
+            value = schema.scalar(change.text, schema.type_at(Config, change.key), Path())
+        except ValueError as error:
+            raise UsageError(f"{change.variable} {error}") from None
+        config = schema.replaced(config, change.key, value)
+    return config

@@ -1,0 +1,155 @@
+"""YAML as a tree that knows where each value sits in the text.
+
+A scalar stays text until the schema says what it is, so `no` can be a client and `007` a cost centre.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
+
+from .secrets import masked
+
+MOST_VALUES = 100_000  # with aliases expanded
+MOST_CHARACTERS = 10_000_000
+DEEPEST = 50
+NULLS = ("", "~", "null", "Null", "NULL")
+
+
+class YamlFault(Exception):
+    """What is wrong, and on which line. It never quotes a value that may be a secret."""
+
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+@dataclass(slots=True)
+class Node:
+    value: "str | list[Node] | dict[str, Node] | None"
+    line: int = 1
+    start: int = 0  # offsets into the text
+    end: int = 0
+    style: str = ""  # a quote, `|`, `>`, `{` for brackets of either kind, or `*` for an alias
+    key: "Node | None" = None
+    merged: bool = False  # it came through `<<`
+
+    def data(self) -> Any:
+        """Plain dicts and lists. Only JSON's spellings of numbers and booleans are not text."""
+        match self.value:
+            case dict():
+                return {name: node.data() for name, node in self.value.items()}
+            case list():
+                return [node.data() for node in self.value]
+            case str(text) if re.fullmatch(r"true|false|-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?", text):
+                return text if self.style not in ("", "*") else json.loads(text)
+            case _:
+                return self.value
+
+
+def parse(text: str) -> Node:
+    if odd := re.search(r"(?m)^ *([^\S \r\n])[^\S\r\n]*[^\s#]", text):
+        what = "a tab" if odd[1] == "\t" else "a no-break or other special space"
+        raise YamlFault(_line_at(text, odd.start()), f"it is indented with {what}. Use spaces.")
+    try:
+        # YAML allows a tab as a separator and ruamel does not. A space keeps every offset.
+        return _Composer(YAML(typ="base", pure=True).parse(text.replace("\t", " "))).document()
+    except ReaderError as error:
+        problem = "it holds a control character. Remove it."
+        raise YamlFault(_line_at(text, error.position), problem) from None
+    except MarkedYAMLError as error:
+        raise _syntax_fault(error) from None
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def _syntax_fault(error: Any) -> YamlFault:
+    problem = re.sub(r"""(['"])(?!<|.\1).+?\1""", "…", error.problem or "")
+    if "escape" in problem:
+        fix = "Put a value with backslashes in single quotes."
+    else:
+        fix = "Check the indentation, and quote a value that has any of : , * & # @ [ {"
+    # An unclosed quote or bracket is noticed far below the place where it opened.
+    opened = error.context_mark and "block" not in (error.context or "")
+    mark = error.context_mark if opened else error.problem_mark
+    return YamlFault(mark.line + 1, f"this is not valid YAML ({problem}). {fix}")
+
+
+class _Composer:
+    """ruamel's own composer forgets where an alias stood, and sets no limit on what it expands."""
+
+    def __init__(self, stream: Iterator[Any]) -> None:
+        self.stream = stream
+        self.anchors: dict[str, Node] = {}
+        self.values = self.characters = 0
+
+    def document(self) -> Node:
+        found = [self.node(e, 0) for e in self.stream if isinstance(e, events.NodeEvent)]
+        filled = [node for node in found if node.value is not None]
+        if len(filled) > 1:
+            raise YamlFault(filled[1].line, "a second document starts here. Remove the `---`.")
+        return filled[0] if filled else Node(None)
+
+    def node(self, event: Any, depth: int) -> Node:
+        node = Node(None, event.start_mark.line + 1, event.start_mark.index, event.end_mark.index)
+        self.count(node, depth, node.line)
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise YamlFault(node.line, "`*` names no anchor above it. Put a glob in quotes.")
+            node.value, node.style = self.anchors[str(event.anchor)].value, "*"
+            self.count(node, depth, node.line)
+            return node
+        if isinstance(event, events.ScalarEvent):
+            node.style = event.style or ""
+            node.value = None if not node.style and event.value in NULLS else event.value
+        else:
+            self.collection(node, event, depth)
+        if event.anchor:
+            self.anchors[event.anchor] = node
+        return node
+
+    def collection(self, node: Node, opening: Any, depth: int) -> None:
+        items: list[Node] = []
+        while not isinstance(event := next(self.stream), events.CollectionEndEvent):
+            items.append(self.node(event, depth + 1))
+        node.style = "{" if opening.flow_style else ""
+        node.end = event.end_mark.index if opening.flow_style else max(i.end for i in items)
+        node.value = _mapping(items) if isinstance(opening, events.MappingStartEvent) else items
+
+    def count(self, node: Node, depth: int, line: int) -> None:
+        self.values += 1
+        self.characters += len(node.value) if isinstance(node.value, str) else 0
+        if depth > DEEPEST or self.values > MOST_VALUES or self.characters > MOST_CHARACTERS:
+            raise YamlFault(line, "its nesting or aliases expand to too much. Write it out flat.")
+        if isinstance(node.value, dict | list):
+            for item in node.value.values() if isinstance(node.value, dict) else node.value:
+                self.count(item, depth + 1, line)
+
+
+def _mapping(items: list[Node]) -> dict[str, Node]:
+    own: dict[str, Node] = {}
+    inherited: dict[str, Node] = {}
+    for key, node in zip(items[::2], items[1::2], strict=True):
+        if isinstance(key.value, dict | list):
+            raise YamlFault(key.line, "a key must be a single name.")
+        name, node.key, node.line = key.value or "null", key, key.line
+        if name in own:
+            problem = (
+                f"{masked(name)} is already set on line {own[name].line}. Keep one of the two."
+            )
+            raise YamlFault(key.line, problem)
+        if name != "<<":
+            own[name] = node
+            continue
+        for source in node.value if isinstance(node.value, list) else [node]:
+            if not isinstance(source.value, dict):
+                raise YamlFault(key.line, "`<<` takes a section, or a list of sections.")
+            inherited = {n: replace(v, merged=True) for n, v in source.value.items()} | inherited
+    return inherited | own
