@@ -10,8 +10,8 @@ from .work import Call, Prompt, Session, Turn
 
 SECOND, MINUTE, HOUR = 1000, 60_000, 3_600_000
 LONGEST_PROMPT = 25 * MINUTE  # the longest plan, with every turn at its slowest
-SYSTEM_TOKENS, COMPACT_AT_TOKENS = 19_000, 150_000
-# The agents that also delegate, compact and get interrupted, and the models of their subagents.
+SYSTEM_TOKENS, COMPACT_AT_TOKENS = 19_000, 120_000
+# The agents that also delegate, compact, re-read and get interrupted, and their subagents' models.
 SUBAGENT_MODELS = {"claude-code": "claude-haiku-5-5", "codex": "codex-auto-review"}
 SHARES = {
     "lookup": 22,
@@ -29,7 +29,7 @@ class Conversation:
         self.context, self.cached = SYSTEM_TOKENS, 0
         self.topics = rng.sample(TOPICS, 3)
         self.in_context: set[str] = set()  # files read whole and not changed since
-        self.will_reread = session.agent == "claude-code" and not session.parent_id
+        self.will_reread = session.agent in SUBAGENT_MODELS and not session.parent_id
         self.subagents: list[Session] = []
 
     def run(self, prompts: int, until: int) -> list[Session]:
@@ -69,9 +69,9 @@ class Conversation:
         if kind in ("lookup", "research"):
             yield from (("read", file) for file in files[: 1 + 2 * (kind == "research")])
         else:
-            for file in files[: rng.randint(3, 4) if kind == "deep" else rng.randint(1, 2)]:
+            for file in files[: rng.randint(3, 4) if kind == "deep" else rng.choice([1, 2, 2, 2])]:
                 yield from (("read", file), ("edit", file))
-            for _ in range(rng.choice([0, 0, 0, 1, 1, 2])):
+            for _ in range(rng.choice([0, 0, 1, 1, 2])):
                 yield from (("fail", first), ("edit", first))
             yield "pass", first
             if kind == "acknowledgement" or rng.random() < 0.25:
@@ -92,7 +92,7 @@ class Conversation:
         # Codex's reviewer starts by itself, with no tool call.
         if action != "reply" and (action, agent) != ("delegate", "codex"):
             turn.calls.append(self._call(action, file))
-        self.at += rng.randint(10, 40) * SECOND if action in ("pass", "fail") else SECOND
+        self.at += rng.randint(20, 90) * SECOND if action in ("pass", "fail") else SECOND
         self.cached = self.context
         self.context += output + sum(len(call.result) for call in turn.calls) // 4
         prompt.turns.append(turn)
