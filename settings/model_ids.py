@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
-VENDORS = frozenset(
-    """anthropic azure bedrock dashscope deepseek gemini google minimax mistral mistralai models
-    moonshot moonshotai openai openrouter qwen vertex_ai x-ai xai z-ai zai""".split()  # noqa: SIM905
+# The names that gateways put before a model's id, each followed by a slash.
+VENDORS = (
+    "anthropic azure bedrock dashscope deepseek gemini google minimax mistral mistralai models "
+    "moonshot moonshotai openai openrouter qwen vertex_ai x-ai xai z-ai zai"
 )
 REGIONS = ("us.", "eu.", "au.", "jp.", "apac.", "us-gov.")
 
@@ -18,7 +19,7 @@ class Spelling(NamedTuple):
 
 def read_spelling(model: str) -> Spelling:
     written = name = model.strip().lower().removesuffix("[1m]")
-    while "/" in name and name.partition("/")[0] in VENDORS:
+    while "/" in name and name.partition("/")[0] in VENDORS.split():
         name = name.partition("/")[2]
     regional = name.startswith(REGIONS)
     if regional or name.startswith("global."):

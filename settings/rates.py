@@ -51,7 +51,7 @@ class RateCard:
     aliases: Mapping[str, str]  # lower-case id to a model in `rates`
 
     @cached_property
-    def by_model(self) -> dict[str, list[Rate]]:
+    def _by_model(self) -> dict[str, list[Rate]]:
         """Each model's rows, by tier, date, minute and size."""
         models: dict[str, list[Rate]] = {}
         for _, rate in sorted({rate[1:6]: rate for rate in self.rates}.items()):
@@ -61,9 +61,15 @@ class RateCard:
     def listing(self, model: str | None) -> Listing | None:
         spelling = read_spelling(model or "")
         for name in spelling.ids:
-            if rates := self.by_model.get(self.aliases.get(name, name)):
+            if rates := self._by_model.get(self.aliases.get(name, name)):
                 return Listing(rates[0].maker, rates[0].model, spelling.tier, spelling.regional)
         return None
+
+    def rows(self, listing: Listing, tier: str) -> list[Rate]:
+        """A model's rows at one tier, in order. A tier in the spelling outranks the turn's."""
+        return [
+            rate for rate in self._by_model[listing.model] if rate.tier == (listing.tier or tier)
+        ]
 
     def rate(
         self, model: str | None, at: datetime, tier: str = "standard", prompt_tokens: int = 0
@@ -75,9 +81,8 @@ class RateCard:
         at = at.astimezone(UTC)
         begun = [
             rate
-            for rate in self.by_model[listing.model]
-            if rate.tier == (listing.tier or tier)
-            and rate.since <= at.date()
+            for rate in self.rows(listing, tier)
+            if rate.since <= at.date()
             and rate.from_minute <= at.hour * 60 + at.minute
             and rate.from_tokens <= prompt_tokens
         ]
@@ -118,7 +123,7 @@ def price(
 def rate_card() -> RateCard:
     """The card that ships with the package."""
     rates = tuple(map(_rate, _rows(RATES_FILE)))
-    return RateCard(rates, {alias: model for alias, model in _rows(ALIASES_FILE)})
+    return RateCard(rates, {cells[0]: cells[1] for cells in _rows(ALIASES_FILE)})
 
 
 def _rows(path: Path) -> Iterator[list[str]]:

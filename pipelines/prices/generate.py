@@ -32,7 +32,9 @@ def generated_card(overlay: Overlay) -> RateCard:
         twins = [twin for twin, like in overlay["same_rates"].items() if like == name]
         for each in (name, *twins):
             rates += _rates(maker, each, tiers, overlay)
-        named |= dict.fromkeys(spellings(model.match), name)
+        for spelling in spellings(model.match):
+            if not _among(overlay["leave"]["prefixes"], spelling):
+                named[spelling] = name
     for maker, models in overlay["models"].items():
         for name, rows in models.items():
             listed = {Start(date.min, 0, size): Prices(filled(row), None) for size, *row in rows}
@@ -62,7 +64,8 @@ def _rates(maker: str, model: str, tiers: dict[str, Schedule], overlay: Overlay)
     region = _matching(overlay["regions"], model) or 1
     for tier, schedule in (added | tiers).items():
         for start, prices in _changes(schedule):
-            rate = Rate._make((maker, model, tier, *start, *prices[0], prices.web_search, region))
+            values = *prices.per_million, prices.web_search, region
+            rate = Rate._make((maker, model, tier, *start, *values))
             yield rate._replace(cache_write_1h=rate.input * long_write) if long_write else rate
 
 
@@ -88,12 +91,12 @@ def _rounded(prices: Prices) -> Prices:
 
 def _aliases(named: dict[str, str], rates: tuple[Rate, ...]) -> dict[str, str]:
     """The names that normalising alone does not bring to their model."""
-    aliases: dict[str, str] = {}
-    for name, model in sorted(named.items()):
-        part_of_an_id = not name[-1].isalnum() or name.endswith("-2025")
-        if not part_of_an_id and RateCard(rates, aliases).listing(name) is None:
-            aliases[read_spelling(name).ids[-1]] = model
-    return aliases
+    card = RateCard(rates, {})
+    return {
+        read_spelling(name).ids[-1]: model
+        for name, model in named.items()
+        if card.listing(name) is None
+    }
 
 
 def _among(globs: list[str], model: str) -> bool:

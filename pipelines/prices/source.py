@@ -39,7 +39,7 @@ def schedules(model: Any, peak_hours_since: date | None) -> dict[str, Schedule]:
     variants: dict[str, list[Any]] = {}
     for variant in model.price_variants or ():
         (name,) = variant.when.values()
-        variants.setdefault(TIERS.get(name, name), []).append(variant)
+        variants.setdefault(TIERS.get(name) or name, []).append(variant)
     starts = list(_starts(model, peak_hours_since))
     variants.pop("standard", None)
     return {"standard": {start: _prices(model, start) for start in starts}} | {
