@@ -174,7 +174,8 @@ def build(options: DxOptions, context: Context) -> Dx:
 
 
 def _only_row(run: Run, stage: str) -> dict[str, Any]:
-    return run[stage].collect().row(0, named=True)
+    # The streaming engine takes twice as long over the sorts that episodes are made by.
+    return run[stage].collect(engine="in-memory").row(0, named=True)
 
 
 def _graded(figures: dict[str, Any]) -> Summary:

@@ -27,34 +27,36 @@ def episode_turns(turns: pl.LazyFrame, instructions: pl.LazyFrame) -> pl.LazyFra
         provider=pl.coalesce("provider", "route", "harness"),
         tokens=TOKENS,
         context=CONTEXT,
-    ).sort("at", "context")
-    rise = pl.col("context").diff().over(_key("instruction_id", "subagent_id", "purpose"))
-    return _attributed(in_order, instructions).with_columns(
-        context_rise=pl.when(WORK & (rise > 0)).then(rise)
+    ).sort(_time_then(pl.col("context")))
+    before = pl.col("context").shift().over(_key("instruction_id", "subagent_id", "purpose"))
+    rise = pl.col("context_rise")
+    return (
+        _attributed(in_order, instructions)
+        .with_columns(context_rise=pl.col("context") - before)
+        .with_columns(pl.when(WORK & (rise > 0)).then(rise))
     )
 
 
 def episode_calls(steps: pl.LazyFrame, instructions: pl.LazyFrame) -> pl.LazyFrame:
     """One row per tool call that followed an instruction, and whether it repeats a recent one."""
-    call = pl.col("call")
+    call, position = pl.col("call"), pl.col("position")
     in_order = (
         steps.filter(~pl.col("step_id").str.contains(FURTHER_FILE_OF_A_PATCH))
         .select(
-            *("step_id", "at", "session_id", "kind"),
+            *("step_id", "at", "session_id"),
+            delegates=pl.col("kind") == "agent",
             agent=_key("session_id", "subagent_id"),
             call=_key("session_id", "subagent_id", "call_hash"),
         )
-        .sort("at", _key("step_id"))
+        .sort(_time_then(_key("step_id")))
+        .with_columns(position=pl.int_range(pl.len()).over("agent"))
     )
-    # With each agent's calls together, plain shifts do: a window for each call is 20 times slower.
-    recent = (call == call.shift(back) for back in range(1, REPEAT_LOOK_BACK + 1))
+    # Sorting puts equal calls side by side. A window over each call is ten times slower.
+    repeated = call.eq_missing(call.shift()) & (position.diff() <= REPEAT_LOOK_BACK)
     return (
         _attributed(in_order, instructions)
-        .sort("agent", maintain_order=True)
-        .select(
-            *("step_id", "instruction_id", "kind"),
-            repeated=pl.any_horizontal(recent).fill_null(False),
-        )
+        .sort(call, maintain_order=True)
+        .select("step_id", "instruction_id", "delegates", repeated=repeated)
     )
 
 
@@ -91,7 +93,7 @@ def episodes(
     calls = episode_calls.group_by("instruction_id").agg(
         tool_calls=pl.len(),
         repeated_calls=pl.col("repeated").sum(),
-        delegations=(pl.col("kind") == "agent").sum(),
+        delegations=pl.col("delegates").sum(),
     )
     edits = episode_edits.group_by("instruction_id").agg(
         edits=pl.len(), rework_edits=pl.col("rework").sum()
@@ -121,6 +123,7 @@ def episodes(
     return (
         rows.with_columns(counts.fill_null(0).cast(pl.Int64), pl.col("scratch").fill_null(False))
         .with_columns(
+            pl.col("context_rises").fill_null([]),
             seconds=(pl.col("ended_at") - pl.col("at")).dt.total_milliseconds() / 1000,
             interrupted=taken_up.then(interrupted),
             escalated=taken_up.then(escalated),
@@ -134,7 +137,6 @@ def episodes(
 def _turn_totals(episode_turns: pl.LazyFrame) -> pl.LazyFrame:
     """Compactions and side calls add their tokens, and nothing else."""
     handler = ("model", "provider", "effort")
-    turns = pl.col("turns")
     return (
         episode_turns.group_by("instruction_id", *handler, main=MAIN_AGENT, work=WORK)
         .agg(
@@ -144,15 +146,14 @@ def _turn_totals(episode_turns: pl.LazyFrame) -> pl.LazyFrame:
             peak_context=pl.col("context").max(),
             context_rises=pl.col("context_rise").drop_nulls(),
         )
-        .with_columns(pl.col("tokens").sum().over("instruction_id"))
-        .filter("work")
-        .with_columns(model_turns=turns.sum().over("instruction_id", "main", "model"))
-        .sort("main", "model_turns", "turns", "ended_at", *handler, descending=True)
+        .with_columns(pl.when("work").then(pl.col(*handler, "turns", "ended_at", "peak_context")))
+        .with_columns(model_turns=pl.col("turns").sum().over("instruction_id", "main", "model"))
+        .sort("work", "main", "model_turns", "turns", "ended_at", *handler, descending=True)
         .group_by("instruction_id")
         .agg(
-            pl.col(*handler, "tokens").first(),
+            pl.col(handler).first(),
             pl.col("ended_at", "peak_context").max(),
-            turns.sum(),
+            pl.col("turns", "tokens").sum(),
             pl.col("context_rises").explode().drop_nulls(),
         )
     )
@@ -164,6 +165,12 @@ def _attributed(in_time_order: pl.LazyFrame, instructions: pl.LazyFrame) -> pl.L
     return in_time_order.join_asof(
         starts, on="at", by="session_id", check_sortedness=False
     ).drop_nulls("instruction_id")
+
+
+def _time_then(tie_break: pl.Expr) -> pl.Expr:
+    """Time and a tie-break in one number: sorting by two columns takes four times as long."""
+    room = 2**21  # times are below 2**43
+    return pl.col("at").cast(pl.UInt64) * room + (tie_break % room).cast(pl.UInt64)
 
 
 def _key(*columns: str) -> pl.Expr:

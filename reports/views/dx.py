@@ -10,17 +10,22 @@ from ..dx import Comparable, ContextBand, Dx, Metrics, Quality
 from ..words import count, duration, tokens
 from .parts import agent_label, grade, indented, note, table, title
 
-UNITS = {"count": "{:g}".format, "seconds": duration, "percent": "{:.1f}%".format, "tokens": tokens}
+UNITS = {
+    "count": "{:,.10g}".format,
+    "seconds": duration,
+    "percent": "{:.1f}%".format,
+    "tokens": tokens,
+}
 # Header, figure and unit. A narrow terminal loses the last ones first.
 COMPARED = (
     ("N", "prompts", "count"),
     ("TURNS", "median_turns_per_prompt", "count"),
-    ("TIME", "median_seconds_per_prompt", "seconds"),
     ("1ST TRY", "first_try_rate_pct", "percent"),
+    ("TIME", "median_seconds_per_prompt", "seconds"),
     ("REWORK", "rework_rate_pct", "percent"),
     ("TOKENS", "median_tokens_per_prompt", "tokens"),
 )
-ALWAYS_COMPARED = 4
+ALWAYS_COMPARED = 3
 
 
 def view(result: Dx) -> Iterator[RenderableType]:
