@@ -7,7 +7,7 @@ from typing import Annotated
 import pandera.polars as pa
 import polars as pl
 
-Time = Annotated[pl.Datetime, False, "UTC", "ms"]
+Time = Annotated[pl.Datetime, "ms", "UTC"]
 
 
 def holds(data: pa.PolarsData, rule: pl.Expr) -> pl.LazyFrame:
