@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from ..reports.registry import REPORTS
+from ..reports.words import printable
 from ..settings.errors import TokenOpsError
 from .report_commands import command_for, root
 
@@ -30,6 +31,10 @@ COMMANDS = {
         "What your coding agents used, what it was worth and what was wasted.", lambda: root
     ),
     **{report.command: Command(report.summary, partial(command_for, report)) for report in REPORTS},
+    "config": Command("Show and change settings."),
+    "config path": written("config_commands.path", "Print where the config file is."),
+    "config set": written("config_commands.set_key", "Set one key, keeping your comments."),
+    "config unset": written("config_commands.unset_key", "Put one key back to its default."),
 }
 
 
@@ -76,5 +81,5 @@ def run() -> None:
     try:
         build()(prog_name="tokenops")
     except TokenOpsError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(*map(printable, f"Error: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(error.exit_code)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-import sys
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from importlib import import_module
@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal, get_args
 import typer
 
 from ..reports.registry import REPORTS, Report
+from ..settings.errors import UsageError
+from .output import print_csv, print_json
 
 ColorOption = Annotated[
     Literal["auto", "always", "never"] | None,
@@ -18,16 +20,22 @@ ColorOption = Annotated[
 ]
 NoColorOption = Annotated[bool, typer.Option("--no-color", help="The same as --color never.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+CsvOption = Annotated[bool, typer.Option("--csv", help="Print the rows as CSV.")]
 DemoOption = Annotated[bool, typer.Option("--demo", help="Use a made-up month of work.")]
 
 
 def root(
     ctx: typer.Context,
+    config: Annotated[
+        str | None, typer.Option("--config", metavar="FILE", help="Use this config file.")
+    ] = None,
     color: ColorOption = None,
     no_color: NoColorOption = False,
     demo: DemoOption = False,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
+    if config:  # child processes inherit it, and may run in another directory
+        os.environ["TOKENOPS_CONFIG"] = os.path.abspath(os.path.expanduser(config))
     ctx.obj = {"color": "never" if no_color else color, "demo": demo}
     if version:
         command_for(next(report for report in REPORTS if report.command == "version"))(ctx)
@@ -40,6 +48,7 @@ def command_for(report: Report) -> Callable[..., None]:
     def command(
         ctx: typer.Context,
         as_json: JsonOption = False,
+        as_csv: CsvOption = False,
         color: ColorOption = None,
         no_color: NoColorOption = False,
         demo: DemoOption = False,
@@ -47,16 +56,21 @@ def command_for(report: Report) -> Callable[..., None]:
     ) -> None:
         if ctx.invoked_subcommand and ctx.parent:
             return None
+        if as_json and as_csv:
+            raise UsageError("Give --json or --csv, not both.")
         result = _answer(report, report.options(**options), demo or ctx.obj["demo"])
         if as_json:
             return print_json(result)
+        if as_csv:
+            return print_csv(import_module(f"..reports.{report.module}", __package__), result)
         from ..reports.views.terminal import show
 
         view = import_module(f"..reports.views.{report.module}", __package__).view
         return show(result, view, "never" if no_color else color or ctx.obj["color"] or "auto")
 
     ctx, *shared, _ = inspect.signature(command).parameters.values()
-    shared = [each for each in shared if report.tables or each.name != "demo"]
+    offered = {"demo": bool(report.tables), "as_csv": report.csv}
+    shared = [each for each in shared if offered.get(each.name, True)]
     parameters = [ctx, *_parameters(report.options), *shared]
     command.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportFunctionMemberAccess]
     command.__annotations__ = {each.name: each.annotation for each in parameters}
@@ -69,7 +83,11 @@ def _parameters(options: type[Any]) -> Iterator[inspect.Parameter]:
         kind, help_text = get_args(field.type)
         required = field.default is dataclasses.MISSING
         flag = f"--{field.name.replace('_', '-')}"
-        how = typer.Argument(help=help_text) if required else typer.Option(flag, help=help_text)
+        how = (
+            typer.Argument(help=help_text)
+            if required
+            else typer.Option(flag, help=help_text, case_sensitive=False)
+        )
         yield inspect.Parameter(
             field.name,
             inspect.Parameter.POSITIONAL_OR_KEYWORD,
@@ -88,10 +106,3 @@ def _answer(report: Report, options: Any, demo: bool) -> Any:
 
             stack.enter_context(demo_home())
         return answer(report, options, demo=demo, on_progress=stack.enter_context(progress_bar()))
-
-
-def print_json(result: Any) -> None:
-    import msgspec
-
-    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(result)) + b"\n")
-    sys.stdout.buffer.flush()

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ..settings import clock, rates, scratch
+from ..wiring.hooks import installed_hooks
+from .instruction_files import instruction_files
 
 INPUTS: dict[str, Callable[..., Any]] = {
     "now": clock.now,
@@ -12,4 +14,6 @@ INPUTS: dict[str, Callable[..., Any]] = {
     "only_harness": lambda: None,
     "include_scratch": lambda: False,
     "rate_card": rates.rate_card,
+    "installed_hooks": installed_hooks,
+    "instruction_files": instruction_files,
 }

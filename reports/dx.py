@@ -174,8 +174,7 @@ def build(options: DxOptions, context: Context) -> Dx:
 
 
 def _only_row(run: Run, stage: str) -> dict[str, Any]:
-    # The streaming engine takes twice as long over the sorts that episodes are made by.
-    return run[stage].collect(engine="in-memory").row(0, named=True)
+    return run[stage].collect().row(0, named=True)
 
 
 def _graded(figures: dict[str, Any]) -> Summary:

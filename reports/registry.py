@@ -15,6 +15,8 @@ class Report:
     # Both load when called, so nothing here imports Polars or Rich.
     module: str
     tables: tuple[str, ...] = ()
+    csv: bool = False  # whether the module has `table(result)`, a header and rows
+    stored: bool = True  # False to read the transcripts, and leave the lake alone
 
 
 ACTIVITY = ("turns", "steps", "instructions", "marks")
@@ -25,8 +27,10 @@ REPORTS = (
         CheckupOptions,
         "checkup",
         ACTIVITY,
+        stored=False,
     ),
     Report("dx", "Grade what your sessions are like to work with.", DxOptions, "dx", ACTIVITY),
+    Report("config show", "Print the settings in force, secrets masked.", NoOptions, "config"),
     Report("pipeline", "Print the stages and what each is made from.", NoOptions, "pipeline"),
     Report("version", "Print the version, commit and build date.", NoOptions, "version"),
 )

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+BYTES_PER_TOKEN = 4
 TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 TOKENS = pl.sum_horizontal(TOKEN_COLUMNS)
 CONTEXT = pl.col("input_tokens") + pl.col("cache_read_tokens") + pl.col("cache_write_tokens")
@@ -18,3 +19,15 @@ USAGE = (
     known_sum("api_equivalent_usd"),
     pl.col("api_equivalent_usd").null_count().cast(pl.Int64).alias("unpriced_turns"),
 )
+
+
+def finding(
+    kind: str, level: pl.Expr, key: pl.Expr | None = None, **figures: pl.Expr
+) -> list[pl.Expr]:
+    """The columns of a finding. Its words are put to these figures when it is shown."""
+    return [
+        (pl.lit(kind) if key is None else pl.concat_str(pl.lit(f"{kind}-"), key)).alias("id"),
+        pl.lit(kind).alias("kind"),
+        level.alias("level"),
+        pl.struct(**figures).struct.json_encode().alias("figures"),
+    ]

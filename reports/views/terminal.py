@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import re
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
@@ -10,11 +9,10 @@ from rich.console import Console, RenderableType
 from rich.segment import Segment, Segments
 from rich.text import Text
 
+from ..words import printable
 from .parts import note
 
 Color = Literal["auto", "always", "never"]
-# Control characters, and those that reorder or break a line.
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def console(color: Color = "auto", *, stderr: bool = False) -> Console:
@@ -39,7 +37,7 @@ def inert(value: Any) -> Any:
     """The same result, with every string in it safe to print."""
     match value:
         case str():
-            return UNPRINTABLE.sub("\ufffd", value)
+            return printable(value)
         case list():
             return [inert(item) for item in value]
         case dict():
@@ -66,6 +64,8 @@ def show(result: Any, view: Callable[[Any], Iterable[RenderableType]], color: Co
 
 def _trimmed(line: list[Segment]) -> list[Segment]:
     """Without the spaces that pad a table's last column."""
-    while line and not line[-1].text.strip() and not (line[-1].style and line[-1].style.bgcolor):
-        line = line[:-1]
+    while line and not (line[-1].style and line[-1].style.bgcolor):
+        *line, last = line
+        if last.text.strip():
+            return [*line, Segment(last.text.rstrip(), last.style)]
     return line

@@ -1,0 +1,57 @@
+"""A week of agent work in one read."""
+
+from dataclasses import dataclass
+
+from ..pipelines.readers.registry import AGENTS
+from ..settings.clock import Window
+from ..settings.paths import tilde
+from . import dx
+from .answer import Context
+from .findings import Finding, worded
+from .options import CheckupOptions
+from .usage import Usage
+
+
+@dataclass(frozen=True, slots=True)
+class ModelUsage(Usage):
+    harness: str
+    model: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class InstructionFile:
+    path: str
+    tokens: int
+    turns: int
+    share_percent: float
+
+
+@dataclass(frozen=True, slots=True)
+class Checkup:
+    window: Window
+    usage: list[ModelUsage]
+    total: Usage
+    dx: dx.Summary
+    findings: list[Finding]
+    instruction_files: list[InstructionFile]
+    warnings: list[str]
+    transcripts: int  # of any age
+    looked_in: dict[str, list[str]]
+    demo: bool
+
+
+def build(options: CheckupOptions, context: Context) -> Checkup:
+    run = context.run
+    run.keep("priced_turns", "episodes", "instruction_load")
+    return Checkup(
+        run.window,
+        run.rows("usage_by_model", ModelUsage),
+        run.rows("usage_total", Usage)[0],
+        dx.summary(run),
+        worded(run["checkup_findings"]),
+        run.rows("instruction_load", InstructionFile),
+        context.warnings,
+        context.files,
+        {name: list(dict.fromkeys(map(tilde, agent.roots()))) for name, agent in AGENTS.items()},
+        context.demo,
+    )

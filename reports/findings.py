@@ -1,0 +1,81 @@
+"""Words for the findings' figures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import polars as pl
+
+from .words import count, tokens
+
+Figures = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    id: str
+    kind: str
+    level: Literal["warn", "notice", "info"]
+    title: str
+    evidence: str
+    action: str
+    command: str | None  # None when there is nothing to run, or the fix is already in place
+    figures: Figures
+
+
+class Words(NamedTuple):
+    title: str
+    evidence: str
+    action: str
+    command: str | None = None
+
+
+def _guard(name: str, figures: Figures, advice: str) -> tuple[str, str | None]:
+    if figures["installed"]:
+        return f"The {name.replace('-', ' ')} is already installed.", None
+    return advice, f"tokenops hooks install --{name}"
+
+
+def _rereads(f: Figures) -> Words:
+    return Words(
+        f"Agents re-read {count(f['files'], 'unchanged file')}",
+        f"{count(f['rereads'], 'full re-read')} in {count(f['sessions'], 'session')} put about "
+        f"{tokens(f['tokens'])} tokens into contexts that already held them",
+        *_guard("read-guard", f, "The read guard stops a read that the context already holds."),
+    )
+
+
+def _instruction_files(f: Figures) -> Words:
+    share = f"{f['share_percent']:.1f}%" if f["share_percent"] >= 0.05 else "under 0.1%"
+    return Words(
+        f"Instruction files are {share} of all input",
+        f"{count(f['files'], 'file')} sent again with every turn came to about "
+        f"{tokens(f['tokens'])} tokens; the largest holds {tokens(f['largest_tokens'])}",
+        "Keep only what every turn needs, and link to the rest.",
+        "tokenops rules analyze",
+    )
+
+
+def _flagship_lookups(f: Figures) -> Words:
+    return Words(
+        f"{f['share_percent']:.0f}% of lookups ran on a flagship model",
+        f"{f['on_flagship']:,} of {f['lookups']:,} prompts like “show me…” or “list…”, "
+        f"most often on {f['model']}",
+        *_guard("route-guard", f, "A smaller model answers these as well; switch with /model."),
+    )
+
+
+WORDS: dict[str, Callable[[Figures], Words]] = {
+    "rereads": _rereads,
+    "instruction-files": _instruction_files,
+    "flagship-lookups": _flagship_lookups,
+}
+
+
+def worded(findings: pl.LazyFrame) -> list[Finding]:
+    found: list[Finding] = []
+    for id_, kind, level, encoded in findings.collect().iter_rows():
+        figures = msgspec.json.decode(encoded)
+        found.append(Finding(id_, kind, level, *WORDS[kind](figures), figures))
+    return found

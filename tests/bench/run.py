@@ -1,0 +1,113 @@
+"""The speed and memory goals, measured beside ccusage and tokscale. Prints a Markdown table."""
+
+import argparse
+import json
+import shutil
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from measure import Command, peak_megabytes, seconds
+from setup import grown, install_peers, install_wheel, scratch_home
+
+
+class Bench:
+    def __init__(self, sources, runs):
+        self.bin, self.peers, self.runs = install_wheel(), install_peers(), runs
+        self.sources = sources
+        self.homes = {size: scratch_home(size, source) for size, source in sources.items()}
+
+    def ours(self, size, arguments, **how):
+        return Command([self.bin / "tokenops", *arguments.split()], self.homes[size], **how)
+
+    def python(self, code="pass"):
+        return Command([self.bin / "python", "-c", code], self.homes["small"])
+
+    def forget(self, size, folder=".tokenops"):
+        return partial(shutil.rmtree, self.homes[size] / folder, ignore_errors=True)
+
+    def ccusage(self, size, days=None):
+        since = ["--since", day(days).replace("-", "")] if days else []
+        argv = [self.peers["ccusage"], "claude", "daily", "--json", "--offline", *since]
+        return Command(argv, self.homes[size])
+
+    def tokscale(self, size, days=None, cached=False):
+        since = ["--since", day(days)] if days else []
+        argv = [self.peers["tokscale"], "models", "--json", "--no-spinner", *since]
+        cold = {} if cached else {"before": self.forget(size, ".config/tokscale")}
+        return Command(argv, self.homes[size], **cold)
+
+    def beside_peers(self, what, ours, size, goal, days=None):
+        commands = [ours, self.ccusage(size, days), self.tokscale(size, days)]
+        mine, ccusage, tokscale = seconds(commands, self.runs)
+        ratio = min(ccusage, tokscale) / mine
+        beside = f"ccusage {ccusage:.2f} s, tokscale {tokscale:.2f} s"
+        row(
+            what,
+            f"{mine:.2f} s",
+            beside,
+            f"{ratio:.2f}× as fast",
+            goal and f"{goal}×",
+            ratio >= (goal or 0),
+        )
+
+    def within(self, what, ours, name, other, most):
+        mine, theirs = seconds([ours, other], self.runs * 5)
+        beside, ratio = f"{name} {theirs * 1000:.0f} ms", mine / theirs
+        row(
+            what,
+            f"{mine * 1000:.0f} ms",
+            beside,
+            f"{ratio:.2f}× the time",
+            f"{most}×",
+            ratio <= most,
+        )
+
+    def memory(self, what, ours):
+        peak = peak_megabytes(ours)
+        row(f"memory: {what}", f"{peak:.0f} MB", "", "", "500 MB", peak < 500)
+
+    def exact(self, size, arguments):
+        if (truth := self.sources[size] / "truth.json").exists():
+            total = json.loads(self.ours(size, arguments).output())["total"]
+            expected = json.loads(truth.read_text())["total"]
+            assert {name: total[name] for name in expected} == expected, (total, expected)
+
+
+def day(days_ago):
+    return str((datetime.now(UTC) - timedelta(days_ago)).date())
+
+
+def row(what, ours, beside, ratio, goal, met):
+    verdict = f"{goal}: {'met' if met else 'MISSED'}" if goal else ""
+    print(f"| {what} | {ours} | {beside} | {ratio} | {verdict} |", flush=True)
+
+
+def start(bench):
+    bench.within("`--help`", bench.ours("small", "--help"), "`python -c pass`", bench.python(), 15)
+
+
+def checkup(bench):
+    week, year = "checkup --json", "checkup --days 400 --json"
+    bench.exact("big", year)
+    bench.beside_peers("`checkup`, 7 days of 4 GB", bench.ours("big", week), "big", 5, days=7)
+    bench.beside_peers("`checkup --days 400`, 0.4 GB", bench.ours("small", year), "small", None)
+    bench.beside_peers("`checkup --days 400`, 4 GB", bench.ours("big", year), "big", 1)
+    bench.memory("`checkup`, 7 days of 4 GB", bench.ours("big", week))
+    bench.memory("`checkup --days 400`, 4 GB", bench.ours("big", year))
+
+
+GROUPS = {group.__name__: group for group in (start, checkup)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", help=f"of {', '.join(GROUPS)}; default: all")
+    parser.add_argument("--small", type=Path, help="a 0.4 GB home; default: grown from the demo")
+    parser.add_argument("--big", type=Path, help="a 4 GB home; default: grown from the demo")
+    parser.add_argument("--runs", type=int, default=5)
+    chosen = parser.parse_args()
+    homes = {"small": chosen.small or grown(0.4), "big": chosen.big or grown(4)}
+    bench = Bench(homes, chosen.runs)
+    print("| Measure | TokenOps | Beside | Ratio | Goal |\n|---|--:|---|---|---|")
+    for name in chosen.groups or GROUPS:
+        GROUPS[name](bench)

@@ -1,0 +1,84 @@
+"""What is worth a person's attention, as figures. Most findings are no row or one."""
+
+import polars as pl
+
+from .measures import finding
+
+LEVELS = pl.Enum(["warn", "notice", "info"])
+MANY_REREADS = 50
+HEAVY_INSTRUCTIONS_PERCENT = 5
+FEWEST_LOOKUPS = 10
+MOST_LOOKUPS_PERCENT = 50
+
+
+def reread_findings(rereads: pl.LazyFrame, installed_hooks: frozenset[str]) -> pl.LazyFrame:
+    """One row if any unchanged file was read again."""
+    installed = "read-guard" in installed_hooks
+    urgent = pl.when(pl.len() >= MANY_REREADS).then(pl.lit("warn")).otherwise(pl.lit("notice"))
+    columns = finding(
+        "rereads",
+        pl.lit("info") if installed else urgent,
+        rereads=pl.len(),
+        files=pl.col("path").n_unique(),
+        sessions=pl.col("session_id").n_unique(),
+        tokens=pl.col("tokens").sum(),
+        installed=pl.lit(installed),
+    )
+    return _if_any(rereads, columns)
+
+
+def instruction_findings(instruction_load: pl.LazyFrame) -> pl.LazyFrame:
+    """One row if any turn carried an instruction file."""
+    share = pl.col("share_percent").sum()
+    columns = finding(
+        "instruction-files",
+        _notice_from(share, HEAVY_INSTRUCTIONS_PERCENT),
+        files=pl.len(),
+        tokens=pl.col("carried_tokens").sum(),
+        share_percent=share.round(2),
+        largest_tokens=pl.col("tokens").max(),
+    )
+    return _if_any(instruction_load, columns)
+
+
+def lookup_findings(
+    instructions: pl.LazyFrame,
+    episodes: pl.LazyFrame,
+    flagship_models: pl.LazyFrame,
+    installed_hooks: frozenset[str],
+) -> pl.LazyFrame:
+    """One row if there were enough lookups to judge, and a flagship answered any."""
+    asked = instructions.filter(pl.col("kind") == "lookup")  # an episode's kind may be inherited
+    lookups = episodes.drop_nulls("model").join(asked, on="instruction_id", how="semi")
+    on_flagship = (
+        lookups.with_columns(lookups=pl.len())
+        .filter(pl.col("lookups") >= FEWEST_LOOKUPS)
+        .join(flagship_models, on="model", how="semi")
+    )
+    share = 100 * pl.len() / pl.col("lookups").max()
+    columns = finding(
+        "flagship-lookups",
+        _notice_from(share, MOST_LOOKUPS_PERCENT),
+        lookups=pl.col("lookups").max(),
+        on_flagship=pl.len(),
+        share_percent=share.round(1),
+        model=pl.col("model").mode().min(),
+        installed=pl.lit("route-guard" in installed_hooks),
+    )
+    return _if_any(on_flagship, columns)
+
+
+def checkup_findings(
+    reread_findings: pl.LazyFrame, instruction_findings: pl.LazyFrame, lookup_findings: pl.LazyFrame
+) -> pl.LazyFrame:
+    """One row per finding that needs no history, most urgent first."""
+    found = pl.concat([reread_findings, instruction_findings, lookup_findings])
+    return found.sort(pl.col("level").cast(LEVELS), maintain_order=True)
+
+
+def _notice_from(figure: pl.Expr, line: float) -> pl.Expr:
+    return pl.when(figure >= line).then(pl.lit("notice")).otherwise(pl.lit("info"))
+
+
+def _if_any(evidence: pl.LazyFrame, columns: list[pl.Expr]) -> pl.LazyFrame:
+    return evidence.select(*columns, any=pl.len() > 0).filter("any").drop("any")
