@@ -27,6 +27,8 @@ _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 
 def duration(text: str) -> timedelta | None:
     """The length of `90m` or `1h30m`. None if the text is no duration, or over a century."""
+    if re.fullmatch("[0-9]+M", text):  # many tools read this as months
+        return None
     if not re.fullmatch(f"(?:{_PART})+", text := text.lower()):
         return None
     seconds = sum(float(number) * UNIT_SECONDS[unit] for number, unit in re.findall(_PART, text))
@@ -103,7 +105,7 @@ def window_of(
         last = end if until is None or duration(default) else end - timedelta.resolution
         return clock.Window(_span("--since", default, last, zone_name).since, end)
     start = _span("--since", since, now, zone_name).since
-    if start > end or (start == end and until is not None):
+    if start > end or (start == end and end != now):
         limit = "now" if until is None else f"the end of --until {until}"
         raise UsageError(f"--since {since} is not before {limit}. Give an earlier --since.")
     return clock.Window(start, end)
@@ -115,7 +117,7 @@ def _span(option: str, given: str, now: datetime, zone_name: str | None) -> cloc
     try:
         if text == "all":
             return clock.Window(EPOCH, now)
-        if (length := duration(text)) is not None:
+        if (length := duration(given.strip())) is not None:
             return clock.Window(now - length, now - length)
         if text in ("today", "yesterday", "month"):
             today = now.astimezone(local := zone(zone_name)).date()

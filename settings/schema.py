@@ -3,9 +3,9 @@
 import math
 import operator
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date
 from functools import cache, reduce
 from pathlib import Path
 from types import NoneType, UnionType
@@ -17,14 +17,15 @@ from .secrets import masked
 from .values import Checked
 
 Key = tuple[str | int, ...]
-SWITCH = {"true": True, "yes": True, "on": True, "1": True}
-SWITCH |= {"false": False, "no": False, "off": False, "0": False}
+SWITCH = {
+    **dict.fromkeys(("true", "yes", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "0"), False),
+}
 KINDS: dict[Any, str] = {
     bool: "true or false",
     int: "a whole number",
     float: "a number",
     str: "text",
-    date: "a date such as 2026-03-15",
     Path: "a path, in single quotes if it has backslashes",
 }
 LIMITS = {
@@ -41,6 +42,15 @@ SHOWN_CHARACTERS = 70
 def dotted(key: Sequence[str | int]) -> str:
     parts = (f"[{part}]" if isinstance(part, int) else f".{masked(part)}" for part in key)
     return "".join(parts).removeprefix(".")
+
+
+def key_path(hint: Any, text: str) -> Key:
+    """The parts of `allocation.rules[0].repo`, or of `allocation.rules.0.repo`."""
+    key: Key = ()
+    for part in re.sub(r"\[([0-9]+)\]", r".\1", text.strip()).split("."):
+        is_index = part.isdecimal() and item_type(type_at(hint, key))
+        key = (*key, int(part) if is_index else part)
+    return key
 
 
 def _unwrap(hint: Any) -> tuple[Any, list[msgspec.Meta]]:
@@ -161,7 +171,8 @@ def allowed(hint: Any) -> str:
     if item := item_type(kind):
         return f"{allowed(item)}, or a list of these"
     if is_section(kind):
-        return f"a section with keys{''.join(', ' + name for name in named_keys(kind))[1:]}"
+        names = ", ".join(named_keys(kind))
+        return f"`key: value` pairs, for any of {names}" if names else "`name: value` pairs"
     if get_origin(kind) is Literal:
         return "one of " + ", ".join(map(str, get_args(kind)))
     bounds = [

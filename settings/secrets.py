@@ -15,7 +15,7 @@ _USERINFO = r"(?<=://)[^\s]+(?=@)"
 _ASSIGNMENT = r"(?<![\w-])([\w-]+)(=|: ?)(?=[^\s/])"
 _KNOWN_SHAPES = (
     r"(?<![\w-])(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|xai-|hf_|gsk_|AIza|AKIA|eyJ)"
-    r"[\w.+/=-]{8,}|(?i:(?<=bearer )|(?<=basic ))[\w.+/=-]{12,}|-----BEGIN (?s:.*)"
+    r"[\w.+/=-]{8,}|(?i:(?<=bearer ))[\w.+/=-]{12,}|-----BEGIN (?s:.*)"
 )
 
 

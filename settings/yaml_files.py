@@ -1,4 +1,4 @@
-"""Read a YAML file into a Struct. An error names the file, the line, the key and what is allowed."""
+"""Read a YAML file into a Struct. An error names the file, line, key and what is allowed."""
 
 import json
 import stat
@@ -16,6 +16,7 @@ from .schema import Key, dotted
 from .yaml_nodes import Node, YamlFault, parse
 
 LARGEST_BYTES = 1 << 20
+SHAPES: dict[type, str] = {dict: "a section", list: "a list"}
 T = TypeVar("T", bound=Struct)
 
 
@@ -84,8 +85,10 @@ class Reader:
                 return schema.scalar(node.value, hint, self.folder)
             except ValueError as error:
                 raise YamlFault(node.line, f"{name} {error}") from None
-        found = {dict: "a section", list: "a list"}.get(type(node.value), "a single value")
-        raise YamlFault(node.line, f"{name} is {found}. Give {schema.allowed(hint)}.")
+        found = SHAPES.get(type(node.value), "a single value")
+        cramped = isinstance(node.value, str) and ":" in node.value
+        tip = ", with a space after the colon" if cramped else ""
+        raise YamlFault(node.line, f"{name} is {found}. Give {schema.allowed(hint)}{tip}.")
 
     def section(self, node: Node, entries: dict[str, Node], hint: Any, key: Key) -> Any:
         kind, values = schema.bare(hint), {}

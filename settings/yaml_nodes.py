@@ -1,6 +1,6 @@
 """YAML as a tree that knows where each value sits in the text.
 
-A scalar stays text until the schema says what it is, so `no` can be a client and `007` a cost centre.
+A scalar stays text until the schema says what it is, so `no` and `007` can be names.
 """
 
 import json
@@ -19,6 +19,7 @@ MOST_VALUES = 100_000  # with aliases expanded
 MOST_CHARACTERS = 10_000_000
 DEEPEST = 50
 NULLS = ("", "~", "null", "Null", "NULL")
+_COLON = re.compile(" *:")
 
 
 class YamlFault(Exception):
@@ -56,14 +57,18 @@ def parse(text: str) -> Node:
     if odd := re.search(r"(?m)^ *([^\S \r\n])[^\S\r\n]*[^\s#]", text):
         what = "a tab" if odd[1] == "\t" else "a no-break or other special space"
         raise YamlFault(_line_at(text, odd.start()), f"it is indented with {what}. Use spaces.")
+    # YAML allows a tab as a separator and ruamel does not; web pages put a no-break space there.
+    composer = _Composer(re.sub("\t|(?<=[:-])\xa0", " ", text))  # every offset stays the same
     try:
-        # YAML allows a tab as a separator and ruamel does not. A space keeps every offset.
-        return _Composer(YAML(typ="base", pure=True).parse(text.replace("\t", " "))).document()
+        return composer.document()
     except ReaderError as error:
         problem = "it holds a control character. Remove it."
         raise YamlFault(_line_at(text, error.position), problem) from None
     except MarkedYAMLError as error:
         raise _syntax_fault(error) from None
+    except (ValueError, OverflowError, AssertionError):  # ruamel lets these through
+        problem = "this is not valid YAML. Check its backslash escapes and any `%YAML` line."
+        raise YamlFault(composer.yaml.reader.line + 1, problem) from None
 
 
 def _line_at(text: str, offset: int) -> int:
@@ -85,8 +90,10 @@ def _syntax_fault(error: Any) -> YamlFault:
 class _Composer:
     """ruamel's own composer forgets where an alias stood, and sets no limit on what it expands."""
 
-    def __init__(self, stream: Iterator[Any]) -> None:
-        self.stream = stream
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.yaml = YAML(typ="base", pure=True)
+        self.stream: Iterator[Any] = self.yaml.parse(text)
         self.anchors: dict[str, Node] = {}
         self.values = self.characters = 0
 
@@ -108,7 +115,7 @@ class _Composer:
             return node
         if isinstance(event, events.ScalarEvent):
             node.style = event.style or ""
-            node.value = None if not node.style and event.value in NULLS else event.value
+            node.value = None if not node.style and event.value in NULLS else _whole(event, node)
         else:
             self.collection(node, event, depth)
         if event.anchor:
@@ -117,11 +124,15 @@ class _Composer:
 
     def collection(self, node: Node, opening: Any, depth: int) -> None:
         items: list[Node] = []
+        is_mapping = isinstance(opening, events.MappingStartEvent)
         while not isinstance(event := next(self.stream), events.CollectionEndEvent):
-            items.append(self.node(event, depth + 1))
+            items.append(item := self.node(event, depth + 1))
+            if is_mapping and len(items) % 2 == 0 and item.start == item.end:
+                colon = _COLON.match(self.text, items[-2].end)  # ruamel puts it at the next key
+                item.start = item.end = colon.end() if colon else items[-2].end
         node.style = "{" if opening.flow_style else ""
         node.end = event.end_mark.index if opening.flow_style else max(i.end for i in items)
-        node.value = _mapping(items) if isinstance(opening, events.MappingStartEvent) else items
+        node.value = _mapping(items) if is_mapping else items
 
     def count(self, node: Node, depth: int, line: int) -> None:
         self.values += 1
@@ -131,6 +142,14 @@ class _Composer:
         if isinstance(node.value, dict | list):
             for item in node.value.values() if isinstance(node.value, dict) else node.value:
                 self.count(item, depth + 1, line)
+
+
+def _whole(event: Any, node: Node) -> str:
+    """JSON writes an emoji as two escapes, which ruamel leaves as two halves."""
+    try:
+        return event.value.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeError:
+        raise YamlFault(node.line, "an escape stands for half a character. Remove it.") from None
 
 
 def _mapping(items: list[Node]) -> dict[str, Node]:

@@ -1,0 +1,52 @@
+"""`config set`, `config unset` and `config path`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from ..settings.edits import Change
+
+NoRestartOption = Annotated[
+    bool, typer.Option("--no-restart", help="Does nothing: no setting needs a restart.")
+]
+KeyArgument = Annotated[str, typer.Argument(help="A dotted key, such as money.currency.")]
+
+
+def set_key(
+    key: KeyArgument,
+    value: Annotated[str, typer.Argument(help="A value, a [list] or a {section}.")],
+    no_restart: NoRestartOption = False,
+) -> None:
+    from ..settings.edits import edit_config, typed_value
+
+    _tell(edit_config({key: typed_value(key, value)}, actor="cli"), "It already has that value.")
+
+
+def unset_key(key: KeyArgument, no_restart: NoRestartOption = False) -> None:
+    from ..settings.edits import edit_config
+
+    _tell(edit_config({key: None}, actor="cli"), "The file does not set it.")
+
+
+def path() -> None:
+    from ..settings.config import config_path
+
+    typer.echo(config_path())
+
+
+def _tell(changes: "list[Change]", otherwise: str) -> None:
+    from ..settings.config import config_path, overrides
+    from ..settings.paths import tilde
+    from ..settings.schema import dotted
+    from ..settings.yaml_splice import inline
+
+    if not changes:
+        typer.echo(f"Nothing changed. {otherwise}")
+    for key, _, after in changes:
+        shown = f"Set {dotted(key)} to {inline(after)} in"
+        done = f"Removed {dotted(key)} from" if after is None else shown
+        typer.echo(f"{done} {tilde(config_path())}.")
+        for override in overrides():
+            if override.key[: len(key)] == key[: len(override.key)]:
+                typer.echo(f"warning: {override.variable} is set and outranks the file.", err=True)

@@ -1,0 +1,175 @@
+"""Change settings files: checked first, one writer at a time, atomic, and audited."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from . import schema, spool
+from .config import Config, config_path
+from .errors import TokenOpsError, UsageError
+from .files import private_folder, replacing
+from .paths import tilde
+from .schema import Key, dotted
+from .secrets import masked
+from .values import AbsoluteGlob
+from .yaml_files import Reader, file_bytes, naming, text_of
+from .yaml_nodes import YamlFault, parse
+from .yaml_splice import as_list, changed, dumped, spliced
+
+LOCK_SECONDS = 30
+# A key is dotted, or a tuple where a name holds a dot. None removes the key.
+Changes = Mapping[Any, Any]
+
+
+class Change(NamedTuple):
+    """What the file said and says, with secrets masked. None where it says nothing."""
+
+    key: Key
+    before: Any
+    after: Any
+
+
+def edit_config(changes: Changes, *, actor: str) -> list[Change]:
+    return edit_yaml(config_path(), Config, changes, actor=actor)
+
+
+def edit_yaml(
+    path: Path, struct: type[msgspec.Struct], changes: Changes, *, actor: str
+) -> list[Change]:
+    """Make all the changes or none, and return those that altered something."""
+    wanted = {
+        schema.key_path(struct, key) if isinstance(key, str) else key: _plain(value)
+        for key, value in changes.items()
+    }
+    for key, value in wanted.items():
+        if value is not None:
+            _check(struct, key, value, path.parent)
+    try:
+        lock = private_folder(path.parent) / f".{path.name}.lock"
+        with FileLock(lock, timeout=LOCK_SECONDS, mode=0o600):
+            content, made = _revised(path, struct, wanted)
+            if made:
+                _save(path, content, made, actor)
+    except Timeout:
+        raise TokenOpsError(f"Another program is changing {tilde(path)}. Try again.") from None
+    except OSError as error:
+        place = tilde(error.filename or path)
+        raise TokenOpsError(f"Cannot write {place}: {error.strerror}.") from None
+    return made
+
+
+def typed_value(dotted_key: str, text: str) -> Any:
+    """What to store for an argument: `no` as false, `eur` as EUR, a path as it was typed."""
+    hint = _known_type(Config, key := schema.key_path(Config, dotted_key))
+    item = schema.item_type(hint)
+    try:
+        if schema.is_section(item or hint) or (item and text.lstrip().startswith("[")):
+            return text if (data := parse(text).data()) is None else data
+        value = schema.scalar(text, item or hint, Path())
+    except YamlFault as fault:
+        raise UsageError(f"{dotted(key)}: {fault}") from None
+    except ValueError as error:
+        raise UsageError(f"{dotted(key)} {error}") from None
+    return text if isinstance(value, Path | AbsoluteGlob) else value
+
+
+def _plain(value: Any) -> Any:
+    return json.loads(json.dumps(msgspec.to_builtins(value, enc_hook=str)))
+
+
+def _known_type(struct: type[msgspec.Struct], key: Key) -> Any:
+    if not (hint := schema.type_at(struct, key)):
+        meant = schema.closest_key(struct, key)
+        fix = f"Did you mean {meant}?" if meant else "`tokenops config show` lists them."
+        raise UsageError(f"{dotted(key)} is not a setting. {fix}")
+    return hint
+
+
+def _check(struct: type[msgspec.Struct], key: Key, value: Any, folder: Path) -> None:
+    reader = Reader(folder)
+    try:
+        reader.read(parse(dumped(value)), _known_type(struct, key), key)
+    except YamlFault as fault:
+        raise UsageError(str(fault)) from None
+    for unknown in reader.unknown:
+        _known_type(struct, unknown)
+
+
+def _save(path: Path, content: bytes, made: list[Change], actor: str) -> None:
+    """The file is replaced only once the audit trail has the change."""
+    with replacing(path) as stream:
+        stream.write(content)
+        stream.flush()
+        for key, before, after in made:
+            spool.record_event("config_change", dotted(key), actor, before=before, after=after)
+
+
+def _revised(
+    path: Path, struct: type[msgspec.Struct], wanted: dict[Key, Any]
+) -> tuple[bytes, list[Change]]:
+    content = file_bytes(path) if path.exists() else b""
+    made: list[Change] = []
+    with naming(path):
+        text = text_of(content)
+        root = parse(text)
+        if not isinstance(root.value, dict | None):
+            Reader(path.parent).read(root, struct)  # raises, saying what the file should be
+        data = root.data()
+        for key, value in wanted.items():
+            if not (found := _found(data, key)):
+                _check_place(struct, data, key, value)
+            if json.dumps(found) != json.dumps([] if value is None else [value]):
+                data = changed(data, key, value)
+                text = _edited(text, key, value, data, path)
+                before = found[0] if found else None
+                made.append(Change(key, masked(before, key), masked(value, key)))
+    _check_whole(path, struct, content, text)
+    return text.encode(json.detect_encoding(content)), made
+
+
+def _found(data: Any, key: Key) -> list[Any]:
+    """The key's value in a list of one, which is empty if the file lacks the key."""
+    for part in key:
+        entries: dict[Any, Any] = data if isinstance(data, dict) else {}
+        if isinstance(part, int):
+            entries = dict(enumerate(as_list(data)))
+        if part not in entries:
+            return []
+        data = entries[part]
+    return [data]
+
+
+def _check_place(struct: type[msgspec.Struct], data: Any, key: Key, value: Any) -> None:
+    """The file lacks the key: it must be a real one, and leave no gap in a list."""
+    _known_type(struct, key)
+    for at, index in enumerate(key):
+        gap = isinstance(index, int) and index and not _found(data, (*key[:at], index - 1))
+        if gap and value is not None:
+            raise UsageError(f"{dotted(key[: at + 1])} is past the end of the list. Count from 0.")
+
+
+def _edited(text: str, key: Key, value: Any, expected: Any, path: Path) -> str:
+    """The new text is read back, so that an edit can never alter another key."""
+    with suppress(YamlFault, LookupError):
+        text = spliced(text, key, value)
+        if (parse(text).data() or None) == parse(dumped(expected)).data():
+            return text
+    raise TokenOpsError(
+        f"Cannot change {dotted(key)} alone in {tilde(path)}: it is shared through an anchor, "
+        "or written in an unusual form. Edit the file by hand."
+    )
+
+
+def _check_whole(path: Path, struct: type[msgspec.Struct], content: bytes, text: str) -> None:
+    """An edit may mend a bad value, but must leave a file that loads."""
+    try:
+        Reader(path.parent).read(parse(text), struct)
+    except YamlFault as fault:
+        with naming(path):  # an older fault is named by the line it has on disk
+            Reader(path.parent).read(parse(text_of(content)), struct)
+        raise UsageError(str(fault)) from None
