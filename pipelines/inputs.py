@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..settings import clock, rates, scratch
+from ..settings.config import load_config
 from ..wiring.hooks import installed_hooks
 from .instruction_files import instruction_files
 
@@ -14,6 +15,7 @@ INPUTS: dict[str, Callable[..., Any]] = {
     "only_harness": lambda: None,
     "include_scratch": lambda: False,
     "rate_card": rates.rate_card,
+    "allocation_rules": lambda: load_config().allocation.rules,
     "installed_hooks": installed_hooks,
     "instruction_files": instruction_files,
 }

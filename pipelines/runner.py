@@ -17,7 +17,16 @@ Stage = Callable[..., Any]
 # Frames here are small, and the streaming engine takes twice as long to sort them.
 pl.Config.set_engine_affinity("in-memory")
 OPT_IN_SOURCES = frozenset({"mcp-session"})  # activity pings, which no model answered
-STAGE_MODULES = ("usage", "pricing", "episodes", "dx", "habits", "findings")
+STAGE_MODULES = (
+    "usage",
+    "pricing",
+    "billing",
+    "allocation",
+    "episodes",
+    "dx",
+    "habits",
+    "findings",
+)
 
 
 @cache

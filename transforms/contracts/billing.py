@@ -1,0 +1,34 @@
+"""Turns with who pays for them, and what they were for."""
+
+import pandera.polars as pa
+import polars as pl
+
+from .base import holds
+from .pricing import PricedTurns
+
+
+class BilledTurns(PricedTurns):
+    basis: str = pa.Field(isin=["plan", "metered"], nullable=True)
+    billed_usd: float = pa.Field(ge=0, nullable=True)
+
+    @pa.dataframe_check
+    @classmethod
+    def a_plan_bills_nothing_by_the_turn(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        return holds(data, (pl.col("basis") != "plan") | pl.col("billed_usd").eq_missing(0))
+
+    @pa.dataframe_check
+    @classmethod
+    def no_basis_means_no_known_bill(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        return holds(data, pl.col("basis").is_not_null() | pl.col("billed_usd").is_null())
+
+
+class TaggedTurns(BilledTurns):
+    repo: str = pa.Field(nullable=True)
+    project: str = pa.Field(nullable=True)
+    client: str = pa.Field(nullable=True)
+    cost_center: str = pa.Field(nullable=True)
+
+    @pa.dataframe_check
+    @classmethod
+    def every_repository_has_a_name(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        return holds(data, pl.col("repository").is_null() | pl.col("repo").is_not_null())
