@@ -64,6 +64,10 @@ def _walk(
                 pending += sorted(found, reverse=True)
             elif stat.S_ISREG(status.st_mode):
                 yield path, status
+            else:  # opening a pipe or a device could wait for ever
+                faults.append(Fault("unreadable", path, reason="Not a regular file"))
+        except ValueError:  # from an agent's settings
+            faults.append(Fault("unreadable", path.replace("\0", "?"), reason="Not a valid path"))
         except OSError as error:
             if error.errno not in (errno.ENOENT, errno.ENOTDIR) or os.path.islink(path):
                 faults.append(Fault("unreadable", path, reason=error.strerror or ""))

@@ -2,12 +2,15 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-ORIGIN_URL = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*"?([^\s"]+)', re.MULTILINE)
-OWNER_AND_NAME = re.compile(r"([^/:@]+/[^/:@]+?)(?:\.git)?/?$")
+from .readers.blocks import text_of
+
+ORIGIN = re.compile(r'^[ \t]*\[remote "origin"\]([^\[]*)', re.MULTILINE)
+URL = re.compile(r'^[ \t]*url[ \t]*=[ \t]*"?([^\s"?#]+)', re.MULTILINE)
+HOST = re.compile(r"\A(?:[\w+]+://(?:.*@)?[^/]*|[^/]*:)")
+LONGEST_PATH = 4096
 
 
 class Repository(NamedTuple):
@@ -18,28 +21,32 @@ class Repository(NamedTuple):
 def repository_of(directory: str | None) -> Repository:
     if not directory or not os.path.isabs(directory):
         return Repository()
+    if len(directory) > LONGEST_PATH or "\0" in directory:
+        return Repository()
     # Dotfiles kept in git would otherwise make one project of everything under home.
-    too_wide = {Path.home(), *Path.home().parents}
-    for folder in (Path(directory), *Path(directory).parents):
+    home, start = Path(os.path.realpath(Path.home())), Path(os.path.realpath(directory))
+    too_wide = {home, *home.parents}
+    for folder in (start, *start.parents):
         if folder in too_wide:
             break
-        with suppress(OSError, ValueError):
-            if (folder / ".git").exists():
-                return _describe(folder)
+        if os.path.exists(folder / ".git"):
+            return _describe(folder)
     return Repository()
 
 
 def _describe(top: Path) -> Repository:
     git_dir = top / ".git"
-    if git_dir.is_file():
-        git_dir = top / _text(git_dir).removeprefix("gitdir:").strip()
+    if (link := text_of(git_dir)) and "\0" not in link:
+        git_dir = Path(os.path.realpath(top / link.removeprefix("gitdir:").strip()))
         if git_dir.parent.name == "worktrees":
-            git_dir = Path(os.path.normpath(git_dir.parent.parent))
+            git_dir = git_dir.parent.parent
             top = git_dir.parent if git_dir.name.startswith(".") else git_dir
-    url = ORIGIN_URL.search(_text(git_dir / "config"))
-    name = OWNER_AND_NAME.search(url[1]) if url else None
-    return Repository(os.path.realpath(top).encode(errors="replace").decode(), name and name[1])
+    return Repository(str(top).encode(errors="replace").decode(), _remote(git_dir))
 
 
-def _text(path: Path) -> str:
-    return path.read_text("utf-8", "replace") if path.is_file() else ""
+def _remote(git_dir: Path) -> str | None:
+    origin = ORIGIN.search(text_of(git_dir / "config"))
+    if not origin or not (url := URL.search(origin[1])):
+        return None
+    path = HOST.sub("", url[1]).strip("/").removesuffix(".git")
+    return "/".join(path.split("/")[-2:]) or None

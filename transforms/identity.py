@@ -6,10 +6,14 @@ import polars as pl
 PREFERENCES = {
     "output_tokens": -pl.col("output_tokens"),
     "outcome": pl.col("outcome").is_null(),
+    "turn_id": pl.col("turn_id").is_null(),
     "source": pl.col("source") == "proxy",
+    "purpose": pl.col("purpose") == "work",  # this and the next come to light in later lines
+    "partial": ~pl.col("partial"),
     "opened_at": pl.col("opened_at"),
     "at": pl.col("at"),
     "subagent_id": pl.col("subagent_id").is_not_null(),
+    "result_bytes": pl.col("result_bytes"),  # an indented copy's are more
 }
 
 

@@ -2,8 +2,10 @@
 
 import io
 import zlib
-from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
 
 import zstandard
 
@@ -12,6 +14,7 @@ BLOCK_BYTES = 1 << 18  # stays in the processor's cache while it is searched and
 HELD_BYTES = 1 << 24  # a longer line is measured before it is read
 LINE_LIMIT_BYTES = 256 << 20
 FINGERPRINT_BYTES = 2048
+PACKED_BYTES = 1024  # can unpack to 32 MB
 
 
 class Block(NamedTuple):
@@ -20,10 +23,58 @@ class Block(NamedTuple):
     finished: bool = True  # False for a last line with no newline
 
 
+class Unpacked(io.RawIOBase):
+    """A Zstandard file's bytes up to any damage, which is raised on closing.
+
+    The library's own stream takes a cut file for a whole one.
+    """
+
+    def __init__(self, path: str) -> None:
+        self.pieces, self.piece = _unpack(path), io.BytesIO()
+        self.failure: zstandard.ZstdError | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if size := self.piece.readinto(buffer):
+            return size
+        try:
+            self.piece = io.BytesIO(next(self.pieces, b""))
+        except zstandard.ZstdError as error:
+            self.failure = error
+        return self.piece.readinto(buffer)
+
+    def close(self) -> None:
+        self.pieces.close()
+        super().close()
+        if self.failure:
+            raise self.failure
+
+
+def _unpack(path: str) -> Generator[bytes]:
+    decompressor, frame, packed = zstandard.ZstdDecompressor(), None, b""
+    with open(path, "rb") as stream:
+        while packed := packed or stream.read(PACKED_BYTES):
+            frame = decompressor.decompressobj() if frame is None or frame.eof else frame
+            if piece := frame.decompress(packed):
+                yield piece
+            packed = frame.unused_data
+    if frame and not frame.eof:
+        raise zstandard.ZstdError("the file is cut short")
+
+
 def open_bytes(path: str) -> BinaryIO:
-    if not path.endswith(".zst"):
-        return open(path, "rb")
-    return io.BufferedReader(zstandard.open(path, "rb"))
+    return io.BufferedReader(Unpacked(path)) if path.endswith(".zst") else open(path, "rb")
+
+
+def text_of(path: Path) -> str:
+    """A small side file's text, or none if it is missing, unreadable or no regular file."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as stream:
+                return stream.read(HELD_BYTES).strip()
+    return ""
 
 
 def blocks(path: str, offset: int) -> Iterator[Block]:

@@ -7,18 +7,20 @@ from .agent import Agent
 from .claude_code_format import Attachment, Block, Line, Message, Usage, UsageLine
 from .lines import LineReader, decoder, file_stem
 from .prompts import add_prompt
-from .rows import Mark, Rows, Turn, content_id, from_seconds, millis, response_key
+from .rows import Mark, Rows, Turn, content_id, from_seconds, response_key, time_of
 from .tools import add_call, finish
 
 CLOUD_ROUTES = {"msg_bdrk": "bedrock", "msg_vrtx": "vertex"}
 OWN_ENDPOINTS = (None, "firstParty", "anthropic")
 WORKFLOW = re.compile(r"subagents[/\\]workflows[/\\]([\w-]+)[/\\]", re.ASCII)
+CONVERSATION = ("assistant", "user", "system", "attachment")
+OPENERS = (*CONVERSATION, "queue-operation", "progress")
 EDITOR_NOTES = ("<ide_", "<system-reminder>")
 
 
 class Transcript(LineReader):
-    kinds = {"assistant", "user"}
-    needles = (b'"output_tokens"', b'"api-request-route"')
+    kinds = {"assistant", "user", "progress"}
+    needles = (b'"usage"', b'"api-request-route"')
     usage = decoder(UsageLine)
     everything = decoder(Line)
 
@@ -26,12 +28,18 @@ class Transcript(LineReader):
     credential: str | None = None
     side_model: str | None = None
     workflow_id: str | None = None
+    first_directory: str | None = None
+
+    def in_header(self) -> bool:
+        return self.opened_at is None or self.first_directory is None
 
     def take(self, line: UsageLine | Line, rows: Rows) -> None:
         kind, inner, subagent = line.type, line, line.agentId
-        if self.opened_at is None and line.timestamp and kind:
-            self.opened_at = millis(line.timestamp)
+        if self.opened_at is None and kind in OPENERS:
+            self.opened_at = time_of(line.timestamp)
             self.workflow_id = found[1] if (found := WORKFLOW.search(rows.path)) else None
+        if self.first_directory is None:
+            self.first_directory = line.cwd
         if kind == "progress":  # older versions nest a subagent's lines in its parent's file
             if not line.data or not isinstance(inner := line.data.message, UsageLine):
                 return
@@ -39,22 +47,22 @@ class Transcript(LineReader):
         elif kind == "api-request-route":
             self.route = None if line.provider in OWN_ENDPOINTS else line.provider
             self.credential = line.credential
-        if kind not in ("assistant", "user", "system", "attachment"):
+        if kind not in CONVERSATION:
             return
-        if (moment := inner.timestamp or line.timestamp) is None:
+        if (at := time_of(inner.timestamp or line.timestamp)) is None:
             rows.damaged += kind == "assistant"
             return
-        at = millis(moment)
+        cwd = line.cwd or self.first_directory
         scope = rows.scope(
             line.sessionId or file_stem(rows.path),
             self.opened_at,
-            line.cwd,
+            cwd,
             line.gitBranch,
             subagent or ("sidechain" if line.isSidechain else None),
             self.workflow_id,
         )
         if kind == "assistant":
-            self._response(inner, at, scope, line.cwd, subagent, rows)
+            self._response(inner, at, scope, cwd, subagent, rows)
         elif kind == "attachment":
             self._side_call(inner.attachment, at, scope, rows)
         elif not isinstance(inner, Line):
@@ -79,7 +87,8 @@ class Transcript(LineReader):
         if not message or not (usage := message.usage):
             rows.damaged += 1
             return
-        turn = self._turn(message.id or _line_id(line, at), message.model, usage, at, scope)
+        response_id = message.id or line.requestId or _line_id(line, at)
+        turn = self._turn(response_id, message.model, usage, at, scope)
         if line.effort is not None:
             turn.effort = str(line.effort)
         if line.isAbortedMidStream:
@@ -89,7 +98,8 @@ class Transcript(LineReader):
         rows.add_turn(turn)
         for number, iteration in enumerate(usage.iterations or ()):
             if iteration.type == "advisor_message":  # billed beside `usage`, unlike the others
-                advice = self._turn(f"{message.id}/{number}", iteration.model, iteration, at, scope)
+                advice_id = f"{response_id}/{number}"
+                advice = self._turn(advice_id, iteration.model, iteration, at, scope)
                 advice.purpose = "advisor"
                 rows.add_turn(advice)
         if isinstance(message, Message) and isinstance(message.content, list):
@@ -154,22 +164,24 @@ class Transcript(LineReader):
         for block in blocks:
             if block.type == "tool_result":
                 outcome = "denied" if line.toolDenialKind else "error" if block.is_error else "ok"
-                finish(self.answered(block.tool_use_id, scope, rows), outcome, block.content)
+                finish(self.answered(block.tool_use_id, rows), outcome, block.content)
                 typed = False
             elif block.text and not block.text.startswith(EDITOR_NOTES):
                 texts.append(block.text)
         if texts and texts[0].startswith("[Request interrupted by user"):
             rows.add_mark(Mark(_line_id(line, at), at, scope, "interrupt"))
         elif typed and (line.origin is None or line.origin.kind == "human"):
-            add_prompt(rows, _line_id(line, at), at, scope, "\n".join(texts))
+            text = "\n".join(texts)
+            add_prompt(rows, _line_id(line, at, len(text)), at, scope, text)
 
 
 class SideCalls(Transcript):
-    needles = (b'"model_call"',)
+    kinds = {"attachment"}
+    needles = (*Transcript.needles, b'"model_call"')
 
 
-def _line_id(line: UsageLine, at: int) -> str:
-    return line.uuid or content_id(line.sessionId, line.type, at)
+def _line_id(line: UsageLine, *facts: int) -> str:
+    return line.uuid or content_id(line.sessionId, line.type, *facts)
 
 
 AGENT = Agent(

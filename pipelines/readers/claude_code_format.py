@@ -1,10 +1,11 @@
 """The parts of a Claude Code line that are read: for usage alone, and for everything."""
 
+from datetime import datetime
 from typing import Any
 
 from msgspec import Raw, Struct
 
-from .rows import Count, Timestamp
+from .rows import Count
 
 
 class Details(Struct, gc=False):
@@ -44,7 +45,7 @@ class Attachment(Struct, gc=False):
 
 
 class Limit(Struct, gc=False):
-    resetsAt: Count | None = None
+    resetsAt: float | None = None
 
 
 class Progress(Struct, gc=False):
@@ -54,8 +55,9 @@ class Progress(Struct, gc=False):
 
 class UsageLine(Struct, gc=False):
     type: str | None = None
-    timestamp: Timestamp | None = None
+    timestamp: datetime | None = None
     uuid: str | None = None
+    requestId: str | None = None
     sessionId: str | None = None
     agentId: str | None = None
     isSidechain: bool | None = None

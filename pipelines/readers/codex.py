@@ -1,19 +1,17 @@
 """Codex: one rollout file for each thread."""
 
-import os
-from contextlib import suppress
+from datetime import datetime
 
-import msgspec
+from msgspec.structs import astuple, replace
 
 from ...settings import paths
-from .agent import Agent, Position
-from .blocks import UNREADABLE
+from .agent import Agent
 from .codex_activity import ActivityReader
-from .codex_format import Info, Limits, Line, Payload, Usage, UsageLine
+from .codex_forks import STORES, inherited_totals, totals_in
+from .codex_format import Info, Limits, Line, Payload, Usage, UsageLine, Window
 from .lines import decoder, file_stem
-from .rows import Reading, Rows, Turn, content_id, from_seconds, millis, response_key
+from .rows import Reading, Rows, Turn, content_id, from_seconds, response_key, time_of
 
-STORES = ("sessions", "archived_sessions")
 TIERS = {"priority": "fast", "default": "standard", "auto": "standard"}
 REPLAY_MS = 1000  # a fork writes its copy of the parent's history in one burst
 READING_EVERY_MS = 300_000  # an unchanged figure is still worth knowing to be fresh
@@ -40,36 +38,40 @@ class Rollout(ActivityReader):
     model: str | None = None
     effort: str | None = None
     tier: str = "standard"
-    has_records: bool = False
     total: Usage | None = None
     restarts: int = 0
-    last_counted: tuple[str, Usage] | None = None
+    forked_at: int = 0
+    replaying: bool | None = None  # None until the first total shows whether there is a replay
+    last_counted: Usage | None = None
+    first_record: tuple[str, str] | None = None  # its own id, and the id it is counted under
     plan: str | None = None
     limits: dict[str, tuple[int, str]] = {}
 
     def __post_init__(self) -> None:
         self.counts_seen: set[tuple[int, Usage]] = set()
+        self.inherited: dict[Usage, int] | None = None
 
     def take(self, line: UsageLine, rows: Rows) -> None:
-        if line.type is None or (payload := line.payload) is None or line.timestamp is None:
+        if (payload := line.payload) is None:
             rows.damaged += line.type in self.kinds
-            return None
-        at, kind = millis(line.timestamp), payload.type if line.type == "event_msg" else line.type
-        if self.opened_at is None:
-            self.opened_at, self.thread_id = at, file_stem(rows.path)[-36:]
-            self.session_id = self.thread_id
-            if kind == "session_meta":
-                return self._open(payload)
+            return
+        at, kind = time_of(line.timestamp), payload.type if line.type == "event_msg" else line.type
+        if self.opened_at is None and line.type in self.kinds:
+            self.opened_at = at
+            if not self.thread_id:
+                self._open(payload if kind == "session_meta" else Payload(), at, rows)
         if kind == "session_meta":
-            self.copies_parent |= payload.id != self.thread_id
+            self.copies_parent |= (payload.id or self.thread_id) != self.thread_id
         elif kind == "turn_context":
             self.model, self.effort = payload.model or self.model, payload.effort
-            self.directory = payload.cwd or self.directory
+            self.directory, self.last_counted = payload.cwd or self.directory, None
         elif kind == "thread_settings_applied" and payload.thread_settings:
             tier = payload.thread_settings.service_tier or "standard"
             self.tier = TIERS.get(tier, tier)
+        elif at is None:
+            rows.damaged += kind in ("token_usage_record", "token_count")
         elif line.ordinal is not None and line.ordinal < self.own_from_ordinal:
-            return None
+            return
         elif kind == "token_usage_record":
             self._record(payload, at, rows)
         elif kind == "token_count":
@@ -81,13 +83,12 @@ class Rollout(ActivityReader):
                 self._mark_compaction_turn(payload.compaction_response_id, rows)
             if isinstance(line, Line) and line.payload and not self._in_copy(line, at):
                 self.activity(kind, line.payload, at, rows)
-        return None
 
     def scope(self, rows: Rows) -> int:
         subagent = self.thread_id if self.is_subagent else None
         return rows.scope(self.session_id, self.opened_at, self.directory, self.branch, subagent)
 
-    def _open(self, meta: Payload) -> None:
+    def _open(self, meta: Payload, at: int | None, rows: Rows) -> None:
         match meta.source:
             case {"subagent": {"thread_spawn": {"parent_thread_id": str(spawner)}}}:
                 self.is_subagent = True
@@ -96,9 +97,9 @@ class Rollout(ActivityReader):
                 self.is_subagent = bool(spawner) or (
                     isinstance(source, dict) and "subagent" in source
                 )
-        self.thread_id = meta.id or self.thread_id
+        self.thread_id = meta.id or file_stem(rows.path)[-36:]
         self.session_id = meta.session_id or spawner or self.thread_id
-        self.parent_id = meta.forked_from_id or spawner
+        self.parent_id, self.forked_at = meta.forked_from_id or spawner, at or 0
         self.own_from_ordinal = meta.subagent_history_start_ordinal or 0
         self.has_items = meta.history_mode == "paginated"
         self.directory, self.branch = meta.cwd, meta.git.branch if meta.git else None
@@ -123,35 +124,56 @@ class Rollout(ActivityReader):
             turn.cache_read_tokens,
             turn.cache_write_tokens,
         )
-        counted, self.has_records = self.last_counted, True
-        if counted and counted[1] == usage and abs(at - self.last_turn_at) <= REPLAY_MS:
-            rows.turns.pop(counted[0], None)  # its `token_count` came first
-            turn.id = counted[0]
-        self.last_turn_id = turn.id
+        if self.first_record is None:
+            counted = self.last_turn if usage == self.last_counted else None
+            same = counted and abs(at - counted.at) <= REPLAY_MS  # its `token_count` came first
+            self.first_record = (turn.id, counted.id if counted and same else turn.id)
+            rows.turns.pop(self.first_record[1], None)
+        if turn.id == self.first_record[0]:
+            turn.id = self.first_record[1]
+        self.last_turn = turn
         rows.add_turn(turn)
 
     def _count(self, info: Info, at: int, rows: Rows) -> bool:
         """Count an older rollout's usage event, and say whether it was the parent's."""
         total, last = info.total_token_usage, info.last_token_usage
-        if self.has_records or total is None or last is None or (at, total) in self.counts_seen:
+        if self.first_record or not (total or last):
+            return False
+        if total is None or last is None:
+            rows.damaged += 1
+            return False
+        if (at, total) in self.counts_seen:
             return False
         self.counts_seen.add((at, total))
         owner = self.thread_id
-        if self.parent_id:
-            inherited = _totals_before(self.parent_id, self.opened_at or 0, rows)
-            if inherited is None and self._in_copy(None, at):
+        if self.parent_id and self.replaying is not False:
+            inherited = self._inherited(self.parent_id, rows)
+            if not inherited and self._in_copy(None, at):
                 owner = self.parent_id  # its file is gone, so its forks speak for it, once
-            elif inherited and total in inherited and self.last_counted is None:
+            elif self._replays(total, inherited, at, rows):
                 return True
         if total != self.total:
             # Totals start again on resume, so a total alone does not name a response.
             self.restarts += bool(self.total and total.input_tokens <= self.total.input_tokens)
             turn = self._turn(last, self.model, at, rows)
-            turn.id = content_id(owner, self.restarts, msgspec.structs.astuple(total))
-            self.total, self.last_counted = total, (turn.id, last)
-            self.last_turn_id, self.last_turn_at = turn.id, at
+            turn.id = content_id(owner, self.restarts, astuple(total))
+            self.total, self.last_counted, self.last_turn = total, last, turn
             rows.add_turn(turn)
         return owner != self.thread_id
+
+    def _inherited(self, parent_id: str, rows: Rows) -> dict[Usage, int]:
+        if self.inherited is None:
+            self.inherited = inherited_totals(AGENT, parent_id, self.forked_at, rows)
+        return self.inherited
+
+    def _replays(self, total: Usage, inherited: dict[Usage, int], at: int, rows: Rows) -> bool:
+        # A replay begins as the fork does, or runs to the parent's end. Else it is chance.
+        self.replaying = total in inherited and (
+            self.replaying
+            or at - (self.opened_at or 0) < REPLAY_MS
+            or next(reversed(inherited)) in totals_in(rows.path, rows)
+        )
+        return self.replaying
 
     def _turn(self, usage: Usage, model: str | None, at: int, rows: Rows) -> Turn:
         read = min(usage.cached_input_tokens or 0, usage.input_tokens)
@@ -173,9 +195,9 @@ class Rollout(ActivityReader):
         )
 
     def _mark_compaction_turn(self, response_id: str | None, rows: Rows) -> None:
-        turn = rows.turns.get(self.last_turn_id or "")
-        if turn and response_id and turn.response_id == response_id:
-            turn.purpose = "compaction"
+        if (turn := self.last_turn) and response_id and turn.response_id == response_id:
+            # The record may have been read by an earlier refresh.
+            rows.turns[turn.id] = replace(turn, scope=self.scope(rows), purpose="compaction")
 
     def _readings(self, limits: Limits, at: int, rows: Rows) -> None:
         self.plan, series = limits.plan_type or self.plan, limits.limit_id or "codex"
@@ -187,9 +209,6 @@ class Rollout(ActivityReader):
         for window in (limits.primary, limits.secondary):
             if window is None or window.used_percent is None or not 0 <= window.used_percent < 1000:
                 continue
-            resets = window.resets_at if isinstance(window.resets_at, int) else None
-            if resets is None and window.resets_in_seconds is not None:
-                resets = at / 1000 + window.resets_in_seconds
             reading = Reading(
                 content_id(self.thread_id, at, series, window.window_minutes),
                 at,
@@ -199,40 +218,18 @@ class Rollout(ActivityReader):
                 series,
                 window.used_percent,
                 window.window_minutes,
-                from_seconds(resets),
+                _reset_time(window, at),
                 self.plan,
             )
             rows.readings[reading.id] = reading
 
 
-class _Totals(Rollout):
-    """Collects a rollout's running totals, to tell which of a fork's are replayed."""
-
-    def take(self, line: UsageLine, rows: Rows) -> None:
-        self.opened_at = 0
-        info = line.payload and line.payload.info
-        if info and info.total_token_usage and line.timestamp:
-            rows.memo.setdefault(info.total_token_usage, millis(line.timestamp))
-
-
-def _totals_before(thread_id: str, forked_at: int, rows: Rows) -> set[Usage] | None:
-    """The running totals that a thread had reached, or None if its file is gone."""
-    if (thread_id, forked_at) not in rows.memo:
-        home = os.path.dirname(rows.root)
-        if home not in rows.memo:
-            rows.memo[home] = [
-                os.path.join(folder, name)
-                for store in STORES
-                for folder, _, names in os.walk(os.path.join(home, store))
-                for name in names
-            ]
-        parent = Rows(activity=False, key=b"")
-        for parent.path in (path for path in rows.memo[home] if f"{thread_id}.jsonl" in path):
-            with suppress(*UNREADABLE):
-                _Totals.read(parent, Position())
-        totals = {total for total, at in parent.memo.items() if at <= forked_at}
-        rows.memo[thread_id, forked_at] = totals if parent.path else None
-    return rows.memo[thread_id, forked_at]
+def _reset_time(window: Window, at: int) -> int | None:
+    if isinstance(window.resets_at, datetime):
+        return time_of(window.resets_at)
+    if window.resets_at is None and window.resets_in_seconds is not None:
+        return from_seconds(at / 1000 + window.resets_in_seconds)
+    return from_seconds(window.resets_at)
 
 
 AGENT = Agent(

@@ -8,9 +8,10 @@ from urllib.parse import unquote
 import msgspec
 
 from .codex_format import FullPayload, Item
-from .lines import REFUSED, LineReader
+from .lines import LineReader
 from .prompts import add_prompt
-from .rows import Mark, Rows, content_id
+from .rows import Mark, Rows, Turn, content_id
+from .salvage import REFUSED
 from .tools import add_call, finish
 
 FAILED = re.compile(rb'(?:Exit code: |exited with code |exit_code\\?": ?)-?[1-9]')
@@ -21,8 +22,7 @@ class ActivityReader(LineReader):
     thread_id: str = ""
     is_subagent: bool = False
     directory: str | None = None
-    last_turn_id: str | None = None
-    last_turn_at: int = 0
+    last_turn: Turn | None = None
     has_items: bool = False  # newer rollouts describe a call twice, and the item says more
 
     def scope(self, rows: Rows) -> int:
@@ -74,23 +74,21 @@ class ActivityReader(LineReader):
             case _:
                 return None
         step_id, scope = self._id(item.id or at), self.scope(rows)
-        steps = add_call(
-            rows, step_id, at, scope, self.last_turn_id, tool, arguments, self.directory
-        )
-        outcome = "error" if item.exit_code else OUTCOMES.get(str(item.status), "ok")
+        turn_id = self.last_turn.id if self.last_turn else None
+        steps = add_call(rows, step_id, at, scope, turn_id, tool, arguments, self.directory)
+        outcome = "error" if item.exit_code else OUTCOMES.get(item.status or "", "ok")
         return finish(steps, outcome, item.aggregated_output or item.result)
 
     def _older_call(self, call_id: str, event: FullPayload, at: int, rows: Rows) -> None:
-        scope = self.scope(rows)
         if event.name is None:
             failed = FAILED.search(event.output)
-            finish(self.answered(call_id, scope, rows), "error" if failed else "ok", event.output)
+            finish(self.answered(call_id, rows), "error" if failed else "ok", event.output)
             return
         arguments = event.arguments or event.input
         if isinstance(event.arguments, str):
             with suppress(*REFUSED):
                 arguments = msgspec.json.decode(event.arguments)
-        step_id = self._id(call_id)
+        step_id, scope = self._id(call_id), self.scope(rows)
         self.expect(
             call_id, add_call(rows, step_id, at, scope, None, event.name, arguments, self.directory)
         )

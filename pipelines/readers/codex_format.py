@@ -1,10 +1,11 @@
 """The parts of a Codex rollout's lines that are read: for usage alone, and for everything."""
 
+from datetime import datetime
 from typing import Any
 
 from msgspec import Raw, Struct
 
-from .rows import Count, Timestamp
+from .rows import Count
 
 
 class Usage(Struct, gc=False, frozen=True):
@@ -13,6 +14,7 @@ class Usage(Struct, gc=False, frozen=True):
     cached_input_tokens: Count | None = 0
     cache_write_input_tokens: Count | None = 0
     reasoning_output_tokens: Count | None = 0
+    total_tokens: Count | None = 0
 
 
 class Info(Struct, gc=False):
@@ -23,7 +25,7 @@ class Info(Struct, gc=False):
 class Window(Struct, gc=False):
     used_percent: float | None = None
     window_minutes: Count | None = None
-    resets_at: Count | str | None = None
+    resets_at: float | datetime | None = None
     resets_in_seconds: Count | None = None
 
 
@@ -63,7 +65,7 @@ class Payload(Struct, gc=False):
 
 class UsageLine(Struct, gc=False):
     type: str | None = None
-    timestamp: Timestamp | None = None
+    timestamp: datetime | None = None
     ordinal: int | None = None
     payload: Payload | None = None
 
@@ -72,7 +74,7 @@ class Item(Struct, gc=False):
     type: str | None = None
     id: str | None = None
     kind: Any = None
-    status: Any = None
+    status: str | None = None
     content: Any = None
     command: Any = None
     cwd: str | None = None

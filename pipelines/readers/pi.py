@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ from msgspec import Struct
 
 from ...settings import paths
 from .agent import Agent
-from .lines import REFUSED, LineReader, decoder, file_stem
+from .blocks import text_of
+from .lines import LineReader, decoder, file_stem
 from .prompts import add_prompt
-from .rows import Count, Mark, Rows, Timestamp, Turn, content_id, millis, response_key
+from .rows import Count, Mark, Rows, Turn, content_id, response_key, time_of
+from .salvage import REFUSED
 from .tools import add_call, finish
 
 
@@ -35,7 +38,7 @@ class Response(Struct, gc=False):
 class UsageLine(Struct, gc=False):
     type: str | None = None
     id: str | None = None
-    timestamp: Timestamp | None = None
+    timestamp: datetime | None = None
     cwd: str | None = None
     thinkingLevel: str | None = None
     tokensBefore: Count | None = None
@@ -71,19 +74,23 @@ class Session(LineReader):
     effort: str | None = None
 
     def take(self, line: UsageLine, rows: Rows) -> None:
-        if line.timestamp is None:
-            rows.damaged += line.type in self.kinds
-            return
-        at, message = millis(line.timestamp), line.message
+        at, message = time_of(line.timestamp), line.message
         if self.opened_at is None and line.type in self.kinds:
-            header_id = line.id if line.type == "session" else None
-            self.opened_at, self.directory = at, line.cwd
-            self.session_id = header_id or file_stem(rows.path)
-        self.effort = line.thinkingLevel or self.effort
+            self.opened_at = at
+            if not self.session_id:
+                header_id = line.id if line.type == "session" else None
+                self.session_id, self.directory = header_id or file_stem(rows.path), line.cwd
+        if line.type == "thinking_level_change":
+            self.effort = line.thinkingLevel
+        if at is None:
+            rows.damaged += line.type == "message"
+            return
         line_id = content_id(line.id, at)  # ids alone are unique only within a file
         scope = rows.scope(self.session_id, self.opened_at, self.directory)
         if line.type == "compaction":
             rows.add_mark(Mark(line_id, at, scope, "compaction", line.tokensBefore))
+        elif line.type != "message":
+            return
         elif message and message.role == "assistant":
             self._response(message, line_id, at, scope, rows)
         elif isinstance(message, Message):
@@ -92,7 +99,7 @@ class Session(LineReader):
             if message.role == "user":
                 add_prompt(rows, line_id, at, scope, text)
             elif message.role == "toolResult":
-                steps = self.answered(message.toolCallId, scope, rows)
+                steps = self.answered(message.toolCallId, rows)
                 finish(steps, "error" if message.isError else "ok", text.encode())
 
     def _response(self, message: Response, line_id: str, at: int, scope: int, rows: Rows) -> None:
@@ -142,9 +149,9 @@ class Settings(Struct):
 
 def roots() -> list[Path]:
     chosen = paths.pi_dir() / "sessions"
-    with suppress(OSError, *REFUSED):
-        text = (paths.pi_dir() / "settings.json").read_text("utf-8-sig")
-        if folder := decoder(Settings).decode(text).sessionDir:
+    with suppress(ValueError, *REFUSED):
+        settings = decoder(Settings).decode(text_of(paths.pi_dir() / "settings.json"))
+        if folder := settings.sessionDir:
             chosen = paths.pi_dir() / os.path.expanduser(folder)
     chosen = paths.from_env("PI_CODING_AGENT_SESSION_DIR", chosen)
     return [chosen, Path.home() / ".omp/agent/sessions"]

@@ -3,15 +3,15 @@
 Times are epoch milliseconds. The tables' Polars schemas are derived from these classes.
 """
 
-from datetime import datetime
+from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-Millis = Annotated[int, Meta(ge=0, lt=2**43)]
+END_OF_TIME = 2**43  # in the year 2248
+Millis = Annotated[int, Meta(ge=0, lt=END_OF_TIME)]
 Count = Annotated[int, Meta(ge=0, le=10**12)]
-Timestamp = Annotated[datetime, Meta(tz=True)]
 
 
 class Scope(NamedTuple):
@@ -163,7 +163,9 @@ class Rows:
         ):
             return
         known = self.turns.setdefault(turn.id, turn)
-        if turn.output_tokens > known.output_tokens:
+        if turn.output_tokens > known.output_tokens or (
+            turn.partial and turn.output_tokens == known.output_tokens  # only a last line says so
+        ):
             self.turns[turn.id] = turn
         self.turns[turn.id].at = min(turn.at, known.at)
 
@@ -184,6 +186,14 @@ class Rows:
 
 def millis(moment: datetime) -> int:
     return round(moment.timestamp() * 1000)
+
+
+def time_of(moment: datetime | None) -> int | None:
+    """A line's time, or None if it has none that can be true. Agents write UTC."""
+    if moment is None:
+        return None
+    at = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
+    return at if 0 <= at < END_OF_TIME else None
 
 
 def from_seconds(epoch: float | None) -> int | None:

@@ -1,35 +1,76 @@
-"""The slow path for JSON that msgspec refuses: keep every record that is whole."""
+"""The slow path for JSON that msgspec refuses: keep every record and field that is whole."""
 
 import json
 import re
-from typing import Any
+from functools import reduce
+from operator import getitem
+from typing import Any, NamedTuple, TypeVar
 
-RECORD_START = re.compile(r'\{\s*"')
+import msgspec
+
+T = TypeVar("T")
+REFUSED = (msgspec.DecodeError, UnicodeError, RecursionError)
+RECORD_START = re.compile(r'\{\s*"[^"]{0,200}"\s*:')
 RECORD_END = re.compile(r"[\s\0]*(?:\{|\Z)")
-MOST_FAILURES = 500  # each costs a pass over the line
+MOST_RETRIES = 32  # each costs a pass over the line
+PATH_STEP = re.compile(r"\.([^.\[`]+)|\[(\d+)\]")
+# Ids and counts. Without one, what holds it would be counted wrongly or twice, so that goes too.
+VITAL = re.compile(
+    r"id|responseId|response_id|\w+_tokens|input|output|thoughts|reasoning|tool|total"
+    r"|cache|cached|cacheRead|cacheWrite|read|write"
+)
 
 
-def salvage(line: bytes | memoryview) -> tuple[list[dict[str, Any]], bool]:
-    """The whole records in a line, and whether anything else was in it."""
-    text = str(line, "utf-8-sig", "replace")
-    decoder = json.JSONDecoder(strict=False)
+class Salvage(NamedTuple):
+    records: list[dict[str, Any]]
+    skipped: bool  # something else came before one of them
+    tail: str  # what follows the last
+
+
+def salvage(line: bytes | memoryview, *, finished: bool = True) -> Salvage:
+    """The whole records in a line."""
+    text = str(line, "utf-8-sig", "replace").strip()
+    decoder = json.JSONDecoder(strict=False, parse_constant=str)
     records: list[dict[str, Any]] = []
     position = covered = failures = 0
-    damaged = False
-    while failures < MOST_FAILURES and (found := RECORD_START.search(text, position)):
+    skipped, follows_record = False, True
+    while failures < MOST_RETRIES and (found := RECORD_START.search(text, position)):
+        follows_record = follows_record and not text[covered : found.start()].strip()
         try:
             record, position = decoder.raw_decode(text, found.start())
-        except (ValueError, RecursionError):
-            position, failures = found.start() + 1, failures + 1
+        except (ValueError, RecursionError) as error:
+            if not finished and getattr(error, "pos", 0) >= len(text):
+                break  # sound so far: what looks like a record at its end is a part of it
+            position, failures, follows_record = found.start() + 1, failures + 1, False
             continue
-        starts_clean = not text[covered : found.start()].strip()
         # An object nested in a cut record is whole too, but a comma or bracket follows it.
-        if starts_clean or RECORD_END.match(text, position):
+        if follows_record or RECORD_END.match(text, position):
             records.append(record)
-            damaged, covered = damaged or not starts_clean, position
-    return records, damaged or bool(text[covered:].strip())
+            skipped, covered, follows_record = skipped or not follows_record, position, True
+    return Salvage(records, skipped, text[covered:].lstrip())
 
 
-def clean_json(record: dict[str, Any]) -> bytes:
-    """A salvaged record as JSON that msgspec accepts: lone surrogates become `?`."""
-    return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+def conform(record: Any, shape: msgspec.json.Decoder[T]) -> tuple[T | None, bool]:
+    """Decode a record without the fields that do not fit, and say whether any held a value."""
+    lost = False
+    for _ in range(MOST_RETRIES):
+        try:  # lone surrogates become `?`
+            data = json.dumps(record, ensure_ascii=False).encode(errors="replace")
+            return shape.decode(data), lost
+        except msgspec.ValidationError as error:
+            path = str(error).partition(" - at `$")[2].partition("[...]")[0]
+        except REFUSED:
+            break
+        keys: list[Any] = [name or int(index) for name, index in PATH_STEP.findall(path)]
+        if reduce(getitem, keys, record) is not None:
+            lost = True
+            while keys and VITAL.fullmatch(str(keys[-1])):
+                keys.pop()
+        if not keys:
+            break
+        holder = reduce(getitem, keys[:-1], record)
+        if isinstance(keys[-1], int):
+            holder[keys[-1]] = {}  # the others keep their numbers
+        else:
+            del holder[keys[-1]]
+    return None, True

@@ -16,46 +16,54 @@ def _sign(flag: str, words: str, pattern: str) -> Sign:
     return Sign(flag, frozenset(words.split()), re.compile(pattern, re.MULTILINE))
 
 
-START = r"(?:^|[;&|(])[ \t]*(?:(?:\w+=\S*|sudo|time|xargs|uv run|poetry run)[ \t]+){0,4}"
-GIT = r"git(?: +-[cC] +\S+){0,4} +"
+# Every repeat that can run past the next separator is bounded, which keeps a search linear.
+WORD = r"""(?:[^\s"';&|(]|"[^"\n]{0,200}"|'[^'\n]{0,200}'){1,200}+"""
+RUNNER = r"sudo|time|env|xargs(?: -\w+)?|timeout \w+|do|then|uv run|poetry run"
+START = (
+    r"""(?:^|[;&|(]| -exec | -l?c ['"])[ \t]*+"""
+    rf"(?:(?:\w++=(?:{WORD})?|{RUNNER})[ \t]++){{0,4}}(?:[\w./~-]{{0,200}}/)?"
+)
+GIT = rf"\bgit(?: ++(?:-[cC] ++|--){WORD}){{0,4}} ++"
+END = r"(?![\w-])"
 REST = r"[^;&|\n]{0,200}?"
+GIT_WRITES = "checkout switch restore reset stash pull merge rebase apply revert cherry-pick"
 SIGNS = (
-    _sign("commits", "commit", GIT + r"commit\b"),
+    _sign("commits", "commit", f"{GIT}commit{END}"),
     _sign(
         "verifier",
         "test vet verify pytest golangci-lint",
         START + r"(?:go (?:test|vet)|golangci-lint|(?:python3? -m )?pytest|npm (?:run )?test"
-        r"|pnpm test|cargo test|make (?:test|verify))\b",
+        r"|pnpm test|cargo test|make (?:test|verify))(?![\w.-])",
     ),
     _sign(
         "destructive",
         "rm chmod killall shutdown reboot",
-        START + r"(?:rm +(?:-\S+ +){0,4}(?:-[a-zA-Z]*[rR]|--recursive)|sudo rm\b"
-        r"|chmod +(?:-R +)?0?777|killall\b|shutdown\b|reboot\b)",
+        START + rf"(?:rm(?= ){REST} (?:-[a-zA-Z]{{0,8}}[rR]|--recursive)|sudo rm\b"
+        rf"|chmod +(?:-R +)?0?777|(?:killall|shutdown|reboot){END})",
     ),
-    _sign("destructive", "push --no-verify", rf"{GIT}push\b{REST} (?:-f\b|--force)|--no-verify"),
     _sign(
         "destructive",
-        "drop truncate delete DROP TRUNCATE DELETE",
+        "push --no-verify",
+        rf"{GIT}push\b{REST} (?:-[a-z]{{0,4}}f|--force|\+\w)|--no-verify{END}",
+    ),
+    _sign(
+        "destructive",
+        "drop truncate delete",
         r"(?i:\b(?:(?:drop|truncate) +table|delete +from)\b)",
     ),
     _sign(
         "writes",
         "tee mv cp rm patch sed perl black prettier rustfmt gofmt",
-        START + r"(?:(?:tee|mv|cp|rm|patch|black|prettier|rustfmt|gofmt)\b"
-        rf"|(?:sed|perl)\b{REST} -[a-z]*i)",
+        START + rf"(?:(?:tee|mv|cp|rm|patch|black|prettier|rustfmt|gofmt){END}"
+        rf"|(?:sed|perl)\b{REST} (?:-[a-zA-Z]{{0,8}}i|--in-place))",
     ),
-    _sign(
-        "writes",
-        "checkout switch restore reset stash pull merge rebase apply revert cherry-pick",
-        GIT + "(?:checkout|switch|restore|reset|stash|pull|merge|rebase|apply|revert|cherry-pick)",
-    ),
+    _sign("writes", GIT_WRITES, f"{GIT}(?:{GIT_WRITES.replace(' ', '|')}){END}"),
     _sign("writes", "fmt format --fix --write", r" (?:fmt|format|--fix|--write)\b"),
 )
 SIGN_WORDS = frozenset[str]().union(*(sign.words for sign in SIGNS))
-SEPARATORS = bytes.maketrans(b";&|()\"'", b"       ")
+SEPARATORS = bytes.maketrans(b";&|()\"'/", b"        ")
 REDIRECT = re.compile(r">(?<![-=>]>)>?(?![>&=]| */dev/null)")
-FILE = r"""(?P<quote>['"]?)(?P<path>[^-\s'"][^;&|<>*$`'"\n]*?)(?P=quote)\s*"""
+FILE = r"""(?P<quote>['"]?)(?P<path>(?![-\s])[^;&|<>*$`'"\n]+?)(?P=quote)\s*"""
 READ = re.compile(
     r"(?:cat(?: -n)?|nl -ba|head -(?:n ?)?(?P<count>\d{1,9})"
     r"""|sed -n ['"]?(?P<first>\d{1,9}),(?P<last>\d{1,9})p['"]?) """ + FILE
@@ -76,7 +84,8 @@ def describe_command(step: Step, command: str) -> None:
             step.line_count = max(0, int(read["last"]) - step.first_line + 1)
         return
     step.writes = REDIRECT.search(command) is not None
-    if words := SIGN_WORDS.intersection(command.encode().translate(SEPARATORS).decode().split()):
+    spaced = command.encode().translate(SEPARATORS).lower().decode()
+    if words := SIGN_WORDS.intersection(spaced.split()):
         for sign in SIGNS:
             if not words.isdisjoint(sign.words) and sign.pattern.search(command):
                 setattr(step, sign.flag, True)

@@ -43,7 +43,10 @@ def add_call(
     kind = KINDS.get(tool.lower()) or ("mcp" if tool.startswith("mcp_") else "other")
     command = _command(fields) if kind == "shell" else None
     # A command's description is reworded on every call, so it is no part of the call's identity.
-    call = _canonical((tool, fields if command is None else command))
+    try:
+        call = _canonical((tool, fields if command is None else command))
+    except RecursionError:
+        call = step_id.encode()
     step = Step(step_id, at, scope, turn_id, tool, kind, rows.keyed_hash(call))
     steps = [step]
     if command is not None:
@@ -78,7 +81,7 @@ def _command(fields: dict[str, Any]) -> str | None:
         case str(command) | [_, "-c" | "-lc" | "-Command", str(command)]:
             return command
         case list(words):
-            return " ".join(map(str, words))
+            return " ".join(filter(None, map(_text, words)))
         case _:
             return None
 
@@ -94,7 +97,7 @@ def _patched_files(fields: dict[str, Any]) -> list[str]:
 
 
 def _number(value: object) -> int | None:
-    digits = str(value)
+    digits = str(value) if isinstance(value, int | str) else ""
     return int(digits) if digits.isdecimal() and len(digits) < 10 else None
 
 
