@@ -98,6 +98,9 @@ class Chat(LineReader):
             self.opened_at = at
             if not self.session_id:
                 self._open(line, rows)
+        if line.tokens and line.type != "gemini":  # usage in a shape that is not known
+            rows.damaged += 1
+            return
         if line.type is None:
             return
         if at is None:

@@ -1,4 +1,4 @@
-"""Typed prompts as `instructions`. The text is classified here and goes no further."""
+"""Typed prompts as `instructions`. The text is classified here, and never put in a row."""
 
 import re
 
@@ -70,6 +70,8 @@ def add_prompt(rows: Rows, prompt_id: str, at: int, scope: int, text: str) -> No
         names_file=FILE_NAME.search(said) is not None,
     )
     rows.instructions.setdefault(prompt_id, instruction)
+    if rows.on_prompt:
+        rows.on_prompt(instruction, text)
 
 
 def _kind_of_work(said: str) -> str | None:

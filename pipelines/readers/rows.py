@@ -3,6 +3,7 @@
 Times are epoch milliseconds. The tables' Polars schemas are derived from these classes.
 """
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Annotated, Any, Literal, NamedTuple
@@ -130,6 +131,7 @@ class Rows:
         self.activity = activity  # whether to read more than USAGE_TABLES
         self.since = since  # rows before this time are not needed
         self.key = key
+        self.on_prompt: Callable[[Instruction, str], None] | None = None  # is shown the text
         self.turns: dict[str, Turn] = {}
         self.steps: dict[str, Step] = {}
         self.instructions: dict[str, Instruction] = {}

@@ -209,6 +209,12 @@ def test_arguments_nested_to_the_interpreters_limit_never_raise(home):
     assert len(tables["turns"]) - 1 + sum(fault.times for fault in faults) >= 2 * len(depths)
 
 
+def test_gemini_usage_under_an_unknown_type_is_reported(home):
+    renamed = lines.gemini_reply("m2") | {"type": "model"}
+
+    assert between_two_turns(home, GEMINI, renamed) == ([1, 3], 1)
+
+
 def test_one_damaged_message_does_not_cost_a_gemini_document(home):
     messages = [lines.gemini_reply("m1"), 7, lines.gemini_reply("m2", -1), lines.gemini_reply("m3")]
     write(home / GEMINI / "a.json", b"\xef\xbb\xbf", lines.gemini_header(messages=messages))

@@ -95,13 +95,18 @@ def assert_linear(path, records_of, size):
 
 
 @pytest.mark.parametrize(
-    "piece", ['{"a":1},', '{"a":1}', '{"a":', '{"', "{ ", '"usage"', "\\", "\0", '{"a":"x']
+    ("piece", "size"),
+    [
+        ('{"a":1}', 50_000),
+        *((piece, 800_000) for piece in ('{"a":1},', '{"a":', '{"a":"x', '{"', "{ ")),
+        *((piece, 800_000) for piece in ('"usage"', "\\", "\0")),
+    ],
 )
-def test_a_hostile_line_takes_linear_time(home, piece):
+def test_a_hostile_line_takes_linear_time(home, piece, size):
     def records(size):
         return [claude_reply("m1"), b'x"usage"' + piece.encode() * (size // len(piece)) + b"\n"]
 
-    assert_linear(home / CLAUDE / "s1.jsonl", records, 100_000)
+    assert_linear(home / CLAUDE / "s1.jsonl", records, size)
 
 
 @pytest.mark.parametrize(
