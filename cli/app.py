@@ -31,10 +31,20 @@ COMMANDS = {
         "What your coding agents used, what it was worth and what was wasted.", lambda: root
     ),
     **{report.command: Command(report.summary, partial(command_for, report)) for report in REPORTS},
+    "refresh": written("lake_commands.refresh", "Read all that is new into the lake."),
+    "lake": Command("Look after the stored history."),
+    "lake check": written("lake_commands.check", "Check the lake, and rebuild what is damaged."),
+    "lake forget": written("lake_commands.forget", "Delete old rows, or a repository's."),
+    "pricing": Command("Show, refresh and override model prices."),
+    "pricing refresh": written("pricing_commands.refresh", "Fetch list prices and store changes."),
+    "pricing set": written("pricing_commands.set_rate", "Give a model your own rates."),
+    "pricing alias": written("pricing_commands.alias", "Price one model id as another."),
+    "pricing unset": written("pricing_commands.unset", "Remove a private rate or alias."),
     "config": Command("Show and change settings."),
     "config path": written("config_commands.path", "Print where the config file is."),
     "config set": written("config_commands.set_key", "Set one key, keeping your comments."),
     "config unset": written("config_commands.unset_key", "Put one key back to its default."),
+    "spend export": written("export_commands.export", "Write spend as FOCUS CSV or Parquet."),
 }
 
 
@@ -80,6 +90,9 @@ def build(path: str = "") -> Any:
 def run() -> None:
     try:
         build()(prog_name="tokenops")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(printable(f"Error: {place}{error.strerror or error}."))
     except TokenOpsError as error:
         print(*map(printable, f"Error: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(error.exit_code)

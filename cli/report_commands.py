@@ -14,8 +14,9 @@ from ..reports.registry import REPORTS, Report
 from ..settings.errors import UsageError
 from .output import print_csv, print_json
 
+Color = Literal["auto", "always", "never"]
 ColorOption = Annotated[
-    Literal["auto", "always", "never"] | None,
+    Color | None,
     typer.Option("--color", help="When to use colour.", case_sensitive=False),
 ]
 NoColorOption = Annotated[bool, typer.Option("--no-color", help="The same as --color never.")]
@@ -55,18 +56,14 @@ def command_for(report: Report) -> Callable[..., None]:
         **options: Any,
     ) -> None:
         if ctx.invoked_subcommand and ctx.parent:
-            return None
+            return
         if as_json and as_csv:
             raise UsageError("Give --json or --csv, not both.")
         result = _answer(report, report.options(**options), demo or ctx.obj["demo"])
-        if as_json:
-            return print_json(result)
         if as_csv:
-            return print_csv(import_module(f"..reports.{report.module}", __package__), result)
-        from ..reports.views.terminal import show
-
-        view = import_module(f"..reports.views.{report.module}", __package__).view
-        return show(result, view, "never" if no_color else color or ctx.obj["color"] or "auto")
+            print_csv(import_module(f"..reports.{report.module}", __package__), result)
+        else:
+            present(ctx, result, report.module, as_json, "never" if no_color else color)
 
     ctx, *shared, _ = inspect.signature(command).parameters.values()
     offered = {"demo": bool(report.tables), "as_csv": report.csv}
@@ -77,12 +74,27 @@ def command_for(report: Report) -> Callable[..., None]:
     return command
 
 
+def present(
+    ctx: typer.Context, result: Any, module: str, as_json: bool, color: Color | None = None
+) -> None:
+    """Print a result as JSON or through its view, and leave with its exit code if it has one."""
+    if as_json:
+        print_json(result)
+    else:
+        from ..reports.views.terminal import show
+
+        view = import_module(f"..reports.views.{module}", __package__).view
+        show(result, view, color or ctx.obj["color"] or "auto")
+    if code := getattr(result, "exit_code", 0):
+        raise typer.Exit(code)
+
+
 def _parameters(options: type[Any]) -> Iterator[inspect.Parameter]:
     """A field with no default is an argument."""
     for field in dataclasses.fields(options):
         kind, help_text = get_args(field.type)
         required = field.default is dataclasses.MISSING
-        flag = f"--{field.name.replace('_', '-')}"
+        flag = f"--{field.name.rstrip('_').replace('_', '-')}"  # `from_` is --from
         how = (
             typer.Argument(help=help_text)
             if required

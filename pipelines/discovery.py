@@ -10,6 +10,8 @@ from typing import Literal, NamedTuple
 
 from .readers.agent import Agent
 
+FaultKind = Literal["damaged", "oversized", "unreadable", "unknown"]
+
 
 class File(NamedTuple):
     harness: str
@@ -22,7 +24,7 @@ class File(NamedTuple):
 class Fault(NamedTuple):
     """Something that was passed over. It never costs more than itself."""
 
-    kind: Literal["damaged", "oversized", "unreadable", "unknown"]
+    kind: FaultKind
     path: str
     times: int = 1
     reason: str = ""

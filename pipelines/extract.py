@@ -14,8 +14,8 @@ import msgspec
 from .discovery import Fault, File
 from .readers.agent import Position
 from .readers.blocks import UNREADABLE
-from .readers.registry import AGENTS
-from .readers.rows import TABLES, Rows, Scope
+from .readers.registry import SOURCES
+from .readers.rows import TABLES, Rows, Scope, content_id
 
 IN_PROCESS_BYTES = 8 << 20  # less is read before a worker could start
 SPAWN_BYTES = 128 << 20  # a spawned worker takes ten times longer to start than a forked one
@@ -50,13 +50,17 @@ class Batch(NamedTuple):
     faults: list[Fault]
 
 
+def file_id(path: str) -> str:
+    return content_id(path)[:16]
+
+
 def read_batch(jobs: Sequence[Job], wanted: Wanted) -> Batch:
     rows = Rows(activity=wanted.activity, key=wanted.key, since=wanted.since_ms)
     batch = Batch({table: bytearray() for table in TABLES}, [], [], [])
     encode_lines = msgspec.json.Encoder().encode_lines
     for file, account, start in jobs:
-        agent = AGENTS[file.harness]
-        rows.origin = (agent.harness, agent.source, account)
+        agent = SOURCES[file.harness]
+        rows.origin = (agent.harness, agent.source, account, file_id(file.path), agent.version)
         rows.path, rows.root, rows.damaged, rows.oversized = file.path, file.root, 0, 0
         try:
             batch.positions.append((file, agent.read(rows, start)))

@@ -10,22 +10,26 @@ import msgspec
 import polars as pl
 
 from ..settings.clock import Window
+from ..settings.sources import OPT_IN_SOURCES
 from .inputs import INPUTS
 
 T = TypeVar("T")
 Stage = Callable[..., Any]
 # Frames here are small, and the streaming engine takes twice as long to sort them.
 pl.Config.set_engine_affinity("in-memory")
-OPT_IN_SOURCES = frozenset({"mcp-session"})  # activity pings, which no model answered
 STAGE_MODULES = (
     "usage",
     "pricing",
     "billing",
     "allocation",
+    "spend",
+    "forecast",
+    "charges",
     "episodes",
     "dx",
     "habits",
     "findings",
+    "records",
 )
 
 
@@ -54,7 +58,8 @@ class Run:
         self._tables, self._given, self.window = tables, given, window
         inside = pl.col("at").is_between(window.since, window.until, closed="left")
         self._made: dict[str, Any] = {name: rows.filter(inside) for name, rows in tables.items()}
-        if hidden := OPT_IN_SOURCES.difference(given.get("included_sources", ())):
+        hidden = OPT_IN_SOURCES.difference(given.get("included_sources", ()))
+        if hidden and "turns" in tables:
             self._made["turns"] = self._made["turns"].filter(~pl.col("source").is_in(hidden))
         self._made |= {"window": window, **given}
 

@@ -1,6 +1,6 @@
 """What a source of tables hands to the stages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from .discovery import Fault, File
@@ -13,6 +13,7 @@ class Tables(NamedTuple):
     frames: "dict[str, pl.LazyFrame]"
     faults: list[Fault]
     files: int  # how many the agents have, of any age
+    notes: Sequence[str] = ()
 
 
 def not_understood(files: Iterable[tuple[File, bool]]) -> list[Fault]:

@@ -8,7 +8,7 @@ from ..settings import clock
 from .accounts import accounts_of
 from .discovery import find_files
 from .extract import Job, OnProgress, Wanted, reading
-from .readers.registry import AGENTS
+from .readers.registry import AGENTS, configured_agents, stored_sources
 from .readers.rows import USAGE_TABLES, millis
 from .tables import Tables, not_understood
 
@@ -18,7 +18,7 @@ def from_transcripts(
     names: Sequence[str], window: clock.Window, on_progress: OnProgress | None = None
 ) -> Generator[Callable[[], Tables]]:
     """Start reading, and yield the function that waits for the tables."""
-    found, faults = find_files(AGENTS.values())
+    found, faults = find_files(stored_sources() if "events" in names else configured_agents())
     oldest = clock.oldest_mtime_ns(window.since)
     files = [file for file in found if file.changed_ns >= oldest]
     wanted = Wanted(not set(names) <= set(USAGE_TABLES), os.urandom(16), millis(window.since))
@@ -30,10 +30,14 @@ def from_transcripts(
             extract = gather(batches, names, machine="local")
             understood = [(file, position.understood) for file, position in extract.positions]
             frames = {name: frame.lazy() for name, frame in extract.tables.items()}
-            return Tables(frames, faults + extract.faults + not_understood(understood), len(found))
+            return Tables(
+                frames,
+                faults + extract.faults + not_understood(understood),
+                sum(file.harness in AGENTS for file in found),
+            )
 
         yield tables
 
 
 def any_found() -> bool:
-    return any(find_files(AGENTS.values()))
+    return any(find_files(configured_agents()))

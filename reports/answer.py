@@ -1,9 +1,12 @@
 """Run a report: read its tables, then build its result."""
 
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ..settings.clock import Window
 from .registry import Report
 
 if TYPE_CHECKING:
@@ -29,15 +32,35 @@ def answer(
 
     if not report.tables:
         return build()
+    tables, window = report.tables, options.window()
+    with opened(
+        tables, window, stored=report.stored, demo=demo, on_progress=on_progress
+    ) as context:
+        return build(context)
+
+
+@contextmanager
+def opened(
+    names: Sequence[str],
+    window: Window,
+    *,
+    stored: bool = True,
+    demo: bool = False,
+    on_progress: "OnProgress | None" = None,
+) -> Generator[Context]:
+    """The named tables over a window. Collect what you need before leaving."""
+    from ..pipelines.lake.answering import from_lake
     from ..pipelines.transcripts import from_transcripts
+    from ..settings.config import load_config
     from .warnings import describe_faults
 
-    window = options.window()
-    with from_transcripts(report.tables, window, on_progress) as wait_for_tables:
+    source = (
+        from_lake if stored and not demo and load_config().storage.enabled else from_transcripts
+    )
+    with source(names, window, on_progress) as wait_for_tables:
         from ..pipelines.runner import Run, stages  # Polars loads while the workers read
 
         stages()
         tables = wait_for_tables()
-    return build(
-        Context(Run(tables.frames, window), describe_faults(tables.faults), tables.files, demo)
-    )
+        warnings = [*describe_faults(tables.faults), *tables.notes]
+        yield Context(Run(tables.frames, window), warnings, tables.files, demo)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..pipelines.readers.registry import AGENTS
+from ..pipelines.readers.registry import configured_agents
 from ..settings.clock import Window
 from ..settings.paths import tilde
 from . import dx
@@ -52,6 +52,9 @@ def build(options: CheckupOptions, context: Context) -> Checkup:
         run.rows("instruction_load", InstructionFile),
         context.warnings,
         context.files,
-        {name: list(dict.fromkeys(map(tilde, agent.roots()))) for name, agent in AGENTS.items()},
+        {
+            each.harness: list(dict.fromkeys(map(tilde, each.roots())))
+            for each in configured_agents()
+        },
         context.demo,
     )

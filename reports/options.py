@@ -1,12 +1,17 @@
 """The options of each report. A field is an option, and its annotation is the help."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Annotated
 
 from ..settings import clock
+from ..settings.cuts import CUTS, HISTORY_DAYS
 from ..settings.errors import UsageError
+from ..settings.sources import OPT_IN_SOURCES
 
 MOST_DAYS = 36_500
+MOST_FORECAST_DAYS = 365
+MOST_ROWS = 1_000_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,3 +47,121 @@ class DxOptions(CheckupOptions):
             if self.source.lower() in (harness, harness.partition("-")[0]):
                 return harness
         raise UsageError(f"--source is {self.source!r}. Give one of: {', '.join(AGENTS)}.")
+
+
+@dataclass(frozen=True, slots=True)
+class SqlOptions:
+    query: Annotated[str, "One SELECT in DuckDB's SQL. SHOW TABLES lists the views."]
+    since: Annotated[str | None, "Only rows from this time on, such as 7d or 2026-03-15."] = None
+    until: Annotated[str | None, "Only rows up to this time. A date is included."] = None
+    tz: Annotated[str | None, "The time zone of dates and times, such as Europe/Berlin."] = None
+
+    def window(self) -> clock.Window:
+        from ..settings.periods import window_of
+
+        return window_of(self.since, self.until, self.tz, default="all")
+
+
+@dataclass(frozen=True, slots=True)
+class SpendOptions:
+    by: Annotated[str, f"What to add up by: {', '.join(CUTS)}."] = "model"
+    since: Annotated[str | None, "Start, such as 24h, 2026-03-15 or all. Default: 7d."] = None
+    until: Annotated[str | None, "End. A date is included. Default: now."] = None
+    session: Annotated[str | None, "Only this session: its id, or the start of it."] = None
+    tz: Annotated[str | None, "The time zone of days, such as Europe/Berlin."] = None
+    top: Annotated[int | None, "How many rows, 0 for all. Default: 5, or every period."] = None
+    include_source: Annotated[list[str] | None, "Also count this source: mcp-session."] = None
+    forecast: Annotated[bool, "Forecast daily API value from the last four weeks."] = False
+    forecast_days: Annotated[int | None, "How many days to forecast. Default: 7."] = None
+
+    def __post_init__(self) -> None:
+        if self.cut_name() not in CUTS:
+            raise UsageError(f"--by is {self.by!r}. Give one of: {', '.join(CUTS)}.")
+        if not 0 <= self.most_rows() <= MOST_ROWS:
+            raise UsageError(f"--top is {self.top}. Give a number of rows, or 0 for all.")
+        if self.forecast_days is not None and not 1 <= self.forecast_days <= MOST_FORECAST_DAYS:
+            allowed = f"Give a number from 1 to {MOST_FORECAST_DAYS}."
+            raise UsageError(f"--forecast-days is {self.forecast_days}. {allowed}")
+        if unknown := self.sources() - OPT_IN_SOURCES:
+            raise UsageError(
+                f"--include-source is {min(unknown)!r}. Give one of those that are left out "
+                f"unless named: {', '.join(sorted(OPT_IN_SOURCES))}."
+            )
+        if self.session is not None and not (self.session.strip() and self.session.isprintable()):
+            raise UsageError(f"--session is {self.session!r}. Give an id, or the start of one.")
+        if self.session and self.days_ahead():
+            raise UsageError("A forecast is of all sessions. Give --session or --forecast.")
+
+    def cut_name(self) -> str:
+        return self.by.lower().replace("-", "_")
+
+    def most_rows(self) -> int:
+        usual = 0 if CUTS[self.cut_name()].period else 5
+        return usual if self.top is None else self.top
+
+    def sources(self) -> set[str]:
+        return {name.strip() for name in ",".join(self.include_source or ()).split(",")} - {""}
+
+    def days_ahead(self) -> int:
+        return self.forecast_days or 7 * self.forecast
+
+    def zone(self) -> str | None:
+        """None when it is the system's and no day is needed, as naming that one takes time."""
+        from ..settings import config, periods
+
+        if self.tz is not None or self.days_ahead() or CUTS[self.cut_name()].period:
+            return periods.zone(self.tz).key
+        return (named := config.load_config().timezone) and str(named)
+
+    def period(self) -> clock.Window:
+        from ..settings.periods import window_of
+
+        return window_of(self.since, self.until, self.zone(), "all" if self.session else "7d")
+
+    def window(self) -> clock.Window:
+        """All that must be read: the period, and a forecast's history."""
+        period, now = self.period(), clock.now()
+        if not self.days_ahead():
+            return period
+        history = now - timedelta(HISTORY_DAYS + 2)  # today, and a change of clocks
+        return clock.Window(min(period.since, history), max(period.until, now))
+
+
+@dataclass(frozen=True, slots=True)
+class EventsOptions:
+    since: Annotated[str | None, "Start, such as 24h or 2026-03-15. Default: all."] = None
+    until: Annotated[str | None, "End. A date is included. Default: now."] = None
+
+    def window(self) -> clock.Window:
+        from ..settings.periods import window_of
+
+        window = window_of(self.since, self.until, default="all")
+        just_now = timedelta(milliseconds=0 if self.until else 1)  # a pinned clock stands still
+        return clock.Window(window.since, window.until + just_now)
+
+
+@dataclass(frozen=True, slots=True)
+class AuditOptions(EventsOptions):
+    action: Annotated[str | None, "Only this kind of change, such as config_change."] = None
+    actor: Annotated[str | None, "Only changes made by this actor, such as cli."] = None
+    limit: Annotated[int, "How many of the newest to list, 0 for all."] = 50
+
+    def __post_init__(self) -> None:
+        if self.limit < 0:
+            raise UsageError(f"--limit is {self.limit}. Give a number of rows, or 0 for all.")
+
+
+SELECTORS = "latest, baseline or an RFC 3339 time"
+
+
+@dataclass(frozen=True, slots=True)
+class PricingShowOptions:
+    model: Annotated[str | None, "Only this model, in any spelling, or a pattern with *."] = None
+    provider: Annotated[str | None, "Only this maker's models."] = None
+    snapshot: Annotated[str, f"Which rates: {SELECTORS}."] = "latest"
+
+
+@dataclass(frozen=True, slots=True)
+class PricingDiffOptions:
+    from_: Annotated[str, f"The earlier rates: {SELECTORS}."] = "baseline"
+    to: Annotated[str, "The later rates."] = "latest"

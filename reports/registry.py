@@ -3,7 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .options import CheckupOptions, DxOptions, NoOptions
+from .options import (
+    AuditOptions,
+    CheckupOptions,
+    DxOptions,
+    EventsOptions,
+    NoOptions,
+    PricingDiffOptions,
+    PricingShowOptions,
+    SpendOptions,
+    SqlOptions,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +39,31 @@ REPORTS = (
         ACTIVITY,
         stored=False,
     ),
+    Report(
+        "spend",
+        "Add up tokens, API value and billed money by model, day, session, repo or tag.",
+        SpendOptions,
+        "spend",
+        ("turns",),
+        csv=True,
+    ),
     Report("dx", "Grade what your sessions are like to work with.", DxOptions, "dx", ACTIVITY),
+    Report(
+        "sql",
+        "Query every table and stage with read-only SQL.",
+        SqlOptions,
+        "sql",
+        (*ACTIVITY, "readings", "events"),
+        csv=True,
+    ),
+    Report("pricing show", "Show each rate and its source.", PricingShowOptions, "pricing_show"),
+    Report("pricing diff", "Compare list prices at two times.", PricingDiffOptions, "pricing_diff"),
+    Report("pricing lint", "Check the rates, and exit 1 on an anomaly.", NoOptions, "pricing_lint"),
+    Report("lake status", "Show what the lake holds, and how fresh it is.", NoOptions, "lake"),
+    Report(
+        "audit", "List the changes made to settings and data.", AuditOptions, "audit", ("events",)
+    ),
+    Report("events", "Count what TokenOps did or noticed.", EventsOptions, "events", ("events",)),
     Report("config show", "Print the settings in force, secrets masked.", NoOptions, "config"),
     Report("pipeline", "Print the stages and what each is made from.", NoOptions, "pipeline"),
     Report("version", "Print the version, commit and build date.", NoOptions, "version"),

@@ -41,3 +41,8 @@ def duration(seconds: float) -> str:
     while len(parts) > 1 and not parts[0][0]:
         del parts[0]
     return " ".join(f"{number}{unit}" for number, unit in parts[:2] if number) or "0s"
+
+
+def row_counts(tables: dict[str, int]) -> str:
+    """`12 turns, 1 mark`, leaving out the tables with none."""
+    return ", ".join(count(rows, name[:-1]) for name, rows in tables.items() if rows > 0)

@@ -46,3 +46,8 @@ def oldest_mtime_ns(since: datetime) -> int:
 def stopwatch() -> float:
     """Seconds from an arbitrary start, for measuring how long something takes."""
     return time.monotonic()
+
+
+def stamp() -> int:
+    """A number that grows with real time, even while the clock is pinned."""
+    return time.time_ns()

@@ -19,6 +19,7 @@ Tag = Annotated[str, Meta(max_length=64)]
 
 class Storage(Struct, frozen=True):
     enabled: bool = True
+    background_refresh: bool = True
     path: Path | None = None
 
     @property
@@ -35,10 +36,19 @@ class Money(Struct, frozen=True):
     currency: Currency = Currency("USD")
     per_usd: Annotated[float, Meta(gt=0)] | None = None
     fetch_rate: bool = True
+    rate_url: str = "https://www.ecb.europa.eu/stats/eurofxref/eurofxref-daily.xml"
+
+
+class PriceSources(Struct, frozen=True):
+    litellm: Annotated[str, Meta(pattern="^https?://")] = (
+        "https://raw.githubusercontent.com/BerriAI/litellm/main/model_prices_and_context_window.json"
+    )
+    models_dev: Annotated[str, Meta(pattern="^https?://")] = "https://models.dev/api.json"
 
 
 class Pricing(Struct, frozen=True):
     path: Path | None = None
+    sources: PriceSources = PriceSources()
 
 
 class Tags(Struct, frozen=True):

@@ -111,6 +111,13 @@ def window_of(
     return clock.Window(start, end)
 
 
+def start_of(option: str, given: str, zone_name: str | None = None) -> datetime:
+    """The first moment of a date, a time or a duration back from now, which must have come."""
+    if (start := _span(option, given, now := clock.now(), zone_name).since) > now:
+        raise UsageError(f"{option} is {given!r}, which is in the future. Give a time up to now.")
+    return start
+
+
 def _span(option: str, given: str, now: datetime, zone_name: str | None) -> clock.Window:
     """What a bound covers: `--since` takes its start and `--until` its end."""
     text = given.strip().lower()

@@ -10,7 +10,8 @@ from .files import private_folder
 def append(table: str, **row: object) -> None:
     """One write of one line, so that any number of processes can append at once."""
     at = clock.now()
-    line = {"type": table, "id": os.urandom(12).hex(), "at": int(at.timestamp() * 1000), **row}
+    row_id = f"{clock.stamp():016x}{os.urandom(6).hex()}"  # sorts rows of one millisecond
+    line = {"type": table, "id": row_id, "at": int(at.timestamp() * 1000), **row}
     path = private_folder(paths.data_dir() / "spool") / f"{at:%Y-%m-%d}.jsonl"
     handle = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
     try:

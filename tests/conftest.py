@@ -19,6 +19,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("TOKENOPS_NOW", NOW.isoformat())
+    monkeypatch.setenv("TOKENOPS_STORAGE_BACKGROUND_REFRESH", "false")
     return home
 
 

@@ -62,7 +62,14 @@ def read_home(names=tuple(TABLES), days=3650):
 _ids = itertools.count()
 _EMPTY = {str: "", int: 0, bool: False}
 _SCOPE = {"harness": "claude-code", "source": "claude-code-jsonl", "session_id": "s1"}
-_SCOPE |= {"account": "a1", "machine": "m1", "directory": "/work/shop", "at": NOW - HOUR}
+_SCOPE |= {
+    "account": "a1",
+    "machine": "m1",
+    "file_id": "f1",
+    "reader_version": 1,
+    "directory": "/work/shop",
+    "at": NOW - HOUR,
+}
 
 
 def frame(table, *rows):

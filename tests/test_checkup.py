@@ -79,7 +79,7 @@ def test_one_warning_names_how_many_lines_are_damaged_and_where(home):
     transcript(home, "claude-opus-4-6", extra='{"type":"assis\n\0\0\0\n{"type":"half written')
     done = tokenops("checkup")
     assert re.fullmatch(
-        r"warning: Skipped 2 damaged lines.*projects/p/s\.jsonl \(2\)\.\n", done.stderr
+        r"warning: Found 2 damaged lines.*projects/p/s\.jsonl \(2\)\.\n", done.stderr
     )
     assert "$5.00" in done.stdout
 

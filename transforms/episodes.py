@@ -64,8 +64,8 @@ def episode_edits(steps: pl.LazyFrame, instructions: pl.LazyFrame) -> pl.LazyFra
     """One row per file edit that followed an instruction, and whether it went back to a file."""
     in_order = (
         steps.filter(pl.col("kind") == "edit")
-        .select("step_id", "at", "session_id", "subagent_id", "path")
-        .sort("at", "step_id")
+        .select("step_id", "at", "sequence", "session_id", "subagent_id", "path")
+        .sort("at", "sequence", "step_id")
     )
     path = pl.col("path")
     previous = path.forward_fill().shift().over(_key("instruction_id", "subagent_id"))

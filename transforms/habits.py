@@ -22,12 +22,14 @@ def rereads(steps: pl.LazyFrame, marks: pl.LazyFrame) -> pl.LazyFrame:
     relevant = steps.filter(
         (whole & (done == "ok") & pl.col("path").is_not_null())
         | (((kind == "edit") | pl.col("writes")) & (done != "denied"))
-    ).select("step_id", "at", "harness", *agent, "kind", "path", "writes", "result_bytes")
+    ).select(
+        "step_id", "at", "sequence", "harness", *agent, "kind", "path", "writes", "result_bytes"
+    )
     compactions = marks.filter(kind == "compaction").select("at", *agent, "kind")
     held = pl.struct(*agent, "path", "result_bytes", "edits", "shell_writes", "compactions")
     return (
         pl.concat([relevant, compactions], how="diagonal")
-        .sort("at", "step_id")
+        .sort("at", "sequence", "step_id")
         .with_columns(
             edits=(kind == "edit").cum_sum().over("path"),
             shell_writes=pl.col("writes").fill_null(False).cum_sum().over("session_id"),

@@ -4,6 +4,7 @@ import polars as pl
 
 # Each in turn, where the table has the column. The first row after sorting is kept.
 PREFERENCES = {
+    "reader_version": -pl.col("reader_version"),
     "output_tokens": -pl.col("output_tokens"),
     "outcome": pl.col("outcome").is_null(),
     "turn_id": pl.col("turn_id").is_null(),
@@ -15,6 +16,7 @@ PREFERENCES = {
     "subagent_id": pl.col("subagent_id").is_not_null(),
     "result_bytes": pl.col("result_bytes"),  # an indented copy's are more
 }
+FIRST_SEEN = ("account", "machine", "repository", "remote")
 
 
 def one_per_id(rows: pl.DataFrame, key: str) -> pl.DataFrame:
@@ -34,3 +36,11 @@ def one_per_id(rows: pl.DataFrame, key: str) -> pl.DataFrame:
         .drop("ended")
     )
     return pl.concat([rows.filter(~copied), kept])
+
+
+def merged(stored: pl.DataFrame, fresh: pl.DataFrame, key: str) -> pl.DataFrame:
+    """One row per id of both. What was true only at first ingest stays as it was stored."""
+    if stored.is_empty():
+        return one_per_id(fresh, key)
+    first_seen = stored.select(key, "session_id", *FIRST_SEEN).unique([key, "session_id"])
+    return one_per_id(pl.concat([stored, fresh.update(first_seen, on=[key, "session_id"])]), key)

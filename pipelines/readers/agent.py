@@ -27,4 +27,3 @@ class Agent(NamedTuple):
     read: Callable[[Rows, Position], Position]
     version: int = 1  # raise it when a fix changes the rows, and stored files are read again
     sidecar: str = ""  # the suffix of a second file that holds a file's newest data
-    signed_in: Callable[[Path], str | None] = lambda root: None

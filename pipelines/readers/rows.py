@@ -21,6 +21,8 @@ class Scope(NamedTuple):
     harness: str
     source: str
     account: str
+    file_id: str
+    reader_version: int
     session_id: str
     opened_at: Millis | None  # of the file or session: a copy's is later than its original's
     directory: str | None
@@ -66,6 +68,7 @@ class Step(Row, gc=False):
     tool: str
     kind: str
     call_hash: str
+    sequence: int = 0  # among the calls of one moment
     path: str | None = None
     first_line: int | None = None
     line_count: int | None = None
@@ -114,14 +117,24 @@ class Reading(Row, gc=False):
     plan: str | None = None
 
 
+class Event(Row, gc=False):
+    """One thing that TokenOps did or noticed. With an actor it is a change, and is audited."""
+
+    kind: str
+    target: str
+    actor: str | None = None
+    detail: str = "{}"  # JSON
+
+
 TABLES: dict[str, type[Row]] = {
     "turns": Turn,
     "steps": Step,
     "instructions": Instruction,
     "marks": Mark,
     "readings": Reading,
+    "events": Event,
 }
-USAGE_TABLES = ("turns", "readings")
+USAGE_TABLES = ("turns", "readings", "events")
 
 
 class Rows:
@@ -137,9 +150,10 @@ class Rows:
         self.instructions: dict[str, Instruction] = {}
         self.marks: dict[str, Mark] = {}
         self.readings: dict[str, Reading] = {}
+        self.events: dict[str, Event] = {}
         self.scopes: dict[tuple[Any, ...], int] = {}
         self.memo: dict[Any, Any] = {}  # look-ups that the files of a batch share
-        self.origin: tuple[str, str, str] = ("", "", "")  # harness, source and account
+        self.origin: tuple[str, str, str, str, int] = ("", "", "", "", 0)  # how its scopes begin
         self.path = self.root = ""
         self.damaged = self.oversized = 0
 

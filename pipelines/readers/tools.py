@@ -48,6 +48,8 @@ def add_call(
     except RecursionError:
         call = step_id.encode()
     step = Step(step_id, at, scope, turn_id, tool, kind, rows.keyed_hash(call))
+    if rows.steps and (before := next(reversed(rows.steps.values()))).at == at:
+        step.sequence = before.sequence + 1
     steps = [step]
     if command is not None:
         describe_command(step, command)

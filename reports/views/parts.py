@@ -1,11 +1,14 @@
 """Pieces that views share."""
 
+from datetime import datetime
+
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
 from ...pipelines.readers.registry import AGENTS
+from ...settings import periods
 
 GRADE_STYLES = {"A": "bold green", "B": "bold cyan", "C": "bold yellow", "F": "bold red"}
 
@@ -39,3 +42,7 @@ def table(*headers: str) -> Table:
         for header in headers
     ]
     return Table(*columns, box=None, pad_edge=False, header_style="dim")
+
+
+def local_time(at: datetime | None, never: str = "-") -> str:
+    return f"{at.astimezone(periods.zone()):%Y-%m-%d %H:%M}" if at else never

@@ -12,6 +12,8 @@ class Scoped(pa.DataFrameModel):
     source: str
     account: str
     machine: str
+    file_id: str
+    reader_version: int
     session_id: str
     opened_at: Time = pa.Field(nullable=True)
     subagent_id: str = pa.Field(nullable=True)
@@ -65,6 +67,7 @@ class Steps(Scoped):
     tool: str
     kind: str = pa.Field(isin=["read", "edit", "shell", "search", "agent", "web", "mcp", "other"])
     call_hash: str
+    sequence: int = pa.Field(ge=0)
     path: str = pa.Field(nullable=True)
     first_line: int = pa.Field(ge=0, nullable=True)
     line_count: int = pa.Field(ge=0, nullable=True)
@@ -114,3 +117,23 @@ class Readings(Scoped):
     window_minutes: int = pa.Field(ge=0, nullable=True)
     resets_at: Time = pa.Field(nullable=True)
     plan: str = pa.Field(nullable=True)
+
+
+class Events(Scoped):
+    """One row per thing that TokenOps did or noticed."""
+
+    event_id: str = pa.Field(unique=True)
+    kind: str
+    target: str
+    actor: str = pa.Field(nullable=True)
+    detail: str = pa.Field(str_startswith="{")
+
+
+class AuditLog(Events):
+    actor: str
+
+
+class EventCounts(pa.DataFrameModel):
+    kind: str = pa.Field(unique=True)
+    count: int = pa.Field(gt=0)
+    last_at: Time

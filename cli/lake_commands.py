@@ -1,0 +1,72 @@
+"""`refresh`, `lake check` and `lake forget`."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from ..settings.errors import UsageError
+from .progress import progress_bar
+from .report_commands import JsonOption, present
+
+
+def refresh(
+    ctx: typer.Context,
+    as_json: JsonOption = False,
+    background: Annotated[bool, typer.Option("--background", hidden=True)] = False,
+) -> None:
+    from ..pipelines.lake.refresh import refresh_in_background
+    from ..reports.upkeep import refreshed
+
+    if background:
+        return refresh_in_background()
+    with progress_bar() as on_progress:
+        result = refreshed(on_progress)
+    return present(ctx, result, "upkeep", as_json)
+
+
+def check(ctx: typer.Context, as_json: JsonOption = False) -> None:
+    from ..reports.upkeep import checked
+
+    with progress_bar() as on_progress:
+        result = checked(on_progress, actor="cli")
+    present(ctx, result, "upkeep", as_json)
+
+
+def forget(
+    ctx: typer.Context,
+    before: Annotated[
+        str | None, typer.Option("--before", help="Rows before this date, or older than 90d.")
+    ] = None,
+    repo: Annotated[
+        str | None, typer.Option("--repo", help="Rows of the repository or folder at this path.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    if bool(before) == bool(repo):
+        raise UsageError("Give either --before DATE or --repo PATH.")
+    from ..pipelines.lake import forgetting
+    from ..pipelines.lake.refresh import refresh, writable_lake
+    from ..reports.upkeep import Upkeep
+    from ..reports.words import row_counts
+    from ..settings.periods import start_of
+
+    folder = os.path.abspath(os.path.expanduser(repo)) if repo else None
+    wish = forgetting.Wish(start_of("--before", before) if before else None, folder)
+    refresh()  # so that the count is of all that will go
+    doomed = row_counts(forgetting.would_forget(writable_lake(), wish))
+    if not doomed:
+        typer.echo("The lake has no such rows. Nothing was changed.", err=True)
+        return present(ctx, Upkeep(), "upkeep", as_json)
+    if not yes:
+        typer.echo(f"This deletes {doomed} for good. Transcripts are not touched.", err=True)
+        try:
+            typer.confirm("Delete them?", abort=True, err=True)
+        except typer.Abort:
+            if not sys.stdin.isatty():
+                typer.echo("\nNothing was deleted. To go ahead unasked, add --yes.", err=True)
+            raise
+    removed = forgetting.forget(writable_lake(), wish, actor="cli")
+    return present(ctx, Upkeep(removed=removed), "upkeep", as_json)

@@ -1,0 +1,110 @@
+"""How far each file has been read. Saved after the rows, so a cursor is never ahead of them."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+import msgspec
+
+from ...settings import clock
+from ...settings.files import write_file
+from ..discovery import Fault, FaultKind, File
+from ..readers.agent import Position
+from ..readers.blocks import fingerprint
+from ..readers.registry import SOURCES
+from ..readers.rows import TABLES, millis
+from .layout import Lake
+
+
+class Cursor(msgspec.Struct, array_like=True, gc=False):
+    size: int
+    changed_ns: int
+    version: int  # of the reader
+    usage: Position
+    activity: Position | None = None  # where the other tables stopped, if they are behind
+    faults: dict[FaultKind, int] = {}
+    rewritten: bool = False  # the lake may hold rows that the file no longer does
+
+
+class Cursors(msgspec.Struct):
+    files: dict[bytes, Cursor] = {}
+    partitions: list[tuple[str, str]] = []
+    complete_at: int | None = None  # when every table last held every file
+
+    @classmethod
+    def load(cls, lake: Lake) -> "Cursors":
+        """Cursors only save time. If they or a partition are lost, every file is read again."""
+        with suppress(OSError, ValueError, msgspec.DecodeError):
+            cursors = msgspec.msgpack.decode((lake.state / "cursors").read_bytes(), type=cls)
+            if all(lake.partition(*each).exists() for each in cursors.partitions):
+                return cursors
+        return cls()
+
+    def save(self, lake: Lake) -> None:
+        self.partitions = [(table, month) for table in TABLES for month in lake.months(table)]
+        write_file(lake.state / "cursors", msgspec.msgpack.encode(self), lake.drafts)
+
+    def overdue(self) -> bool:
+        """Whether a day has passed with no full refresh, which also applies `retention`."""
+        return bool(self.complete_at and millis(clock.now()) - self.complete_at > 86_400_000)
+
+    def of(self, file: File) -> Cursor | None:
+        return self.files.get(os.fsencode(file.path))
+
+    def due(self, files: Iterable[File], *, activity: bool) -> dict[File, Position]:
+        """The files with something new for the tables wanted, and where to start in each."""
+        starts: dict[File, Position] = {}
+        for file in files:
+            cursor = self.of(file)
+            if cursor is None or _starts_over(cursor, file):
+                starts[file] = Position()
+            elif activity and cursor.activity is not None:
+                starts[file] = cursor.activity
+            elif (cursor.size, cursor.changed_ns) != (file.size, file.changed_ns):
+                starts[file] = cursor.usage
+        return starts
+
+    def intact(self, file: File) -> bool:
+        """Whether the file still holds every row that was ever read from it."""
+        cursor = self.of(file)
+        return cursor is not None and not cursor.rewritten and _only_grew(cursor, file)
+
+    def advance(
+        self, file: File, start: Position, end: Position, faults: list[Fault], *, activity: bool
+    ) -> None:
+        cursor = Cursor(file.size, file.changed_ns, SOURCES[file.harness].version, end)
+        old = self.of(file)
+        went_on = old if old and start != Position() and _only_grew(old, file) else None
+        cursor.rewritten = old is not None and not self.intact(file)
+        cursor.faults = dict(went_on.faults) if went_on else {}
+        if activity:  # only a full read sees every damaged line
+            for fault in faults:
+                cursor.faults[fault.kind] = cursor.faults.get(fault.kind, 0) + fault.times
+        else:
+            cursor.activity = (
+                (old.activity or old.usage) if old and start != Position() else Position()
+            )
+        self.files[os.fsencode(file.path)] = cursor
+
+    def faults(self, files: Iterable[File]) -> list[Fault]:
+        return [
+            Fault(kind, file.path, times)
+            for file in files
+            if (cursor := self.of(file))
+            for kind, times in cursor.faults.items()
+        ]
+
+
+def _starts_over(cursor: Cursor, file: File) -> bool:
+    edited_in_place = cursor.size == file.size and cursor.changed_ns != file.changed_ns
+    better_reader = cursor.version != SOURCES[file.harness].version
+    return better_reader or (edited_in_place and cursor.usage.offset > 0)
+
+
+def _only_grew(cursor: Cursor, file: File) -> bool:
+    if cursor.size == file.size:
+        return cursor.changed_ns == file.changed_ns
+    offset, checksum = cursor.usage.offset, cursor.usage.fingerprint
+    with suppress(OSError):
+        return 0 < offset <= file.size and fingerprint(file.path, offset) == checksum
+    return False

@@ -1,0 +1,80 @@
+"""The only ways a row leaves the lake: `retention`, and `lake forget`."""
+
+import os
+from datetime import datetime
+from typing import NamedTuple
+
+import polars as pl
+
+from ...settings import clock, spool
+from ...settings.config import load_config
+from ...settings.values import Duration
+from ..readers.rows import TABLES, millis
+from .cursors import Cursors
+from .layout import Lake, Manifest, new_manifest
+from .partitions import count, delete, naming_damage
+
+
+class Wish(NamedTuple):
+    before: datetime | None
+    folder: str | None
+
+
+def unwanted(table: str, manifest: Manifest) -> pl.Expr:
+    """Rows to remove, and to keep out when their transcript is read again."""
+    retention = load_config().retention
+    kept = next((keep for name, keep in retention.keep.items() if name == table), None)
+    by_source = {source: _cutoff(keep) for source, keep in retention.keep_by_source.items()}
+    cutoff = pl.lit(_cutoff(kept))
+    if by_source:
+        cutoff = pl.col("source").replace_strict(by_source, default=cutoff, return_dtype=pl.Int64)
+    # The audit log outlives `forget`, which is itself audited.
+    return _before(cutoff) if table == "events" else _before(cutoff) | _forgotten(manifest)
+
+
+def _cutoff(keep: Duration | None) -> int:
+    span = keep.timedelta if keep else None
+    return millis(clock.now()) - round(span.total_seconds() * 1000) if span else 0
+
+
+def _forgotten(manifest: Manifest) -> pl.Expr:
+    rows = _before(manifest.forgotten_before)
+    for path, at in manifest.forgotten_repositories.items():
+        inside = (pl.col("directory") + os.sep).str.starts_with(path.rstrip(os.sep) + os.sep)
+        rows |= ((pl.col("repository") == path) | inside).fill_null(False) & _before(at)
+    return rows
+
+
+def _before(at: int | pl.Expr) -> pl.Expr:
+    return pl.col("at").cast(pl.Int64) < at
+
+
+def prune(lake: Lake, manifest: Manifest) -> dict[str, int]:
+    return {table: delete(lake, table, unwanted(table, manifest)) for table in TABLES}
+
+
+def _widened(manifest: Manifest, wish: Wish) -> Manifest:
+    if wish.before:
+        manifest.forgotten_before = max(manifest.forgotten_before, millis(wish.before))
+    if wish.folder:  # a repository is stored by its real path, a directory as the agent saw it
+        spellings = (wish.folder, os.path.realpath(wish.folder))
+        manifest.forgotten_repositories |= dict.fromkeys(spellings, millis(clock.now()))
+    return manifest
+
+
+def would_forget(lake: Lake, wish: Wish) -> dict[str, int]:
+    manifest = _widened(lake.manifest() or new_manifest(), wish)
+    with naming_damage(lake):
+        return {table: count(lake, table, unwanted(table, manifest)) for table in TABLES}
+
+
+def forget(lake: Lake, wish: Wish, actor: str) -> dict[str, int]:
+    """The wish is saved first, so that a kill leaves it for the next refresh to carry out."""
+    with lake.lock(), naming_damage(lake):
+        cursors, manifest = Cursors.load(lake), _widened(lake.begin(), wish)
+        lake.save(manifest)
+        removed = prune(lake, manifest)
+        cursors.save(lake)
+    target = f"before {wish.before.isoformat()}" if wish.before else str(wish.folder)
+    spool.record_event("lake_forget", target, actor, rows=sum(removed.values()))
+    return removed

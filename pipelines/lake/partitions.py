@@ -1,0 +1,131 @@
+"""The lake's Parquet files: one for each table and UTC month."""
+
+import io
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+
+from ...settings.clock import Window
+from ...settings.files import write_file
+from ...transforms.identity import merged
+from ..frames import id_column, schema
+from ..readers.rows import TABLES
+from .layout import DamagedLake, Lake
+
+UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+
+
+def scan(lake: Lake, table: str, months: Iterable[str], handles: ExitStack) -> pl.LazyFrame:
+    """Files are opened here, once: a path would name another file after a writer's rename."""
+    files: list[io.BufferedReader] = []
+    for month in months:
+        with suppress(FileNotFoundError):
+            files.append(handles.enter_context(lake.partition(table, month).open("rb")))
+    if not files:
+        return pl.LazyFrame(schema=schema(table))
+    return pl.scan_parquet(
+        list(files), schema=schema(table), missing_columns="insert", extra_columns="ignore"
+    )
+
+
+def months_in(lake: Lake, table: str, window: Window) -> list[str]:
+    first, last = window.since.isoformat()[:7], window.until.isoformat()[:7]
+    return [month for month in lake.months(table) if first <= month <= last]
+
+
+def read(lake: Lake, table: str, months: Iterable[str], *only: pl.Expr) -> pl.DataFrame:
+    with ExitStack() as handles:
+        return scan(lake, table, months, handles).filter(*only or [True]).collect()
+
+
+def upsert(lake: Lake, table: str, fresh: pl.DataFrame, superseded: pl.Expr | None) -> int:
+    """Merge rows in by id, in place of any that are `superseded`. Returns the rows gained."""
+    if fresh.is_empty() and superseded is None:
+        return 0
+    superseded = pl.lit(False) if superseded is None else superseded
+    copies = pl.col(id_column(table)).is_in(fresh[id_column(table)].implode())
+    months = set(_by_month(fresh.select("at")))
+    others = [month for month in lake.months(table) if month not in months]
+    months |= _months_with(lake, table, others, copies | superseded)
+    stored = read(lake, table, sorted(months))
+    rows = merged(stored.filter(~superseded), fresh, id_column(table))
+    before, after = _by_month(stored), _by_month(rows)
+    # A row only ever moves to an earlier time, so this order adds it before it removes it.
+    for month in sorted(months):
+        _write(lake, table, month, after.get(month), before.get(month))
+    return rows.height - stored.height
+
+
+def delete(lake: Lake, table: str, unwanted: pl.Expr) -> int:
+    removed = 0
+    for month in sorted(_months_with(lake, table, lake.months(table), unwanted)):
+        stored = read(lake, table, [month])
+        kept = stored.filter(~unwanted)
+        _write(lake, table, month, kept, stored)
+        removed += stored.height - kept.height
+    return removed
+
+
+def count(lake: Lake, table: str, rows: pl.Expr) -> int:
+    with ExitStack() as handles:
+        return scan(lake, table, lake.months(table), handles).select(rows.sum()).collect().item()
+
+
+def span(lake: Lake, table: str) -> tuple[int, datetime | None, datetime | None]:
+    """How many rows a table has, and their first and last time."""
+    with ExitStack() as handles:
+        rows = scan(lake, table, lake.months(table), handles)
+        return rows.select(pl.len(), pl.min("at"), last=pl.max("at")).collect().row(0)
+
+
+def _months_with(lake: Lake, table: str, months: list[str], rows: pl.Expr) -> set[str]:
+    with ExitStack() as handles:
+        return set(
+            _by_month(scan(lake, table, months, handles).filter(rows).select("at").collect())
+        )
+
+
+def _by_month(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    parts = rows.with_columns(month=pl.col("at").dt.date().dt.month_start()).partition_by(
+        "month", as_dict=True, include_key=False
+    )
+    return {str(month)[:7]: part for (month,), part in parts.items()}
+
+
+def _write(
+    lake: Lake, table: str, month: str, rows: pl.DataFrame | None, stored: pl.DataFrame | None
+) -> None:
+    path = lake.partition(table, month)
+    if rows is None or rows.is_empty():
+        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.parent.rmdir()
+        return
+    rows = rows.sort("at", id_column(table))
+    if stored is None or not rows.equals(stored):
+        encoded = io.BytesIO()
+        rows.write_parquet(encoded, compression="snappy")
+        write_file(path, encoded.getvalue(), lake.drafts)
+
+
+def damaged(lake: Lake) -> Generator[Path]:
+    for table in TABLES:
+        for month in lake.months(table):
+            try:
+                read(lake, table, [month])
+            except UNREADABLE:
+                yield lake.partition(table, month)
+
+
+@contextmanager
+def naming_damage(lake: Lake) -> Generator[None]:
+    """Polars cannot say which handle failed, so on a failure look for the file."""
+    try:
+        yield
+    except UNREADABLE as error:
+        if path := next(damaged(lake), None):
+            raise DamagedLake(path) from error
+        raise

@@ -1,0 +1,116 @@
+"""Bring every table up to date."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import NamedTuple
+
+from ...settings import clock
+from ...settings.config import load_config
+from ...settings.errors import TokenOpsError
+from ...settings.paths import tilde
+from ..discovery import Fault, File, find_files
+from ..extract import OnProgress, reading
+from ..readers.registry import stored_sources
+from ..readers.rows import millis
+from ..tables import not_understood
+from .intake import Intake
+from .layout import Lake, configured_lake
+
+SPOOL_DAYS = 3  # a spool file this old has no writer left
+
+
+class Refreshed(NamedTuple):
+    files_read: int
+    gained: dict[str, int]
+    removed: dict[str, int]
+    faults: list[Fault]
+
+
+def refresh(on_progress: OnProgress | None = None) -> Refreshed:
+    lake = writable_lake()
+    try:
+        with lake.lock():
+            return _refresh(lake, on_progress)
+    except OSError as error:
+        raise TokenOpsError(
+            f"{cannot_store(lake, error)} Nothing stored was lost. Fix that, then run "
+            "`tokenops refresh` again."
+        ) from error
+
+
+def writable_lake() -> Lake:
+    if not load_config().storage.enabled:
+        raise TokenOpsError("Storage is off. Run `tokenops config set storage.enabled true`.")
+    return configured_lake()
+
+
+def cannot_store(lake: Lake, error: OSError) -> str:
+    return f"Could not write to {tilde(lake.root)}: {error.strerror or error}."
+
+
+def _refresh(lake: Lake, on_progress: OnProgress | None) -> Refreshed:
+    files, faults = find_files(stored_sources())
+    manifest = lake.begin()
+    intake = Intake(lake, manifest, files, activity=True)
+    with reading(intake.jobs, intake.wanted, on_progress) as batches:
+        from .forgetting import prune
+        from .partitions import naming_damage
+
+        with naming_damage(lake):
+            for extract in intake.rounds(batches):
+                intake.store(extract)
+            removed = prune(lake, manifest)
+    cursors = intake.cursors
+    present = {os.fsencode(file.path) for file in files}
+    cursors.files = {
+        path: c for path, c in cursors.files.items() if path in present or os.path.exists(path)
+    }
+    cursors.complete_at = millis(clock.now())
+    cursors.save(lake)
+    _drop_spools([file for file in files if not cursors.due([file], activity=True)])
+    unknown = not_understood((f, c.usage.understood) for f in files if (c := cursors.of(f)))
+    return Refreshed(
+        len(intake.jobs), dict(intake.gained), removed, faults + intake.faults + unknown
+    )
+
+
+def _drop_spools(stored: Sequence[File]) -> None:
+    oldest = clock.oldest_mtime_ns(clock.last_days(SPOOL_DAYS).since)
+    for file in stored:
+        if file.harness == "tokenops" and file.changed_ns < oldest:
+            with suppress(OSError):
+                os.unlink(file.path)
+
+
+def start_in_background() -> None:
+    """Leave a `refresh` running on its own, as git leaves `gc`."""
+    if load_config().storage.background_refresh:
+        command = [sys.executable, "-P", "-m", "tokenops.cli", "refresh", "--background"]
+        silent = subprocess.DEVNULL
+        detached = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
+            subprocess, "IDLE_PRIORITY_CLASS", 0
+        )
+        with suppress(OSError):  # the next command will try again
+            subprocess.Popen(
+                command,
+                stdin=silent,
+                stdout=silent,
+                stderr=silent,
+                start_new_session=True,
+                creationflags=detached,
+            )
+
+
+def refresh_in_background() -> None:
+    """At most one runs and one waits, however many commands ask."""
+    if hasattr(os, "nice"):
+        os.nice(19)
+    lake = writable_lake()
+    with ExitStack() as queue:
+        if queue.enter_context(lake.lock("next", wait=False)):
+            with lake.lock():
+                queue.close()
+                _refresh(lake, None)

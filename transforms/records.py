@@ -1,0 +1,17 @@
+"""What TokenOps itself did."""
+
+import polars as pl
+
+
+def audit_log(events: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per change to settings or data, newest first."""
+    return events.drop_nulls("actor").sort("at", "event_id", descending=True)
+
+
+def event_counts(events: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per kind of event."""
+    return (
+        events.group_by("kind")
+        .agg(count=pl.len().cast(pl.Int64), last_at=pl.col("at").max())
+        .sort("count", "kind", descending=[True, False])
+    )
