@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..settings import clock, rates, scratch
+from ..settings import clock, periods, rates, scratch
 from ..settings.config import load_config
+from ..settings.cuts import CUTS
 from ..wiring.hooks import installed_hooks
 from .instruction_files import instruction_files
 
@@ -14,6 +15,11 @@ INPUTS: dict[str, Callable[..., Any]] = {
     "temp_roots": scratch.temp_roots,
     "only_harness": lambda: None,
     "include_scratch": lambda: False,
+    "zone": lambda: periods.zone().key,
+    "cut": lambda: CUTS["model"],
+    "top": lambda: 0,
+    "session_prefix": lambda: "",
+    "forecast_days": lambda: 7,
     "rate_card": rates.rate_card,
     "allocation_rules": lambda: load_config().allocation.rules,
     "installed_hooks": installed_hooks,

@@ -1,0 +1,90 @@
+"""Sessions' titles, read from their transcripts when asked for. They are never stored."""
+
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from .discovery import File, find_files
+from .readers.agent import Position
+from .readers.blocks import UNREADABLE
+from .readers.lines import file_stem
+from .readers.registry import AGENTS, configured_agents
+from .readers.rows import Instruction, Rows, millis
+
+MOST_CHARS = 72
+DAY_MS = 86_400_000
+DISORDER_MS = 250  # a file's first line can be stamped just after the prompt that follows it
+# What a file's path tells of its session: the id, or its first eight characters.
+SESSION_IN_PATH: dict[str, Callable[[str], str]] = {
+    "claude-code": file_stem,
+    "codex": lambda path: file_stem(path)[-36:],
+    "opencode": lambda path: os.path.basename(os.path.dirname(path)),
+    "gemini-cli": lambda path: file_stem(path)[-8:],
+    "pi": lambda path: file_stem(path).partition("_")[2],
+}
+
+
+class Session(NamedTuple):
+    id: str
+    harness: str | None
+    opened_at: datetime | None
+
+
+class AllFoundError(Exception):
+    """Stops a reader that has yielded all it was opened for."""
+
+
+def titles_of(sessions: Iterable[Session]) -> dict[str, str]:
+    """The first line of each session's first typed prompt, where a transcript still has it.
+
+    A fork goes by its own first prompt, or failing that by one copied from its parent.
+    """
+    own: dict[str, str] = {}
+    copied: dict[str, str] = {}
+    for (file, since), ids in sorted(_reads(list(sessions)).items()):
+        if wanted := ids - own.keys():
+            _read_titles(file, since, wanted, own, copied)
+    return copied | own
+
+
+def _reads(sessions: list[Session]) -> dict[tuple[File, int], set[str]]:
+    """Which sessions to look for in which file. A database is entered once for each opening day."""
+    harnesses = SESSION_IN_PATH.keys() & {session.harness for session in sessions}
+    named: dict[tuple[str | None, str | None], list[File]] = defaultdict(list)
+    for file in find_files(agent for agent in configured_agents() if agent.harness in harnesses)[0]:
+        name = None if file.path == file.root else SESSION_IN_PATH[file.harness](file.path)
+        named[file.harness, name].append(file)
+    reads: dict[tuple[File, int], set[str]] = defaultdict(set)
+    for session_id, harness, opened_at in sessions:
+        since = millis(opened_at) // DAY_MS * DAY_MS if opened_at else 0
+        for name in (session_id, session_id[:8], None):
+            for file in named[harness, name]:
+                reads[file, since].add(session_id)
+    return reads
+
+
+def _read_titles(
+    file: File, since: int, wanted: set[str], own: dict[str, str], copied: dict[str, str]
+) -> None:
+    rows = Rows(activity=True, key=b"", since=since)
+
+    def take(prompt: Instruction, text: str) -> None:
+        _, session_id, opened_at, *_ = list(rows.scopes)[prompt.scope]
+        if session_id in wanted:
+            titles = copied if prompt.at + DISORDER_MS < (opened_at or 0) else own
+            titles.setdefault(session_id, _title(text))
+        if wanted <= own.keys():
+            raise AllFoundError
+
+    rows.path, rows.root, rows.on_prompt = file.path, file.root, take
+    with suppress(AllFoundError, sqlite3.Error, *UNREADABLE):  # reading the turns has warned
+        AGENTS[file.harness].read(rows, Position())
+
+
+def _title(prompt: str) -> str:
+    line = " ".join(prompt.splitlines()[0].split())
+    return line if len(line) <= MOST_CHARS else line[: MOST_CHARS - 1].rstrip() + "…"

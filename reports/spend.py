@@ -1,0 +1,175 @@
+"""What the work was worth and what it was billed, cut by one key."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from datetime import date, datetime, timedelta
+
+import msgspec
+import polars as pl
+from msgspec import UNSET, UnsetType
+
+from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.runner import Run
+from ..settings.clock import Window
+from ..settings.config import load_config
+from ..settings.cuts import CUTS
+from ..settings.errors import UsageError
+from .answer import Context
+from .options import SpendOptions
+from .usage import Usage
+from .words import count
+
+NAMED_SESSIONS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Figures(Usage):
+    billed_usd: float | None  # None while nothing says who pays for any turn
+    plan_covered_usd: float | None  # the part of the API value that a plan covered
+    unknown_billed_turns: int
+
+
+@dataclass(frozen=True, slots=True)
+class Row(Figures):
+    key: str | None
+    # A cut's details. Those it does not have stay out of the JSON.
+    harness: str | UnsetType | None = UNSET
+    session_id: str | UnsetType | None = UNSET
+    repo: str | UnsetType | None = UNSET
+    opened_at: datetime | UnsetType | None = UNSET
+    title: str | UnsetType | None = UNSET  # prompt text
+    sessions: int | UnsetType = UNSET
+
+
+@dataclass(frozen=True, slots=True)
+class Others(Figures):
+    keys: int
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    tagged_percent: float | None
+    measured_by: str
+    untagged_turns: int
+    untagged_usd: float | None
+    no_directory_turns: int  # of the untagged
+    no_directory_usd: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class ForecastDay:
+    day: date
+    api_equivalent_usd: float
+    low_usd: float | None
+    high_usd: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    method: str | None  # None when there is too little history
+    history_days: int
+    unpriced_turns: int  # in the history, and left out of it
+    days: list[ForecastDay]
+    api_equivalent_usd: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    window: Window
+    timezone: str | None  # None when nothing needed the system's to be named
+    by: str
+    top: int  # 0 for every row
+    session: str | None
+    rows: list[Row]
+    others: Others | None
+    total: Figures
+    coverage: Coverage | None
+    forecast: Forecast | None
+    currency: ExchangeRate
+    warnings: list[str]
+    demo: bool
+
+
+def build(options: SpendOptions, context: Context) -> Spend:
+    cut, zone = CUTS[options.cut_name()], options.zone()
+    everything = context.run.varied(
+        cut=cut, top=options.most_rows(), zone=zone or "UTC", included_sources=options.sources()
+    )
+    run = everything.varied(options.period()) if options.days_ahead() else everything
+    session = None
+    if options.session is not None:
+        session, run = _one_session(run, options.session.strip(), options)
+    run.keep("spend_by_key")
+    currency, rate_warnings = exchange_rate(load_config().money)
+    return Spend(
+        run.window,
+        zone,
+        options.cut_name(),
+        run["top"],
+        session,
+        _rows(run),
+        next(iter(run.rows("spend_others", Others)), None),
+        run.rows("spend_total", Figures)[0],
+        run.rows("key_coverage", Coverage)[0] if cut.tag else None,
+        _forecast(everything, days) if (days := options.days_ahead()) else None,
+        currency,
+        context.warnings + rate_warnings,
+        context.demo,
+    )
+
+
+def table(result: Spend) -> tuple[Sequence[str], list[list[object]]]:
+    """The remainder has its line, so that each column adds up to the total."""
+    header = ["key", *CUTS[result.by].details, *(field.name for field in fields(Figures))]
+    lines = [[getattr(row, name) for name in header] for row in result.rows]
+    if result.others:
+        lines.append(["(others)", *(getattr(result.others, name, None) for name in header[1:])])
+    return header, lines
+
+
+def _one_session(run: Run, prefix: str, options: SpendOptions) -> tuple[str, Run]:
+    found = run.varied(session_prefix=prefix)["matching_sessions"].collect()
+    if found.is_empty():
+        where = " in this window" if options.since or options.until else ""
+        raise UsageError(
+            f"--session {prefix} matches no session with a turn{where}. "
+            "`tokenops spend --by session` lists them."
+        )
+    if len(found) > 1:
+        raise UsageError(
+            f"--session {prefix} matches {count(len(found), 'session')}. Give more of the id:\n  "
+            + "\n  ".join(found["session_id"].head(NAMED_SESSIONS))
+        )
+    session, first, last = found.row(0)
+    window = Window(
+        run.window.since if options.since else first,
+        run.window.until if options.since or options.until else last + timedelta(milliseconds=1),
+    )
+    # Cut before pricing, which would otherwise price all of history.
+    return session, run.varied(window, turns=run["turns"].filter(pl.col("session_id") == session))
+
+
+def _rows(run: Run) -> list[Row]:
+    details = run["cut"].details
+    columns = ("key", *(field.name for field in fields(Figures)), *details)
+    shown = run["spend_rows"].select(name for name in columns if name != "title")
+    rows = msgspec.convert(shown.collect().to_dicts(), list[Row])
+    if "title" not in details:
+        return rows
+    from ..pipelines.titles import Session, titles_of
+
+    titles = titles_of(Session(r.key or "", r.harness or None, r.opened_at or None) for r in rows)
+    return [replace(row, title=titles.get(row.key or "")) for row in rows]
+
+
+def _forecast(run: Run, days: int) -> Forecast:
+    run = run.varied(forecast_days=days)
+    run.keep("closed_days")
+    history, ahead = run["closed_days"].collect(), run["forecast_by_day"].collect()
+    return Forecast(
+        ahead["method"].first(),
+        len(history),
+        history["unpriced_turns"].sum(),
+        msgspec.convert(ahead.to_dicts(), list[ForecastDay]),
+        ahead["api_equivalent_usd"].sum() if len(ahead) else None,
+    )

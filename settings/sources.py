@@ -1,0 +1,3 @@
+"""Sources that reports leave out unless asked. Options are checked before Polars loads."""
+
+OPT_IN_SOURCES = frozenset({"mcp-session"})  # activity pings, which no model answered

@@ -1,0 +1,55 @@
+"""Where a daily series is heading. Its parameters are fixed, so one series has one answer."""
+
+import warnings
+from collections.abc import Sequence
+from math import sqrt
+from typing import Literal, NamedTuple
+
+LEVEL_SMOOTHING = 0.6
+TREND_SMOOTHING = 0.3
+BAND_SIGMAS = 1.96
+FEWEST_POINTS = 2
+FEWEST_FOR_HOLT = 4
+
+
+class Fit(NamedTuple):
+    method: Literal["holt", "linear"]
+    level: float  # at the last point
+    trend: float
+    sigma: float | None  # two points leave no error to measure
+
+    def ahead(self, steps: int) -> tuple[float, float | None, float | None]:
+        """The expected value and the low and high ends of its band, none below zero."""
+        expected = self.level + steps * self.trend
+        if self.sigma is None:
+            return max(0.0, expected), None, None
+        reach = BAND_SIGMAS * self.sigma * sqrt(steps)
+        return max(0.0, expected), max(0.0, expected - reach), max(0.0, expected + reach)
+
+
+def fit(series: Sequence[float]) -> Fit | None:
+    if len(series) < FEWEST_POINTS:
+        return None
+    return _holt(series) if len(series) >= FEWEST_FOR_HOLT else _line(series)
+
+
+def _holt(series: Sequence[float]) -> Fit:
+    from statsmodels.tsa.holtwinters import Holt
+
+    first, *rest = series
+    model = Holt(
+        rest, initialization_method="known", initial_level=first, initial_trend=rest[0] - first
+    )
+    with warnings.catch_warnings(action="ignore"):  # a perfect fit has no AIC, which is unused
+        fitted = model.fit(LEVEL_SMOOTHING, TREND_SMOOTHING, optimized=False)
+    sigma = sqrt(fitted.sse / (len(series) - 2))
+    return Fit("holt", float(fitted.level[-1]), float(fitted.trend[-1]), sigma)
+
+
+def _line(series: Sequence[float]) -> Fit:
+    from statistics import linear_regression
+
+    slope, start = linear_regression(range(len(series)), series)
+    squares = sum((value - start - slope * step) ** 2 for step, value in enumerate(series))
+    sigma = sqrt(squares / spare) if (spare := len(series) - 2) else None
+    return Fit("linear", start + slope * (len(series) - 1), slope, sigma)

@@ -1,0 +1,27 @@
+"""The user's calendar, for stages that group by it."""
+
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+DAY_MS = 86_400_000
+EPOCH = date(1970, 1, 1)
+
+
+def local_period(zone: str, name: Callable[[date], str] = date.isoformat) -> pl.Expr:
+    """The name of each row's local day.
+
+    Polars has a zone database of its own, which could put midnight elsewhere than `--since` did.
+    """
+
+    def look_up(moments: pl.Series) -> pl.Series:
+        utc_days = (moments // DAY_MS).unique()
+        nearby = sorted({number + shift for number in utc_days for shift in (-1, 0, 1)})
+        days, local = [EPOCH + timedelta(number) for number in nearby], ZoneInfo(zone)
+        midnights = [int(datetime.combine(day, time(), local).timestamp()) * 1000 for day in days]
+        begun = pl.Series(midnights, dtype=pl.Int64).search_sorted(moments, "right")
+        return pl.Series([name(day) for day in days], dtype=pl.String).gather(begun - 1)
+
+    return pl.col("at").dt.epoch("ms").map_batches(look_up, pl.String)
