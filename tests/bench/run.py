@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from measure import Command, peak_megabytes, seconds
-from setup import grown, install_peers, install_wheel, scratch_home
+from setup import grown, install_peers, install_wheel, newest_tenth, scratch_home
 
 
 class Bench:
@@ -16,6 +16,7 @@ class Bench:
         self.bin, self.peers, self.runs = install_wheel(), install_peers(), runs
         self.sources = sources
         self.homes = {size: scratch_home(size, source) for size, source in sources.items()}
+        self.homes["tenth"] = newest_tenth(sources["big"])
 
     def ours(self, size, arguments, **how):
         return Command([self.bin / "tokenops", *arguments.split()], self.homes[size], **how)
@@ -97,7 +98,37 @@ def checkup(bench):
     bench.memory("`checkup --days 400`, 4 GB", bench.ours("big", year))
 
 
-GROUPS = {group.__name__: group for group in (start, checkup)}
+def spend(bench):
+    year, week = "spend --since 400d --json", "spend --json"
+    for size, name, goal in (("big", "4 GB", 2), ("small", "0.4 GB", 1)):
+        cold = bench.ours(size, year, before=bench.forget(size))
+        bench.beside_peers(f"`spend`, {name}, nothing cached", cold, size, goal)
+    bench.memory(
+        "`spend` and its refresh, 4 GB", bench.ours("big", year, before=bench.forget("big"))
+    )
+    [ingest] = seconds([bench.ours("big", "refresh", before=bench.forget("big"))], bench.runs)
+    row("a complete ingest of 4 GB", f"{ingest:.2f} s", "", "", None, True)
+    bench.exact("big", year)
+    warm = [bench.ours("big", year), bench.tokscale("big", cached=True)]
+    mine, theirs = seconds(warm, bench.runs * 2)
+    beside, ratio = f"tokscale, cached {theirs:.2f} s", theirs / mine
+    row(
+        "`spend`, 4 GB, ingested",
+        f"{mine:.2f} s",
+        beside,
+        f"{ratio:.2f}× as fast",
+        "3×",
+        ratio >= 3,
+    )
+    bench.ours("tenth", "refresh").run()
+    for report in (week, "dx --json"):
+        what = f"`{report.removesuffix(' --json')}`, 7 days of 4 GB"
+        bench.within(
+            what, bench.ours("big", report), "of its last tenth", bench.ours("tenth", report), 1.2
+        )
+
+
+GROUPS = {group.__name__: group for group in (start, checkup, spend)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

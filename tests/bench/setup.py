@@ -61,3 +61,16 @@ def scratch_home(name, source=None):
         if source and (source / folder).exists():
             (home / folder).symlink_to((source / folder).resolve())
     return home
+
+
+def newest_tenth(source):
+    """The same last week with a tenth of the history behind it."""
+    home = scratch_home("tenth")
+    files = [
+        path for name in AGENT_FOLDERS for path in (source / name).rglob("*") if path.is_file()
+    ]
+    for path in sorted(files, key=lambda path: path.stat().st_mtime)[-len(files) // 10 :]:
+        copy = home / path.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(path, copy)
+    return home

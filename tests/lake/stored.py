@@ -1,0 +1,64 @@
+"""The lake, as its tests look at it."""
+
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+
+from support import TOKENS
+from tokenops.pipelines.frames import id_column
+from tokenops.pipelines.lake import partitions
+from tokenops.pipelines.lake.layout import configured_lake
+from tokenops.pipelines.lake.refresh import refresh
+from tokenops.pipelines.readers.rows import TABLES
+from tokenops.reports.answer import opened
+from tokenops.settings.clock import last_days
+
+COMMAND = [sys.executable, "-P", "-m", "tokenops.cli"]
+
+
+def table(name="turns"):
+    lake = configured_lake()
+    return partitions.read(lake, name, lake.months(name))
+
+
+def refreshed(*columns):
+    refresh()
+    return sorted(table().select(columns).rows())
+
+
+def facts(rows, name):
+    """A table without what differs between two lakes of the same files."""
+    return rows.drop("machine", "call_hash", "text_hash", strict=False).sort(id_column(name))
+
+
+def contents():
+    return {name: facts(table(name), name).rows() for name in TABLES}
+
+
+def answered(days=3650):
+    """The turns that a report is given, and its warnings."""
+    with opened(["turns"], last_days(days)) as context:
+        return context.run["turns"].collect(), context.warnings
+
+
+def totals(rows):
+    return {"turns": len(rows)} | {name: rows[name].sum() for name in TOKENS}
+
+
+def start(*arguments):
+    return subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL)
+
+
+def wait_for_background():
+    def ours(process):
+        environment = process.info["environ"] or {}
+        return (
+            "--background" in (process.info["cmdline"] or ())
+            and environment.get("HOME") == os.environ["HOME"]
+        )
+
+    while any(map(ours, psutil.process_iter(["cmdline", "environ"]))):
+        time.sleep(0.05)

@@ -1,0 +1,82 @@
+"""Nothing is deleted unless the user asks, and what they delete stays deleted."""
+
+import shutil
+
+import pytest
+
+from lake.stored import refreshed
+from lines import CLAUDE, append, claude_reply, write
+from support import DAY, NOW, tokenops, tokenops_json
+from tokenops.settings.edits import edit_config
+
+
+@pytest.fixture
+def transcript(home):
+    (home / "shop/.git").mkdir(parents=True)
+    return write(
+        home / CLAUDE / "s1.jsonl",
+        claude_reply("ancient", at=NOW - 3000 * DAY),
+        claude_reply("old", at=NOW - 40 * DAY, cwd=str(home / "shop/src")),
+        claude_reply("new", cwd=str(home / "shop-two")),
+    )
+
+
+def kept():
+    return {name for (name,) in refreshed("response_id")}
+
+
+@pytest.mark.parametrize(
+    ("retention", "expected"),
+    [
+        ({}, {"ancient", "old", "new"}),
+        ({"keep.turns": "30d"}, {"new"}),
+        ({"keep.steps": "30d"}, {"ancient", "old", "new"}),
+        ({"keep.turns": "30d", "keep_by_source.claude-code-jsonl": "60d"}, {"old", "new"}),
+        (
+            {"keep.turns": "30d", "keep_by_source.claude-code-jsonl": "forever"},
+            {"ancient", "old", "new"},
+        ),
+        ({"keep.turns": "30d", "keep_by_source.opencode": "forever"}, {"new"}),
+    ],
+)
+def test_retention(transcript, retention, expected):
+    kept()
+    edit_config({f"retention.{key}": value for key, value in retention.items()}, actor="test")
+    assert kept() == expected
+
+
+@pytest.mark.parametrize(("reply", "expected"), [("", 3), ("n\n", 3), ("y\n", 1)])
+def test_forget_asks_first(transcript, reply, expected):
+    done = tokenops("lake", "forget", "--before", "2027-01-01", stdin=reply, check=False)
+    assert "deletes 2 turns" in done.stderr
+    assert len(kept()) == expected
+
+
+def test_a_forgotten_repository_stays_forgotten_but_new_work_counts(home, transcript):
+    tokenops("lake", "forget", "--repo", home / "shop", "--yes")
+    shutil.copy(transcript, transcript.with_name("copy.jsonl"))
+    append(transcript, claude_reply("later", at=NOW + DAY, cwd=str(home / "shop")))
+    assert kept() == {"ancient", "new", "later"}
+    [entry] = tokenops_json("audit")["entries"]
+    assert (entry["action"], entry["actor"], entry["detail"]) == ("lake_forget", "cli", {"rows": 1})
+
+
+@pytest.mark.parametrize("arguments", [[], ["--before", "2026-02-30"], ["--before", "2030-01-01"]])
+def test_forget_refuses_what_is_unclear(transcript, arguments):
+    assert tokenops("lake", "forget", "--yes", *arguments, check=False).returncode == 2
+    assert len(kept()) == 3
+
+
+def test_audit_lists_changes_newest_first_and_events_counts_them():
+    for zone in ("Europe/Berlin", "Asia/Tokyo"):
+        edit_config({"timezone": zone}, actor="cli")
+    edit_config({"money.fetch_rate": False}, actor="api")
+    audit = tokenops_json("audit", "--actor", "cli", "--limit", 1)
+    assert [entry["detail"] for entry in audit["entries"]] == [
+        {"before": "Europe/Berlin", "after": "Asia/Tokyo"}
+    ]
+    assert audit["older"] == 1
+    assert "Europe/Berlin → Asia/Tokyo" in tokenops("audit", COLUMNS="120").stdout
+    assert [(k["kind"], k["count"]) for k in tokenops_json("events")["kinds"]] == [
+        ("config_change", 3)
+    ]
