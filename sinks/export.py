@@ -20,10 +20,15 @@ class Export(NamedTuple):
 
 
 def export(
-    format_name: str, since: str | None, until: str | None, on_progress: "OnProgress | None" = None
+    format_name: str,
+    since: str | None,
+    until: str | None,
+    *,
+    demo: bool = False,
+    on_progress: "OnProgress | None" = None,
 ) -> Export:
     window = window_of(since, until, "UTC", default="month")
-    with opened(("turns",), window, on_progress=on_progress) as context:
+    with opened(("turns",), window, demo=demo, on_progress=on_progress) as context:
         made = FORMATS[format_name](context.run)
     return made._replace(warnings=context.warnings + made.warnings)
 
