@@ -395,6 +395,6 @@ def test_a_query_reads_only_what_it_needs():
 def test_the_look_up_loads_no_dataframe_library():
     script = (
         "import sys; from tokenops.settings.rates import rate_card; rate_card();"
-        "print({'polars', 'msgspec', 'genai_prices'} & set(sys.modules))"
+        "print({'polars', 'ruamel.yaml', 'httpx', 'genai_prices'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-P", "-c", script], text=True) == "set()\n"

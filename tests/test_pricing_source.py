@@ -10,10 +10,10 @@ from genai_prices import Usage, calc_price
 
 from support import NOW
 from tokenops.pipelines.prices.generate import OVERLAY, generated_files
-from tokenops.settings.rates import price, rate_card
+from tokenops.settings.rates import price, shipped_card
 
 RULES = tomllib.loads(OVERLAY.read_text("utf-8"))
-MODELS = sorted({rate.model for rate in rate_card().rates})
+MODELS = sorted({rate.model for rate in shipped_card().rates})
 SOURCE_IDS = {take.get("maker", name): name for name, take in RULES["take"].items()}
 OUR_OWN = {*RULES["same_rates"], *(name for each in RULES["models"].values() for name in each)}
 CONTEXTS = {
@@ -54,24 +54,24 @@ def test_every_overlay_rule_names_a_model_on_the_card():
 
 
 def test_no_rate_is_zero_and_every_day_has_a_base_rate():
-    starts = {rate[1:6] for rate in rate_card().rates}
-    assert len(starts) == len(rate_card().rates)
-    for rate in rate_card().rates:
+    starts = {rate[1:6] for rate in shipped_card().rates}
+    assert len(starts) == len(shipped_card().rates)
+    for rate in shipped_card().rates:
         assert min(rate[6:11]) > 0, rate
         assert (rate.model, rate.tier, date.min, 0, 0) in starts
         assert {(*rate[1:4], 0, 0), (*rate[1:5], 0)} <= starts
 
 
 def test_every_alias_is_the_model_that_the_source_takes_it_for():
-    for alias, model in rate_card().aliases.items():
-        provider = SOURCE_IDS[rate_card().listing(alias).maker]
+    for alias, model in shipped_card().aliases.items():
+        provider = SOURCE_IDS[shipped_card().listing(alias).maker]
         written = SOURCE_SPELLINGS.get(alias, alias)
         assert calc_price(Usage(), written, provider_id=provider).model.id.lower() == model
 
 
 def test_prices_agree_with_the_calculator_of_the_source():
     rng, compared = random.Random(7), 0
-    for rate in rate_card().rates * 6:
+    for rate in shipped_card().rates * 6:
         if rate.model in OUR_OWN or matches(RULES["tiers"].get(rate.tier, ()), rate.model):
             continue
         earliest = ALL_TIERS_CHECKED if rate.tier != "standard" else NOW - timedelta(days=700)
@@ -97,7 +97,9 @@ def test_prices_agree_with_the_calculator_of_the_source():
             genai_request_timestamp=at,
             price_context=CONTEXTS[rate.tier],
         )
-        ours = price(rate_card(), name, at, input_tokens=prompt - cached, tier=rate.tier, **counts)
+        ours = price(
+            shipped_card(), name, at, input_tokens=prompt - cached, tier=rate.tier, **counts
+        )
         assert ours == pytest.approx(float(theirs.total_price), rel=1e-9), (rate, at, prompt)
         compared += 1
     assert compared > 2500

@@ -1,0 +1,112 @@
+"""The `pricing` commands that change something."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from ..reports.words import printable
+from ..settings.errors import UsageError
+from .config_commands import NoRestartOption
+from .output import print_json
+from .report_commands import ColorOption, JsonOption, NoColorOption
+
+if TYPE_CHECKING:
+    from ..settings.edits import Change
+
+ModelArgument = Annotated[str, typer.Argument(help="A model id, or the start of one and then *.")]
+ProviderOption = Annotated[
+    str | None, typer.Option("--provider", help="The model's maker, if the card does not know it.")
+]
+
+
+def _price(flag: str, what: str, unit: str = "million tokens") -> Any:
+    return typer.Option(flag, metavar="USD", help=f"{what}, per {unit}.")
+
+
+def refresh(
+    ctx: typer.Context,
+    source: Annotated[
+        Literal["default", "litellm", "models.dev"],
+        typer.Option("--source", help="The default is both.", case_sensitive=False),
+    ] = "default",
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")
+    ] = False,
+    as_json: JsonOption = False,
+    color: ColorOption = None,
+    no_color: NoColorOption = False,
+) -> None:
+    from ..pipelines.prices.refresh import SOURCES, refresh_rates
+    from ..reports.pricing_refresh import describe
+
+    sources = list(SOURCES) if source == "default" else [source]
+    result = describe(refresh_rates(sources, dry_run=dry_run, actor="cli"), dry_run)
+    if as_json:
+        return print_json(result)
+    from ..reports.views.pricing_refresh import view
+    from ..reports.views.terminal import show
+
+    return show(result, view, "never" if no_color else color or ctx.obj["color"] or "auto")
+
+
+def set_rate(
+    model: ModelArgument,
+    uncached: Annotated[float | None, _price("--input", "Uncached input")] = None,
+    output: Annotated[float | None, _price("--output", "Output")] = None,
+    read: Annotated[float | None, _price("--cache-read", "Cache reads")] = None,
+    write: Annotated[float | None, _price("--cache-write", "Cache writes")] = None,
+    long: Annotated[float | None, _price("--cache-write-1h", "1-hour cache writes")] = None,
+    search: Annotated[float | None, _price("--web-search", "Web searches", "thousand")] = None,
+    provider: ProviderOption = None,
+    no_restart: NoRestartOption = False,
+) -> None:
+    from ..settings import private_rate_edits as edits
+
+    given = zip(edits.KEYS, (uncached, output, read, write, long, search), strict=True)
+    if not (prices := {name: price for name, price in given if price is not None}):
+        raise UsageError("Give at least one price, such as --input 3 --output 15.")
+    _tell(edits.set_rate(model, prices, provider, actor="cli"), "It already has those rates.")
+    _warn_about(model)
+
+
+def alias(
+    model: Annotated[str, typer.Argument(help="The id that your turns record.")],
+    target: Annotated[str, typer.Argument(help="The model whose rates it should take.")],
+    no_restart: NoRestartOption = False,
+) -> None:
+    from ..settings.private_rate_edits import set_alias
+
+    _tell(set_alias(model, target, actor="cli"), "It already has that alias.")
+
+
+def unset(
+    model: ModelArgument, provider: ProviderOption = None, no_restart: NoRestartOption = False
+) -> None:
+    from ..settings import private_rate_edits as edits
+
+    _tell(edits.unset(model, provider, actor="cli"), "It has no private rate or alias.")
+
+
+def _tell(changes: "list[Change]", otherwise: str) -> None:
+    from ..settings.paths import tilde
+    from ..settings.private_rates import private_path
+    from ..settings.schema import dotted
+
+    for key, _, after in changes:
+        done = f"Removed {dotted(key)}." if after is None else f"Set {dotted(key)} to {after}."
+        typer.echo(printable(done))
+    typer.echo(f"Saved {tilde(private_path())}." if changes else f"Nothing changed. {otherwise}")
+
+
+def _warn_about(model: str) -> None:
+    from ..reports.pricing_lint import anomalies_of
+    from ..settings.private_rates import card_id
+    from ..settings.rates import CACHE_PRICES, rate_card
+
+    card, name = rate_card(), card_id(model)
+    warnings = [f"{each.problem}." for each in anomalies_of(card, name)[:1]]
+    unknown = [p for p in CACHE_PRICES if any(getattr(r, p) is None for r in card.history(name))]
+    if flags := ", ".join(f"--{price.replace('_', '-')}" for price in unknown):
+        warnings.append(f"turns that need a rate you have not given stay unpriced: {flags}.")
+    for warning in warnings:
+        typer.echo(f"warning: {warning}", err=True)
