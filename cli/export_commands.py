@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -46,9 +46,6 @@ def export(
     from ..sinks import export as sink
     from .progress import progress_bar
 
-    spend: Any = ctx.parent
-    if any(spend.get_parameter_source(name).name != "DEFAULT" for name in spend.params):
-        raise UsageError("Options of `spend` do not reach `export`. Give them after `export`.")
     format_name = format_name or ("parquet" if output.lower().endswith(".parquet") else "focus")
     if format_name == "parquet" and output == "-" and sys.stdout.isatty():
         raise UsageError("Parquet is binary, and stdout is a terminal. Give -o FILE, or redirect.")

@@ -56,6 +56,11 @@ def command_for(report: Report) -> Callable[..., None]:
         **options: Any,
     ) -> None:
         if ctx.invoked_subcommand and ctx.parent:
+            if any(
+                source and source.name == "COMMANDLINE"
+                for source in map(ctx.get_parameter_source, ctx.params)
+            ):
+                raise UsageError(f"Give options after `{ctx.invoked_subcommand}`, not before it.")
             return
         if as_json and as_csv:
             raise UsageError("Give --json or --csv, not both.")

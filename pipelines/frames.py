@@ -72,7 +72,7 @@ def _complete(rows: pl.DataFrame, table: str, places: pl.DataFrame) -> pl.DataFr
         .hstack(places[rows["scope"]])
         .with_columns(defaults)
         .with_columns(pl.col("^(.*_)?at$").cast(TIME))
-        .rename({"id": id_column(table)})
+        .rename({"id": id_column(table), "at": "time"})  # AT is a keyword in SQL
     )
 
 

@@ -151,9 +151,6 @@ def _advice(error: duckdb.Error, query: str) -> str:
         return f"There is no view named {missing[1]}.{guess}\n{_views()}"
     if "extension" in str(error) and isinstance(error, duckdb.CatalogException):
         return f"{str(error).splitlines()[0]} `sql` loads no extension."
-    bare_at = re.search(r"""(?<![."'\w])at\b(?!\s+time\s)""", query, re.IGNORECASE)
-    if bare_at and isinstance(error, duckdb.ParserException):
-        return f'{error}\n`at` is a keyword in SQL. Write the column as "at" or turns.at.'
     return str(error)
 
 

@@ -56,7 +56,7 @@ class Run:
 
     def __init__(self, tables: Mapping[str, pl.LazyFrame], window: Window, **given: Any) -> None:
         self._tables, self._given, self.window = tables, given, window
-        inside = pl.col("at").is_between(window.since, window.until, closed="left")
+        inside = pl.col("time").is_between(window.since, window.until, closed="left")
         self._made: dict[str, Any] = {name: rows.filter(inside) for name, rows in tables.items()}
         hidden = OPT_IN_SOURCES.difference(given.get("included_sources", ()))
         if hidden and "turns" in tables:

@@ -32,7 +32,7 @@ class Audit:
 def build(options: AuditOptions, context: Context) -> Audit:
     wanted = {"kind": options.action, "actor": options.actor}
     log = context.run["audit_log"].filter(True, *(pl.col(c) == v for c, v in wanted.items() if v))
-    rows = log.select("at", "kind", "actor", "target", "detail").collect().rows()
+    rows = log.select("time", "kind", "actor", "target", "detail").collect().rows()
     shown = rows[: options.limit or None]
     entries = [
         Entry(at, kind, by, on, msgspec.json.decode(detail)) for at, kind, by, on, detail in shown

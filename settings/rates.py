@@ -156,7 +156,7 @@ class RateCard:
 def price(
     card: RateCard,
     model: str | None,
-    at: datetime,
+    time: datetime,
     *,
     input_tokens: int = 0,
     output_tokens: int = 0,
@@ -169,7 +169,7 @@ def price(
 ) -> float | None:
     """What one turn would cost on an API key, in USD. None when any part of it has no rate."""
     listing = card.listing(model)
-    rate = card.rate(model, at, tier, input_tokens + cache_read_tokens + cache_write_tokens)
+    rate = card.rate(model, time, tier, input_tokens + cache_read_tokens + cache_write_tokens)
     if listing is None or rate is None or (web_searches and rate.web_search is None):
         return None
     parts = (

@@ -42,7 +42,7 @@ def _focus(run: "Run") -> Export:
 
 
 def _parquet(run: "Run") -> Export:
-    turns = run["tagged_turns"].sort("at", "turn_id").collect()
+    turns = run["tagged_turns"].sort("time", "turn_id").collect()
     turns.write_parquet(file := io.BytesIO())
     return Export(file.getvalue(), len(turns), run.window, [])
 

@@ -68,7 +68,7 @@ _SCOPE |= {
     "file_id": "f1",
     "reader_version": 1,
     "directory": "/work/shop",
-    "at": NOW - HOUR,
+    "time": NOW - HOUR,
 }
 
 

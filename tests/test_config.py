@@ -29,6 +29,11 @@ SECRET = "hunter2hunter2"
 EUROS = "money:\n  currency: EUR\n  per_usd: 0.9\n  fetch_rate: false\n"
 
 
+@pytest.fixture(autouse=True)
+def no_overrides(home, monkeypatch):
+    monkeypatch.delenv("TOKENOPS_STORAGE_BACKGROUND_REFRESH")
+
+
 def save(content):
     write_file(config_path(), content if isinstance(content, bytes) else content.encode())
     return config_path()
@@ -519,7 +524,7 @@ def test_show_prints_yaml_that_loads_to_the_same_settings(home):
     assert text.startswith(f"# {Path('~/.config/tokenops/config.yaml')}\n")
     assert "timezone comes from TOKENOPS_TIMEZONE" in text
     assert SECRET not in text
-    assert independent_load(text)["pricing"] == {"path": long}
+    assert independent_load(text)["pricing"]["path"] == long
     save(text)
     assert (load_config().money, load_config().pricing) == (before.money, before.pricing)
 

@@ -39,7 +39,7 @@ def rereads(tables):
     """Whole reads whose result the agent already had, by replaying each agent's context."""
     held, count = defaultdict(dict), 0
     events = [*tables["steps"].to_dicts(), *tables["marks"].to_dicts()]
-    for event in sorted(events, key=lambda event: event["at"]):
+    for event in sorted(events, key=lambda event: event["time"]):
         files = held[event["session_id"], event["subagent_id"]]
         if event["kind"] == "compaction":
             files.clear()
@@ -84,9 +84,9 @@ def test_the_last_week_has_every_agent_and_something_to_find(monkeypatch, now):
             assert repository_of(folder).remote == f"demo/{Path(folder).name}"
             assert 4000 <= Path(folder, "CLAUDE.md").stat().st_size <= 12_000
 
-    week = {name: rows.filter(pl.col("at") >= now - 7 * DAY) for name, rows in tables.items()}
-    assert now - HOUR < week["turns"]["at"].max() < now
-    assert week["turns"]["at"].max().timestamp() <= last_changed < now.timestamp()
+    week = {name: rows.filter(pl.col("time") >= now - 7 * DAY) for name, rows in tables.items()}
+    assert now - HOUR < week["turns"]["time"].max() < now
+    assert week["turns"]["time"].max().timestamp() <= last_changed < now.timestamp()
     assert set(week["turns"]["harness"]) == HARNESSES
     assert "codex-auto-review" in week["turns"]["model"]
     assert 6 <= rereads(week) <= 20
@@ -108,7 +108,7 @@ def test_a_fork_repeats_responses_in_a_second_file(home):
 def test_plan_windows_fill_with_use_and_reset_on_time(home):
     write_home(home, agents=["codex"])
 
-    readings = read_home(["readings"])[0]["readings"].sort("at")
+    readings = read_home(["readings"])[0]["readings"].sort("time")
 
     assert set(readings["plan"]) == {"prolite"}
     for minutes in (300, 10_080):
@@ -116,8 +116,8 @@ def test_plan_windows_fill_with_use_and_reset_on_time(home):
         assert series["resets_at"].n_unique() >= 4
         assert 30 < series["used_percent"].max() <= 100
         for before, after in pairwise(series.to_dicts()):
-            assert after["at"] < after["resets_at"] <= after["at"] + minutes * MINUTE
-            if after["at"] < before["resets_at"]:
+            assert after["time"] < after["resets_at"] <= after["time"] + minutes * MINUTE
+            if after["time"] < before["resets_at"]:
                 assert after["resets_at"] == before["resets_at"]
                 assert after["used_percent"] >= before["used_percent"]
             else:
@@ -133,7 +133,7 @@ def test_a_home_grows_to_the_size_asked_for(home):
     assert size == pytest.approx(60_000_000, rel=0.1)
     assert size / len(turns) == pytest.approx(20_000, rel=0.2)
     assert set(turns["harness"]) == {"claude-code"}
-    assert NOW - 10 * DAY <= turns["at"].min() < NOW - 7 * DAY
+    assert NOW - 10 * DAY <= turns["time"].min() < NOW - 7 * DAY
 
 
 def test_the_seed_decides_every_byte(home):

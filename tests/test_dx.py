@@ -55,7 +55,7 @@ def tables_of(events):
     for number, (table, columns) in enumerate(events):
         row = dict(columns)
         at = START + timedelta(seconds=row.pop("second", number))
-        tables.setdefault(table, []).append(row | {"at": at})
+        tables.setdefault(table, []).append(row | {"time": at})
     return tables
 
 

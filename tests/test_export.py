@@ -48,7 +48,7 @@ def focus_of(*turns, rules=()):
 
 def test_a_usage_row():
     at = datetime(2026, 12, 31, 23, 59, 59, tzinfo=UTC)
-    (row,) = focus_of({"at": at, "basis": "metered", "billed_usd": 6.0})
+    (row,) = focus_of({"time": at, "basis": "metered", "billed_usd": 6.0})
     expected = {
         "BillingAccountId": "anthropic/pay-as-you-go",
         "BillingCurrency": "USD",
@@ -162,7 +162,7 @@ def test_rows_are_the_sums_of_their_turns():
     rng = random.Random(1)
     turns = [
         {
-            "at": NOW - rng.randint(1, 100) * HOUR,
+            "time": NOW - rng.randint(1, 100) * HOUR,
             "provider": rng.choice("pq"),
             "model": rng.choice("mn"),
             "branch": rng.choice("ab"),
@@ -173,7 +173,7 @@ def test_rows_are_the_sums_of_their_turns():
     ]
     expected = Counter()
     for turn in turns:
-        day, tags = f"{turn['at']:%Y-%m-%d}T00:00:00Z", '{"client":"A"}' * (turn["branch"] == "a")
+        day, tags = f"{turn['time']:%Y-%m-%d}T00:00:00Z", '{"client":"A"}' * (turn["branch"] == "a")
         key = (day, turn["provider"], turn["model"], turn["basis"] or "unknown", tags)
         expected[key] += turn["api_equivalent_usd"]
 
@@ -208,7 +208,7 @@ def test_both_formats_add_up_to_spend_and_to_the_truth(home, tmp_path):
         assert turns.filter(model=model["key"])["api_equivalent_usd"].sum() == value
         assert sum(int(row["x_Turns"]) for row in own) == model["turns"]
         assert sum(int(row["x_UnpricedTurns"]) for row in own) == model["unpriced_turns"]
-    assert turns["at"].is_sorted()
+    assert turns["time"].is_sorted()
     assert set(turns.filter(client="Acme")["harness"]) == {"codex"}
     assert {row["Tags"] for row in rows} == {"", '{"client":"Acme"}'}
     assert done.stderr.count("warning:") == 1

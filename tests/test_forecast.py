@@ -63,7 +63,7 @@ def test_short_and_plain_series(series, method, next_day):
 )
 def test_the_history_is_the_closed_days_since_the_first_use_whatever_the_window(window, total):
     spent = {40: 900, 8: 10, 6: 5, 2: 20, 0: 1000}
-    turns = [worth(usd, at=NOW - ago * DAY - HOUR) for ago, usd in spent.items()]
+    turns = [worth(usd, time=NOW - ago * DAY - HOUR) for ago, usd in spent.items()]
     result = spend(turns, forecast_days=3, **window)
     assert result.total.api_equivalent_usd == total
     assert [day.day for day in result.forecast.days] == [date(2027, 1, n) for n in (3, 4, 5)]
@@ -74,15 +74,15 @@ def test_the_history_is_the_closed_days_since_the_first_use_whatever_the_window(
 def test_the_history_is_four_weeks_of_local_days():
     opens = NOW - 28 * DAY - 4 * HOUR  # midnight in Los Angeles
     closes = NOW - 4 * HOUR
-    turns = [worth(90, at=opens - HOUR), worth(7, at=opens)]
-    turns += [worth(9, at=closes - HOUR), worth(90, at=closes)]
+    turns = [worth(90, time=opens - HOUR), worth(7, time=opens)]
+    turns += [worth(9, time=closes - HOUR), worth(90, time=closes)]
     forecast = spend(turns, forecast=True, tz="America/Los_Angeles").forecast
     assert (forecast.history_days, len(forecast.days)) == (28, 7)
     assert astuple(forecast.days[0])[1:] == pytest.approx(plain_holt([7, *[0] * 26, 9], 1))
 
 
 def test_the_view_marks_a_forecast_whose_history_lacks_prices():
-    turns = [worth(1, at=NOW - 2 * DAY), worth(3, at=NOW - DAY), UNPRICED | {"at": NOW - DAY}]
+    turns = [worth(1, time=NOW - 2 * DAY), worth(3, time=NOW - DAY), UNPRICED | {"time": NOW - DAY}]
     text = shown(spend(turns, forecast_days=2))
     assert re.search(r"2027-01-03 +\$5\.00 +- +-\n2027-01-04 +\$7\.00 ", text)
     assert "2 days from today: $12.00+\n+ its history leaves out 1 unpriced turn." in text
@@ -91,8 +91,8 @@ def test_the_view_marks_a_forecast_whose_history_lacks_prices():
 @pytest.mark.parametrize(
     "turns",
     [
-        pytest.param([worth(5, at=NOW - DAY), worth(5)], id="one closed day"),
-        pytest.param([UNPRICED | {"at": NOW - 9 * DAY}], id="no prices"),
+        pytest.param([worth(5, time=NOW - DAY), worth(5)], id="one closed day"),
+        pytest.param([UNPRICED | {"time": NOW - 9 * DAY}], id="no prices"),
     ],
 )
 def test_too_little_history_is_no_forecast(turns):

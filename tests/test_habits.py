@@ -13,7 +13,7 @@ COMPACTION = {"kind": "compaction"}
 
 
 def in_order(*events):
-    timed = [event | {"at": NOW - 5 * HOUR + n * MINUTE} for n, event in enumerate(events)]
+    timed = [event | {"time": NOW - 5 * HOUR + n * MINUTE} for n, event in enumerate(events)]
     marks = [event for event in timed if event["kind"] == "compaction"]
     return {"steps": [event for event in timed if event not in marks], "marks": marks}
 
@@ -91,9 +91,9 @@ def test_instruction_files_are_a_share_of_all_input(home, context, share, level)
 def lookups(*models):
     times = [NOW - 5 * HOUR + n * MINUTE for n in range(len(models))]
     return {
-        "instructions": [{"at": at, "kind": "lookup"} for at in times],
+        "instructions": [{"time": at, "kind": "lookup"} for at in times],
         "turns": [
-            {"at": at + MINUTE / 2, "model": model, "input_tokens": 10}
+            {"time": at + MINUTE / 2, "model": model, "input_tokens": 10}
             for at, model in zip(times, models, strict=True)
         ],
     }

@@ -20,7 +20,7 @@ MILLION = 1_000_000
 def turn(model, at="2026-12-15", uncached=0, write=0, long=0, read=0, output=0, **more):
     return {
         "model": model,
-        "at": datetime.fromisoformat(at).replace(tzinfo=UTC),
+        "time": datetime.fromisoformat(at).replace(tzinfo=UTC),
         "input_tokens": uncached,
         "output_tokens": output,
         "cache_read_tokens": read,
@@ -237,6 +237,18 @@ def flat(model, per_million, since=date.min):
 def test_a_new_model_takes_no_rate_from_its_neighbour():
     card = RateCard((flat("gpt-9", 7),), {})
     assert_costs([(turn("gpt-9", **OUT), 7), (turn("gpt-9-mini", **OUT), None)], card)
+
+
+def test_a_cache_rate_is_needed_only_by_a_turn_that_uses_it():
+    unknown = ("cache_read", "cache_write", "cache_write_1h")
+    card = RateCard(tuple(flat(name, 2)._replace(**{name: None}) for name in unknown), {})
+    cases = [
+        (turn(model, **OUT, **{kind: MILLION}), None if needed == model else 4)
+        for model in unknown
+        for kind, needed in zip(("uncached", "read", "write", "long"), ("", *unknown), strict=True)
+    ]
+    assert_costs(cases, card)
+    contract_of("priced_turns").validate(priced(*(each for each, _ in cases), card=card))
 
 
 def test_an_empty_card_prices_nothing():

@@ -62,7 +62,7 @@ def test_spend_agrees_with_checkup_and_the_truth(capture, home):
 def random_turn(rng):
     repository = rng.choice([None, "/a/app", "/b/app", "/a/shop"])
     return {name: rng.randrange(10**6) for name in TOKENS} | {
-        "at": NOW - timedelta(minutes=rng.randrange(-100, 90 * 1440)),
+        "time": NOW - timedelta(minutes=rng.randrange(-100, 90 * 1440)),
         "model": rng.choice([OPUS, OPUS, "no-such-model", None]),
         "provider": rng.choice(["anthropic", "bedrock"]),
         "harness": rng.choice(["codex", "pi"]),
@@ -79,7 +79,7 @@ def random_turn(rng):
 
 
 def slow_key(turn, by, zone):
-    day = turn["at"].astimezone(ZoneInfo(zone)).date()
+    day = turn["time"].astimezone(ZoneInfo(zone)).date()
     names = {"/a/app": "app (a)", "/b/app": "app (b)", "/a/shop": "acme/shop"}
     return {
         "day": str(day),
@@ -117,7 +117,7 @@ def test_every_cut_matches_a_plain_loop_and_sums_to_the_same_total(seed):
     )
     turns = [random_turn(rng) for _ in range(150)]
     zone = ("America/Los_Angeles", "Asia/Kathmandu", "Pacific/Kiritimati", "Etc/GMT+12")[seed]
-    inside = [(t, slow_figures(t)) for t in turns if NOW - 70 * DAY <= t["at"] < NOW]
+    inside = [(t, slow_figures(t)) for t in turns if NOW - 70 * DAY <= t["time"] < NOW]
     names = inside[0][1]
     total = {name: added([figures for _, figures in inside], name) for name in names}
     for by in CUTS:
@@ -212,7 +212,7 @@ def test_a_bill_is_unknown_while_nothing_says_who_pays():
     ],
 )
 def test_periods_run_between_local_midnights(zone, by, days):
-    turns = [{"input_tokens": 2**n, "at": at(moment)} for n, moment in enumerate(days)]
+    turns = [{"input_tokens": 2**n, "time": at(moment)} for n, moment in enumerate(days)]
     expected = defaultdict(int)
     for n, key in enumerate(days.values()):
         expected[key] += 2**n
@@ -224,7 +224,7 @@ def test_periods_run_between_local_midnights(zone, by, days):
 
 
 def test_the_view_lists_idle_periods_and_draws_bars_to_scale():
-    turns = [worth(8, at=NOW - 3 * DAY), worth(4), worth(0.001, at=NOW - DAY)]
+    turns = [worth(8, time=NOW - 3 * DAY), worth(4), worth(0.001, time=NOW - DAY)]
     result = spend(turns, by="day", since="2026-12-30", until="2027-06-01")
     assert len(result.rows) == 3
     lines = [line.split() for line in shown(result).splitlines() if line.startswith("20")]
@@ -240,14 +240,14 @@ def test_the_view_lists_idle_periods_and_draws_bars_to_scale():
 
 
 def test_a_window_cuts_turns_and_not_whole_sessions():
-    turns = [worth(100, at=at("2026-12-04T10:00")), worth(10, at=at("2026-12-14T10:00"))]
+    turns = [worth(100, time=at("2026-12-04T10:00")), worth(10, time=at("2026-12-14T10:00"))]
     for since in ("2026-12-14", "20261214", "2026-12-14T11:00:00+01:00", "21d"):
         assert values(spend(turns, by="session", since=since)) == [("s1", 10)]
     assert values(spend(turns, by="session", since="all", until="2026-12-04")) == [("s1", 100)]
 
 
 SESSIONS = [
-    worth(1, session_id="abc", at=NOW - 400 * DAY),
+    worth(1, session_id="abc", time=NOW - 400 * DAY),
     worth(2, session_id="abc", subagent_id="helper"),
     worth(4, session_id="abcd"),
     worth(8, session_id="xyz-1"),
@@ -280,8 +280,8 @@ def test_rows_say_whose_they_are():
     long = "01a2d63e-3259-7c0"
     turns = [
         worth(3, session_id=long + "0", remote="acme/later", harness="codex", account="a2"),
-        worth(3, session_id=long + "0", remote="acme/shop", harness="codex", at=NOW - 2 * HOUR),
-        worth(3, session_id=long + "0", harness="codex", at=NOW - 3 * HOUR),
+        worth(3, session_id=long + "0", remote="acme/shop", harness="codex", time=NOW - 2 * HOUR),
+        worth(3, session_id=long + "0", harness="codex", time=NOW - 3 * HOUR),
         worth(1, session_id=long + "1", subagent_id="helper", account="a3"),
     ]
     assert f"{long}0 · Codex · acme/shop " in shown(spend(turns, by="session"))

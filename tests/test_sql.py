@@ -163,7 +163,6 @@ def test_a_query_too_large_for_memory_does_not_spill(home, monkeypatch):
         ("FROM priced_turn", r"(?s)Did you mean priced_turns\?.*Views: turns, steps", 2),
         ("FROM 'a.csv'", "(?s)no file.*Views: turns", 2),
         ("SELECT modle FROM turns", '(?s)"modle" not found.*"model"', 2),
-        ("SELECT at FROM turns", 'as "at"', 2),
         ("UPDATE turns SET model = 'x'", "UPDATE is refused", 2),
         ("SELECT model::INT FROM turns", "Could not convert", 1),
     ],
@@ -202,9 +201,9 @@ def test_repeated_names_are_kept_apart():
 
 
 def test_days_are_local_days():
-    run = run_of(turns=[{"at": datetime(2027, 1, 3, 2, tzinfo=UTC)}])
-    result = asked('SELECT "at", "at"::DATE AS day FROM turns', run, "America/Los_Angeles")
-    assert result.records == [{"at": "2027-01-02T18:00:00-08:00", "day": "2027-01-02"}]
+    run = run_of(turns=[{"time": datetime(2027, 1, 3, 2, tzinfo=UTC)}])
+    result = asked("SELECT time, time::DATE AS day FROM turns", run, "America/Los_Angeles")
+    assert result.records == [{"time": "2027-01-02T18:00:00-08:00", "day": "2027-01-02"}]
 
 
 def test_a_terminal_gets_the_first_rows_and_programs_get_all():

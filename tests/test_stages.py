@@ -33,8 +33,8 @@ def test_every_stage_keeps_its_contract_with_no_rows():
 def test_a_window_holds_its_start_and_not_its_end():
     since = last_days(7).since
     tick = timedelta(milliseconds=1)
-    run = run_of(turns=[{"at": at} for at in (since - tick, since, NOW - tick, NOW)])
-    assert run["turns"].select(pl.col("at")).collect()["at"].to_list() == [since, NOW - tick]
+    run = run_of(turns=[{"time": at} for at in (since - tick, since, NOW - tick, NOW)])
+    assert run["turns"].select(pl.col("time")).collect()["time"].to_list() == [since, NOW - tick]
 
 
 def test_the_graph_lists_each_stage_after_what_it_needs():

@@ -34,7 +34,7 @@ def title():
 def titled_and_first_prompts(demo=False):
     """Each session's title, and the length of its first prompt by a full read of every file."""
     rows = answer(SPEND, SpendOptions(by="session", since="all", top=0), demo=demo).rows
-    typed = read_home()[0]["instructions"].sort("at", descending=True)
+    typed = read_home()[0]["instructions"].sort("time", descending=True)
     lengths = dict(typed.select("session_id", "chars").rows())
     return [(row.harness, row.title, lengths[row.key]) for row in rows if row.key in lengths]
 

@@ -21,7 +21,7 @@ def usage_charges(tagged_turns: pl.LazyFrame) -> pl.LazyFrame:
     """One row per UTC day, provider, basis, model and set of tags."""
     return (
         tagged_turns.with_columns(
-            starts_at=pl.col("at").dt.truncate("1d"),
+            starts_at=pl.col("time").dt.truncate("1d"),
             category=pl.lit("Usage"),
             sku=pl.col("model").str.replace(FOLDERS, "$1"),  # a local model may be named by path
         )

@@ -23,7 +23,7 @@ WINDOWS_TEMP = r"(?i:[/\\]AppData[/\\]Local[/\\]Temp(?:[/\\]|$))"
 def episode_turns(turns: pl.LazyFrame, instructions: pl.LazyFrame) -> pl.LazyFrame:
     """One row per turn that followed an instruction, with its rise in context over the last."""
     in_order = turns.select(
-        *("turn_id", "at", "session_id", "subagent_id", "purpose", "model", "effort"),
+        *("turn_id", "time", "session_id", "subagent_id", "purpose", "model", "effort"),
         provider=pl.coalesce("provider", "route", "harness"),
         tokens=TOKENS,
         context=CONTEXT,
@@ -43,7 +43,7 @@ def episode_calls(steps: pl.LazyFrame, instructions: pl.LazyFrame) -> pl.LazyFra
     in_order = (
         steps.filter(~pl.col("step_id").str.contains(FURTHER_FILE_OF_A_PATCH))
         .select(
-            *("step_id", "at", "session_id"),
+            *("step_id", "time", "session_id"),
             delegates=pl.col("kind") == "agent",
             agent=_key("session_id", "subagent_id"),
             call=_key("session_id", "subagent_id", "call_hash"),
@@ -64,14 +64,14 @@ def episode_edits(steps: pl.LazyFrame, instructions: pl.LazyFrame) -> pl.LazyFra
     """One row per file edit that followed an instruction, and whether it went back to a file."""
     in_order = (
         steps.filter(pl.col("kind") == "edit")
-        .select("step_id", "at", "sequence", "session_id", "subagent_id", "path")
-        .sort("at", "sequence", "step_id")
+        .select("step_id", "time", "sequence", "session_id", "subagent_id", "path")
+        .sort("time", "sequence", "step_id")
     )
     path = pl.col("path")
     previous = path.forward_fill().shift().over(_key("instruction_id", "subagent_id"))
     seen = ~_key("instruction_id", "subagent_id", "path").is_first_distinct()
     return _attributed(in_order, instructions).select(
-        *("step_id", "instruction_id", "at", "path"),
+        *("step_id", "instruction_id", "time", "path"),
         rework=(seen & (path != previous)).fill_null(False),
     )
 
@@ -99,15 +99,15 @@ def episodes(
         edits=pl.len(), rework_edits=pl.col("rework").sum()
     )
     moments = (
-        _attributed(marks.filter(MAIN_AGENT).sort("at"), instructions)
+        _attributed(marks.filter(MAIN_AGENT).sort("time"), instructions)
         .group_by("instruction_id")
         .agg(
             compactions=(pl.col("kind") == "compaction").sum(),
             interrupts=(pl.col("kind") == "interrupt").sum(),
         )
     )
-    rows = instructions.sort("at", "instruction_id").select(
-        *("instruction_id", "at", "harness", "session_id", "directory"),
+    rows = instructions.sort("time", "instruction_id").select(
+        *("instruction_id", "time", "harness", "session_id", "directory"),
         kind=pl.col("kind").forward_fill().over("session_id"),
         scratch=_is_scratch(temp_roots, home).first(ignore_nulls=True).over("session_id"),
         rejected=pl.col("rejection").shift(-1, fill_value=False).over("session_id"),
@@ -124,7 +124,7 @@ def episodes(
         rows.with_columns(counts.fill_null(0).cast(pl.Int64), pl.col("scratch").fill_null(False))
         .with_columns(
             pl.col("context_rises").fill_null([]),
-            seconds=(pl.col("ended_at") - pl.col("at")).dt.total_milliseconds() / 1000,
+            seconds=(pl.col("ended_at") - pl.col("time")).dt.total_milliseconds() / 1000,
             interrupted=taken_up.then(interrupted),
             escalated=taken_up.then(escalated),
             rejected=taken_up.then("rejected"),
@@ -142,7 +142,7 @@ def _turn_totals(episode_turns: pl.LazyFrame) -> pl.LazyFrame:
         .agg(
             turns=pl.len(),
             tokens=pl.col("tokens").sum(),
-            ended_at=pl.col("at").max(),
+            ended_at=pl.col("time").max(),
             peak_context=pl.col("context").max(),
             context_rises=pl.col("context_rise").drop_nulls(),
         )
@@ -161,16 +161,18 @@ def _turn_totals(episode_turns: pl.LazyFrame) -> pl.LazyFrame:
 
 def _attributed(in_time_order: pl.LazyFrame, instructions: pl.LazyFrame) -> pl.LazyFrame:
     """The rows that have an instruction at or before them in their session, with its id."""
-    starts = instructions.select("at", "session_id", "instruction_id").sort("at", "instruction_id")
+    starts = instructions.select("time", "session_id", "instruction_id").sort(
+        "time", "instruction_id"
+    )
     return in_time_order.join_asof(
-        starts, on="at", by="session_id", check_sortedness=False
+        starts, on="time", by="session_id", check_sortedness=False
     ).drop_nulls("instruction_id")
 
 
 def _time_then(tie_break: pl.Expr) -> pl.Expr:
     """Time and a tie-break in one number: sorting by two columns takes four times as long."""
     room = 2**21  # times are below 2**43
-    return pl.col("at").cast(pl.UInt64) * room + (tie_break % room).cast(pl.UInt64)
+    return pl.col("time").cast(pl.UInt64) * room + (tie_break % room).cast(pl.UInt64)
 
 
 def _key(*columns: str) -> pl.Expr:

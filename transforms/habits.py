@@ -23,13 +23,13 @@ def rereads(steps: pl.LazyFrame, marks: pl.LazyFrame) -> pl.LazyFrame:
         (whole & (done == "ok") & pl.col("path").is_not_null())
         | (((kind == "edit") | pl.col("writes")) & (done != "denied"))
     ).select(
-        "step_id", "at", "sequence", "harness", *agent, "kind", "path", "writes", "result_bytes"
+        "step_id", "time", "sequence", "harness", *agent, "kind", "path", "writes", "result_bytes"
     )
-    compactions = marks.filter(kind == "compaction").select("at", *agent, "kind")
+    compactions = marks.filter(kind == "compaction").select("time", *agent, "kind")
     held = pl.struct(*agent, "path", "result_bytes", "edits", "shell_writes", "compactions")
     return (
         pl.concat([relevant, compactions], how="diagonal")
-        .sort("at", "sequence", "step_id")
+        .sort("time", "sequence", "step_id")
         .with_columns(
             edits=(kind == "edit").cum_sum().over("path"),
             shell_writes=pl.col("writes").fill_null(False).cum_sum().over("session_id"),
@@ -39,7 +39,7 @@ def rereads(steps: pl.LazyFrame, marks: pl.LazyFrame) -> pl.LazyFrame:
         .filter(~held.is_first_distinct())
         .select(
             "step_id",
-            "at",
+            "time",
             "harness",
             *agent,
             "path",

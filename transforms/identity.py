@@ -12,7 +12,7 @@ PREFERENCES = {
     "purpose": pl.col("purpose") == "work",  # this and the next come to light in later lines
     "partial": ~pl.col("partial"),
     "opened_at": pl.col("opened_at"),
-    "at": pl.col("at"),
+    "time": pl.col("time"),
     "subagent_id": pl.col("subagent_id").is_not_null(),
     "result_bytes": pl.col("result_bytes"),  # an indented copy's are more
 }
@@ -25,13 +25,13 @@ def one_per_id(rows: pl.DataFrame, key: str) -> pl.DataFrame:
     if not copied.any():
         return rows
     # A copy with no mark of its own is in the session that went on longer.
-    ended = rows.group_by("session_id").agg(ended=pl.col("at").max())
+    ended = rows.group_by("session_id").agg(ended=pl.col("time").max())
     order = [rank for column, rank in PREFERENCES.items() if column in rows.columns]
     kept = (
         rows.filter(copied)
         .join(ended, on="session_id", how="left", maintain_order="left")
         .sort(*order, "ended", "session_id", nulls_last=True, maintain_order=True)
-        .with_columns(pl.col("at").min().over(key))
+        .with_columns(pl.col("time").min().over(key))
         .unique(key, keep="first", maintain_order=True)
         .drop("ended")
     )

@@ -24,4 +24,4 @@ def local_period(zone: str, name: Callable[[date], str] = date.isoformat) -> pl.
         begun = pl.Series(midnights, dtype=pl.Int64).search_sorted(moments, "right")
         return pl.Series([name(day) for day in days], dtype=pl.String).gather(begun - 1)
 
-    return pl.col("at").dt.epoch("ms").map_batches(look_up, pl.String)
+    return pl.col("time").dt.epoch("ms").map_batches(look_up, pl.String)

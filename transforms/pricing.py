@@ -22,14 +22,23 @@ def priced_turns(turns: pl.LazyFrame, rate_card: RateCard) -> pl.LazyFrame:
     """One row per turn, with its value at list prices and the rates applied. Unknown is null."""
     rate = pl.col("rate").struct.field
     regional = rate("regional") | pl.col("region").is_not_null()
-    priced = (pl.col("web_searches") == 0) | rate("web_search").is_not_null()
+    needs = {
+        "web_search": pl.col("web_searches"),
+        "cache_read": pl.col("cache_read_tokens"),
+        "cache_write": pl.col("cache_write_tokens") - pl.col("cache_write_1h_tokens"),
+        "cache_write_1h": pl.col("cache_write_1h_tokens"),
+    }
+    priced = pl.all_horizontal((n == 0) | rate(kind).is_not_null() for kind, n in needs.items())
     factor = pl.when(priced).then(pl.when(regional).then(rate("region_factor")).otherwise(1.0))
     long_share = pl.col("cache_write_1h_tokens") / pl.col("cache_write_tokens").clip(lower_bound=1)
     rates = {kind: rate(kind) for kind in ("input", "output", "cache_read")}
-    rates["cache_write"] = (
-        rate("cache_write") * (1 - long_share) + rate("cache_write_1h") * long_share
+    short, long = rate("cache_write"), rate("cache_write_1h")
+    rates["cache_write"] = pl.coalesce(
+        short * (1 - long_share) + long * long_share,
+        pl.when(long_share > 0).then(long).otherwise(short),
     )
-    millionths = sum(pl.col(f"{kind}_tokens") * pl.col(f"{kind}_rate") for kind in rates)
+    parts = [pl.col(f"{kind}_tokens") * pl.col(f"{kind}_rate") for kind in rates]
+    millionths = sum(parts[:2]) + pl.sum_horizontal(parts[2:])  # unused cache needs no rate
     thousandths = pl.col("web_searches") * rate("web_search").fill_null(0)
     provider = pl.coalesce("provider", "maker", "route", pl.lit("unknown"))
     return (
@@ -50,7 +59,7 @@ def priced_turns(turns: pl.LazyFrame, rate_card: RateCard) -> pl.LazyFrame:
 def _rate_in_force(card: RateCard) -> pl.Expr:
     """An expression rather than a join, so that a query with no use for prices drops it."""
     tiers = ["", *sorted({rate.tier for rate in card.rates})]  # the first stands for any other
-    minutes = pl.col("at").dt.epoch("ms") // 60_000
+    minutes = pl.col("time").dt.epoch("ms") // 60_000
     request = pl.struct(
         pl.col("model").fill_null("").cast(pl.Categorical(pl.Categories.random())),
         pl.col("tier").cast(pl.Enum(tiers), strict=False).to_physical().fill_null(0),

@@ -5,13 +5,13 @@ import polars as pl
 
 def audit_log(events: pl.LazyFrame) -> pl.LazyFrame:
     """One row per change to settings or data, newest first."""
-    return events.drop_nulls("actor").sort("at", "event_id", descending=True)
+    return events.drop_nulls("actor").sort("time", "event_id", descending=True)
 
 
 def event_counts(events: pl.LazyFrame) -> pl.LazyFrame:
     """One row per kind of event."""
     return (
         events.group_by("kind")
-        .agg(count=pl.len().cast(pl.Int64), last_at=pl.col("at").max())
+        .agg(count=pl.len().cast(pl.Int64), last_at=pl.col("time").max())
         .sort("count", "kind", descending=[True, False])
     )

@@ -18,7 +18,7 @@ def matching_sessions(turns: pl.LazyFrame, session_prefix: str) -> pl.LazyFrame:
     return (
         turns.filter(pl.col("session_id").str.starts_with(session_prefix))
         .group_by("session_id")
-        .agg(first_at=pl.col("at").min(), last_at=pl.col("at").max())
+        .agg(first_at=pl.col("time").min(), last_at=pl.col("time").max())
         .filter(exact | ~exact.any())
         .sort("session_id")
     )
@@ -41,7 +41,7 @@ def spend_by_key(tagged_turns: pl.LazyFrame, cut: Cut, zone: str) -> pl.LazyFram
         tagged_turns.with_columns(
             key=local_period(zone, cut.period) if cut.period else pl.col(cut.column),
             plan_covered_usd=pl.when(pl.col("basis") == "plan").then(VALUE),
-            in_repo_at=pl.when(pl.col("repo").is_not_null()).then("at"),
+            in_repo_at=pl.when(pl.col("repo").is_not_null()).then("time"),
             main_opened_at=pl.when(pl.col("subagent_id").is_null()).then("opened_at"),
             no_directory=homeless,
             no_directory_usd=pl.when(homeless).then(VALUE),

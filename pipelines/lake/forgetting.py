@@ -46,7 +46,7 @@ def _forgotten(manifest: Manifest) -> pl.Expr:
 
 
 def _before(at: int | pl.Expr) -> pl.Expr:
-    return pl.col("at").cast(pl.Int64) < at
+    return pl.col("time").cast(pl.Int64) < at
 
 
 def prune(lake: Lake, manifest: Manifest) -> dict[str, int]:

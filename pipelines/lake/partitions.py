@@ -47,7 +47,7 @@ def upsert(lake: Lake, table: str, fresh: pl.DataFrame, superseded: pl.Expr | No
         return 0
     superseded = pl.lit(False) if superseded is None else superseded
     copies = pl.col(id_column(table)).is_in(fresh[id_column(table)].implode())
-    months = set(_by_month(fresh.select("at")))
+    months = set(_by_month(fresh.select("time")))
     others = [month for month in lake.months(table) if month not in months]
     months |= _months_with(lake, table, others, copies | superseded)
     stored = read(lake, table, sorted(months))
@@ -78,18 +78,18 @@ def span(lake: Lake, table: str) -> tuple[int, datetime | None, datetime | None]
     """How many rows a table has, and their first and last time."""
     with ExitStack() as handles:
         rows = scan(lake, table, lake.months(table), handles)
-        return rows.select(pl.len(), pl.min("at"), last=pl.max("at")).collect().row(0)
+        return rows.select(pl.len(), pl.min("time"), last=pl.max("time")).collect().row(0)
 
 
 def _months_with(lake: Lake, table: str, months: list[str], rows: pl.Expr) -> set[str]:
     with ExitStack() as handles:
         return set(
-            _by_month(scan(lake, table, months, handles).filter(rows).select("at").collect())
+            _by_month(scan(lake, table, months, handles).filter(rows).select("time").collect())
         )
 
 
 def _by_month(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    parts = rows.with_columns(month=pl.col("at").dt.date().dt.month_start()).partition_by(
+    parts = rows.with_columns(month=pl.col("time").dt.date().dt.month_start()).partition_by(
         "month", as_dict=True, include_key=False
     )
     return {str(month)[:7]: part for (month,), part in parts.items()}
@@ -104,7 +104,7 @@ def _write(
         with suppress(OSError):
             path.parent.rmdir()
         return
-    rows = rows.sort("at", id_column(table))
+    rows = rows.sort("time", id_column(table))
     if stored is None or not rows.equals(stored):
         encoded = io.BytesIO()
         rows.write_parquet(encoded, compression="snappy")

@@ -94,7 +94,7 @@ def start_in_background() -> None:
             subprocess, "IDLE_PRIORITY_CLASS", 0
         )
         with suppress(OSError):  # the next command will try again
-            subprocess.Popen(
+            child = subprocess.Popen(
                 command,
                 stdin=silent,
                 stdout=silent,
@@ -102,6 +102,7 @@ def start_in_background() -> None:
                 start_new_session=True,
                 creationflags=detached,
             )
+            child.returncode = 0  # it is meant to outlive us, so Python need not warn
 
 
 def refresh_in_background() -> None:

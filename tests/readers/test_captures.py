@@ -53,12 +53,12 @@ def test_subagents_nested_in_progress_lines_count_without_their_own_files(home):
 
 def activity(home, name):
     install(CAPTURES / name, home)
-    return {name: rows.sort("at", pl.first()) for name, rows in read_home()[0].items()}
+    return {name: rows.sort("time", pl.first()) for name, rows in read_home()[0].items()}
 
 
 def per_session(rows, column):
     """The column's values in each session, with the sessions in the order they were opened."""
-    sessions = rows.group_by("session_id").agg(pl.col(column).sort_by("at"), pl.min("opened_at"))
+    sessions = rows.group_by("session_id").agg(pl.col(column).sort_by("time"), pl.min("opened_at"))
     return sessions.sort("opened_at")[column].to_list()
 
 

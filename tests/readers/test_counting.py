@@ -78,7 +78,7 @@ def test_a_resumed_sessions_copy_stays_in_the_original(home, name, opening, copi
     copy = claude_reply("m1", session="new", requestId="r2", at=copied_at)
     write(home / CLAUDE / f"{name}.jsonl", *opening, copy, claude_reply("m2", session="new", at=90))
 
-    assert turns("response_id", "session_id", "at") == [
+    assert turns("response_id", "session_id", "time") == [
         ("m1", "old", moment(0)),
         ("m2", "new", moment(90)),
     ]
@@ -226,7 +226,7 @@ def test_forks_replay_their_parent_for_nothing(home, link, parent_name, opened, 
         meta = codex_meta(f"fork-{fork}", opened, **link)
         write(home / CODEX / f"{fork}.jsonl", meta, *replay, codex_count(150, 50, 60))
 
-    assert turns("at", "tokens") == [
+    assert turns("time", "tokens") == [
         (moment(YESTERDAY[0]), 60),
         (moment(YESTERDAY[1]), 40),
         *[(moment(60), 50)] * 3,

@@ -155,7 +155,7 @@ def test_a_time_that_cannot_be_true_costs_its_record(home, folder):
 def test_a_time_in_another_spelling_is_read(home, spelling):
     write(home / CLAUDE / "s1.jsonl", claude_reply("m1", timestamp=spelling))
 
-    assert turns("at") == [lines.START]
+    assert turns("time") == [lines.START]
 
 
 @pytest.mark.parametrize(

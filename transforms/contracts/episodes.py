@@ -29,7 +29,7 @@ class EpisodeEdits(pa.DataFrameModel):
 
 class Episodes(pa.DataFrameModel):
     instruction_id: str = pa.Field(unique=True)
-    at: Time
+    time: Time
     ended_at: Time = pa.Field(nullable=True)
     seconds: float = pa.Field(ge=0, nullable=True)
     harness: str

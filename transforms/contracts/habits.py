@@ -7,7 +7,7 @@ from .base import Time
 
 class Rereads(pa.DataFrameModel):
     step_id: str = pa.Field(unique=True)
-    at: Time
+    time: Time
     session_id: str
     path: str
     tokens: int = pa.Field(ge=0)

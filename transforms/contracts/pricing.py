@@ -21,5 +21,6 @@ class PricedTurns(Turns):
     @classmethod
     def a_turn_is_priced_wholly_or_not_at_all(cls, data: pa.PolarsData) -> pl.LazyFrame:
         unpriced = pl.col("api_equivalent_usd").is_null()
-        parts = pl.col("^(priced_as|.*_rate)$").is_null()
-        return holds(data, pl.all_horizontal(parts == unpriced))
+        parts = pl.col("priced_as", "input_rate", "output_rate").is_null() == unpriced
+        cache = pl.col("cache_read_rate", "cache_write_rate").is_null() | ~unpriced
+        return holds(data, pl.all_horizontal(parts, cache))

@@ -7,7 +7,7 @@ from .base import Time, holds
 
 
 class Scoped(pa.DataFrameModel):
-    at: Time
+    time: Time
     harness: str
     source: str
     account: str
