@@ -163,7 +163,7 @@ def test_the_demo_hides_the_users_folders_and_leaves_nothing_behind(home, monkey
     with pytest.raises(KeyboardInterrupt):
         fail_inside()
 
-    assert set(before) - set(inside) == set(redirects)
+    assert set(before) - set(inside) == {*redirects, "TOKENOPS_STORAGE_BACKGROUND_REFRESH"}
     assert inside["HOME"] == inside["USERPROFILE"] != str(home)
     assert not Path(inside["HOME"]).exists()
     assert dict(os.environ) == before

@@ -29,5 +29,5 @@ def finding(
         (pl.lit(kind) if key is None else pl.concat_str(pl.lit(f"{kind}-"), key)).alias("id"),
         pl.lit(kind).alias("kind"),
         level.alias("level"),
-        pl.struct(**figures).struct.json_encode().alias("figures"),
+        pl.struct(each.alias(name) for name, each in figures.items()).struct.json_encode().alias("figures"),
     ]

@@ -224,7 +224,7 @@ def test_codex_gives_a_reading_for_each_window(home):
     readings = activity(home, "codex-0.177.4")["readings"]
 
     at = datetime(2027, 1, 2, 11, 51, 29, 238000, UTC)
-    assert listed(readings.filter(at=at), "window_minutes", "used_percent", "resets_at") == [
+    assert listed(readings.filter(time=at), "window_minutes", "used_percent", "resets_at") == [
         (300, 13.0, datetime.fromtimestamp(1798898400, UTC)),
         (10080, 40.5, datetime.fromtimestamp(1799233200, UTC)),
     ]
