@@ -22,6 +22,7 @@ INPUTS: dict[str, Callable[..., Any]] = {
     "forecast_days": lambda: 7,
     "rate_card": rates.rate_card,
     "allocation_rules": lambda: load_config().allocation.rules,
+    "budgets": lambda: load_config().budgets,
     "installed_hooks": installed_hooks,
     "instruction_files": instruction_files,
 }

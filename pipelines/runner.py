@@ -28,6 +28,7 @@ STAGE_MODULES = (
     "episodes",
     "dx",
     "habits",
+    "budgets",
     "findings",
     "records",
 )

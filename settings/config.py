@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from . import paths
+from .budgets import Budget, check_names
 from .errors import UsageError
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
 
@@ -94,7 +95,11 @@ class Config(Struct, frozen=True):
     money: Money = Money()
     pricing: Pricing = Pricing()
     allocation: Allocation = Allocation()
+    budgets: list[Budget] = []
     vendor_usage: VendorUsage = VendorUsage()
+
+    def __post_init__(self) -> None:
+        check_names(self.budgets)
 
 
 class Override(Struct, frozen=True):

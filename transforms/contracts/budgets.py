@@ -1,0 +1,29 @@
+"""Budgets' windows and forecasts."""
+
+import pandera.polars as pa
+import polars as pl
+
+from .base import Time, holds
+
+
+class BudgetWindows(pa.DataFrameModel):
+    name: str
+    window: str = pa.Field(isin=["daily", "weekly", "monthly"])
+    basis: str = pa.Field(isin=["spend", "equivalent", "tokens"])
+    limit: float = pa.Field(gt=0)
+    opened_at: Time
+    resets_at: Time
+    used: float = pa.Field(ge=0, nullable=True)
+    used_percent: float = pa.Field(ge=0, nullable=True)
+    state: str = pa.Field(isin=["ok", "partial", "unknown", "warning", "critical", "exceeded"])
+
+    @pa.dataframe_check
+    @classmethod
+    def a_budget_has_each_window_once(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        return holds(data, pl.struct("name", "window").is_unique())
+
+    @pa.dataframe_check
+    @classmethod
+    def ok_leaves_no_turn_out(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        left_out = pl.col("unpriced_turns") + pl.col("unknown_billing_turns")
+        return holds(data, (pl.col("state") != "ok") | (left_out == 0))
