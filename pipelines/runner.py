@@ -28,6 +28,7 @@ STAGE_MODULES = (
     "episodes",
     "dx",
     "habits",
+    "windows",
     "budgets",
     "findings",
     "records",
