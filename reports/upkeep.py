@@ -31,7 +31,8 @@ class Upkeep:
 
 def refreshed(on_progress: OnProgress | None, repairs: list[Repair] | None = None) -> Upkeep:
     done = refresh(on_progress)
-    return Upkeep(done.files_read, done.gained, done.removed, repairs, describe_faults(done.faults))
+    warnings = [*describe_faults(done.faults), *done.notes]
+    return Upkeep(done.files_read, done.gained, done.removed, repairs, warnings)
 
 
 def checked(on_progress: OnProgress | None, actor: str) -> Upkeep:

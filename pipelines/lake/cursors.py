@@ -3,16 +3,18 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import msgspec
 
-from ...settings import clock
+from ...settings import clock, periods
+from ...settings.errors import UsageError
 from ...settings.files import write_file
 from ..discovery import Fault, FaultKind, File
 from ..readers.agent import Position
 from ..readers.blocks import fingerprint
 from ..readers.registry import SOURCES
-from ..readers.rows import TABLES, millis
+from ..readers.rows import TABLES
 from .layout import Lake
 
 
@@ -45,8 +47,10 @@ class Cursors(msgspec.Struct):
         write_file(lake.state / "cursors", msgspec.msgpack.encode(self), lake.drafts)
 
     def overdue(self) -> bool:
-        """Whether a day has passed with no full refresh, which also applies `retention`."""
-        return bool(self.complete_at and millis(clock.now()) - self.complete_at > 86_400_000)
+        """Whether today has had no full refresh, which also applies `retention` and runs jobs."""
+        if self.complete_at is None:
+            return bool(self.files)
+        return not is_today(datetime.fromtimestamp(self.complete_at / 1000, UTC))
 
     def of(self, file: File) -> Cursor | None:
         return self.files.get(os.fsencode(file.path))
@@ -93,6 +97,13 @@ class Cursors(msgspec.Struct):
             if (cursor := self.of(file))
             for kind, times in cursor.faults.items()
         ]
+
+
+def is_today(moment: datetime) -> bool:
+    zone = UTC
+    with suppress(UsageError):  # a report given `--tz` must work where the system names no zone
+        zone = periods.zone()
+    return moment.astimezone(zone).date() == clock.now().astimezone(zone).date()
 
 
 def _starts_over(cursor: Cursor, file: File) -> bool:

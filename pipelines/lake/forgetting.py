@@ -9,10 +9,12 @@ import polars as pl
 from ...settings import clock, spool
 from ...settings.config import load_config
 from ...settings.values import Duration
+from ..later import drop_results
 from ..readers.rows import TABLES, millis
 from .cursors import Cursors
 from .layout import Lake, Manifest, new_manifest
 from .partitions import count, delete, naming_damage
+from .refresh import start_in_background
 
 
 class Wish(NamedTuple):
@@ -75,6 +77,8 @@ def forget(lake: Lake, wish: Wish, actor: str) -> dict[str, int]:
         lake.save(manifest)
         removed = prune(lake, manifest)
         cursors.save(lake)
+    drop_results(lake)
+    start_in_background()  # to make them again from what is left
     target = f"before {wish.before.isoformat()}" if wish.before else str(wish.folder)
     spool.record_event("lake_forget", target, actor, rows=sum(removed.values()))
     return removed

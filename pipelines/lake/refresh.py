@@ -27,13 +27,15 @@ class Refreshed(NamedTuple):
     gained: dict[str, int]
     removed: dict[str, int]
     faults: list[Fault]
+    notes: Sequence[str] = ()
 
 
 def refresh(on_progress: OnProgress | None = None) -> Refreshed:
     lake = writable_lake()
     try:
         with lake.lock():
-            return _refresh(lake, on_progress)
+            done = _refresh(lake, on_progress)
+        return done._replace(notes=_run_jobs(lake))
     except OSError as error:
         raise TokenOpsError(
             f"{cannot_store(lake, error)} Nothing stored was lost. Fix that, then run "
@@ -77,6 +79,13 @@ def _refresh(lake: Lake, on_progress: OnProgress | None) -> Refreshed:
     )
 
 
+def _run_jobs(lake: Lake) -> list[str]:
+    """Without the writer's lock, so that reports go on storing meanwhile."""
+    from ..later import run_jobs  # it loads Polars, which must wait until the workers are forked
+
+    return run_jobs(lake)
+
+
 def _drop_spools(stored: Sequence[File]) -> None:
     oldest = clock.oldest_mtime_ns(clock.last_days(SPOOL_DAYS).since)
     for file in stored:
@@ -115,3 +124,4 @@ def refresh_in_background() -> None:
             with lake.lock():
                 queue.close()
                 _refresh(lake, None)
+            _run_jobs(lake)

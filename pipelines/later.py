@@ -1,0 +1,113 @@
+"""Work too slow for a report. Each full refresh does what is stale, and stores the results."""
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import polars as pl
+
+from ..settings import clock, paths
+from ..settings.config import config_path, load_config
+from ..settings.files import replacing
+from .lake.cursors import is_today
+from .lake.layout import Lake, configured_lake
+from .lake.partitions import UNREADABLE, months_in, scan
+from .readers.rows import TABLES
+
+if TYPE_CHECKING:
+    from .runner import Run
+
+LOCK = "later"
+
+
+class Job(NamedTuple):
+    """By default a job stores the stage of its name. One that returns no frame runs every time."""
+
+    name: str
+    days: int  # of history
+    work: "Callable[[Run], pl.DataFrame | None] | None" = None
+    lasts: timedelta = timedelta(hours=1)  # at most: midnight or a config change ends it sooner
+
+
+class Stored(NamedTuple):
+    frame: pl.DataFrame
+    time: datetime
+
+
+# In order: a job sees what those before it changed.
+JOBS: list[Job] = [
+]  # fmt: skip
+
+
+def run_jobs(lake: Lake) -> list[str]:
+    """Returns a warning for each job that failed. Its last result stays."""
+    warnings: list[str] = []
+    with lake.lock(LOCK):
+        for job in filter(_stale, JOBS):
+            try:
+                _run(job, lake)
+            except (Exception, pl.exceptions.PanicException) as error:
+                cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+                warnings.append(f"Could not update {job.name.replace('_', ' ')}: {cause}.")
+    return warnings
+
+
+def _stale(job: Job) -> bool:
+    if not (last := stored(job.name)):
+        return True
+    recent = timedelta() <= clock.now() - last.time < job.lasts and is_today(last.time)
+    with suppress(OSError):
+        return not recent or os.path.getmtime(config_path()) > os.path.getmtime(_path(job.name))
+    return not recent
+
+
+def _run(job: Job, lake: Lake) -> None:
+    from .runner import Run
+
+    window = clock.last_days(job.days)
+    with ExitStack() as handles:
+        tables = {name: scan(lake, name, months_in(lake, name, window), handles) for name in TABLES}
+        run = Run(tables, window)
+        result = job.work(run) if job.work else run[job.name].collect()
+    if result is not None:
+        store(job.name, result)
+
+
+def store(name: str, frame: pl.DataFrame) -> None:
+    with replacing(_path(name)) as stream:
+        frame.write_parquet(stream, metadata={"time": clock.now().isoformat()})
+
+
+def stored(name: str) -> Stored | None:
+    """None for a result that is missing or damaged: the next refresh makes it again."""
+    with suppress(*UNREADABLE, KeyError, ValueError):
+        data = _path(name).read_bytes()
+        time = datetime.fromisoformat(pl.read_parquet_metadata(data)["time"])
+        return Stored(pl.read_parquet(data), time)
+    return None
+
+
+def stored_or(name: str, on_the_spot: pl.LazyFrame) -> pl.LazyFrame:
+    """For an input: a job's result, with no rows until it has run. With no lake no job runs."""
+    if not (load_config().storage.enabled and configured_lake().manifest()):
+        return on_the_spot
+    last = stored(name)
+    return last.frame.lazy() if last else on_the_spot.clear()
+
+
+def drop_results(lake: Lake) -> None:
+    """Waits for a job in hand, which may have read rows that are now gone."""
+    with lake.lock(LOCK), suppress(FileNotFoundError):
+        shutil.rmtree(_folder())
+
+
+def _folder() -> Path:
+    return paths.data_dir() / "cache/results"
+
+
+def _path(name: str) -> Path:
+    return _folder() / f"{name}.parquet"
