@@ -52,17 +52,24 @@ def find_files(agents: Iterable[Agent]) -> tuple[list[File], list[Fault]]:
 def _walk(
     root: str, wanted: re.Pattern[str], seen: set[tuple[int, int]], faults: list[Fault]
 ) -> Iterator[tuple[str, os.stat_result]]:
-    pending = [root]
+    pending = [(root, False)]
     while pending:
-        path = pending.pop()
+        path, plain_folder = pending.pop()
         try:
-            status = os.stat(path)
-            if status.st_ino and (status.st_dev, status.st_ino) in seen:
-                continue
-            seen.add((status.st_dev, status.st_ino))
-            if stat.S_ISDIR(status.st_mode):
+            status = None if plain_folder else os.stat(path)  # only a link can lead back
+            if status and status.st_ino:
+                if (identity := (status.st_dev, status.st_ino)) in seen:
+                    continue
+                seen.add(identity)
+            if status is None or stat.S_ISDIR(status.st_mode):
                 with os.scandir(path) as entries:
-                    found = [e.path for e in entries if wanted.search(e.path) or _is_folder(e)]
+                    found = [
+                        (entry.path, plain)
+                        for entry in entries
+                        if (plain := entry.is_dir(follow_symlinks=False))
+                        or wanted.search(entry.path)
+                        or _is_folder(entry)
+                    ]
                 pending += sorted(found, reverse=True)
             elif stat.S_ISREG(status.st_mode):
                 yield path, status

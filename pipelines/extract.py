@@ -15,7 +15,7 @@ from .discovery import Fault, File
 from .readers.agent import Position
 from .readers.blocks import UNREADABLE
 from .readers.registry import SOURCES
-from .readers.rows import TABLES, Rows, Scope, content_id
+from .readers.rows import TABLES, Row, Rows, Scope, content_id
 
 IN_PROCESS_BYTES = 8 << 20  # less is read before a worker could start
 SPAWN_BYTES = 128 << 20  # a spawned worker takes ten times longer to start than a forked one
@@ -44,7 +44,7 @@ class Wanted(NamedTuple):
 
 
 class Batch(NamedTuple):
-    tables: dict[str, bytearray]  # JSON Lines, which Polars parses faster than it takes objects
+    tables: dict[str, bytes]  # see `_columns`
     scopes: list[Scope]
     positions: list[tuple[File, Position]]
     faults: list[Fault]
@@ -56,8 +56,8 @@ def file_id(path: str) -> str:
 
 def read_batch(jobs: Sequence[Job], wanted: Wanted) -> Batch:
     rows = Rows(activity=wanted.activity, key=wanted.key, since=wanted.since_ms)
-    batch = Batch({table: bytearray() for table in TABLES}, [], [], [])
-    encode_lines = msgspec.json.Encoder().encode_lines
+    batch = Batch({}, [], [], [])
+    found: dict[str, list[Row]] = {table: [] for table in TABLES}
     for file, account, start in jobs:
         agent = SOURCES[file.harness]
         rows.origin = (agent.harness, agent.source, account, file_id(file.path), agent.version)
@@ -73,10 +73,22 @@ def read_batch(jobs: Sequence[Job], wanted: Wanted) -> Batch:
             batch.faults.append(Fault("damaged", file.path, rows.damaged))
         if rows.oversized:
             batch.faults.append(Fault("oversized", file.path, rows.oversized))
-        for table, encoded in batch.tables.items():
-            encoded.extend(encode_lines(rows.drain(table)))
+        for table, some in found.items():
+            some += rows.drain(table)
+    batch.tables.update((table, _columns(some)) for table, some in found.items() if some)
     batch.scopes.extend(Scope(*origin, *rest) for origin, *rest in rows.scopes)
     return batch
+
+
+def _columns(rows: list[Row]) -> bytes:
+    """Rows as a MessagePack list of columns. Most hold one value throughout, and send it once."""
+    columns = zip(*map(msgspec.structs.astuple, rows), strict=True)
+    return msgspec.msgpack.encode(
+        [
+            each[:1] if each[0] == each[-1] and each.count(each[0]) == len(rows) else each
+            for each in columns
+        ]
+    )
 
 
 def start_method(size: int) -> str | None:

@@ -20,7 +20,7 @@ DTYPES = {str: pl.String(), int: pl.Int64(), float: pl.Float64(), bool: pl.Boole
 
 
 class Extract(NamedTuple):
-    tables: dict[str, pl.DataFrame]
+    tables: dict[str, pl.LazyFrame]  # lazy, so that a column nobody asks for is never spelled out
     positions: list[tuple[File, Position]]
     faults: list[Fault]
 
@@ -35,22 +35,38 @@ def gather(batches: Iterable[Batch], tables: Iterable[str], machine: str) -> Ext
     extract = Extract({}, [], [])
     for batch in batches:
         for table, frames in parts.items():
-            if encoded := batch.tables[table]:
-                frame = pl.read_ndjson(bytes(encoded), schema=_fields(TABLES[table]))
-                frames.append(frame.with_columns(pl.col("scope") + len(scopes)))
+            if encoded := batch.tables.get(table):
+                frames.append(_decoded(encoded, table, len(scopes)))
         scopes += batch.scopes
         extract.positions.extend(batch.positions)
         extract.faults.extend(batch.faults)
     places = _places(scopes, machine)
     for table in list(parts):
-        rows = _complete(pl.concat(parts.pop(table)), table, places)
-        extract.tables[table] = one_per_id(rows, id_column(table))
+        extract.tables[table] = _distinct(pl.concat(parts.pop(table)), table, places)
     return extract
+
+
+def _decoded(encoded: bytes, table: str, first_scope: int) -> pl.DataFrame:
+    columns, fields = msgspec.msgpack.decode(encoded), _fields(TABLES[table])
+    height = max(map(len, columns))
+    series = {
+        name: pl.Series(name, values, dtype)
+        for (name, dtype), values in zip(fields.items(), columns, strict=True)
+    }
+    series["scope"] += first_scope
+    return pl.DataFrame(
+        [
+            each if len(each) == height else each.new_from_index(0, height)
+            for each in series.values()
+        ]
+    )
 
 
 @cache
 def schema(table: str) -> pl.Schema:
-    return _complete(pl.DataFrame(schema=_fields(TABLES[table])), table, _places([], "")).schema
+    return _complete(
+        pl.DataFrame(schema=_fields(TABLES[table])), table, _places([], "")
+    ).collect_schema()
 
 
 def _places(scopes: list[Scope], machine: str) -> pl.DataFrame:
@@ -60,17 +76,23 @@ def _places(scopes: list[Scope], machine: str) -> pl.DataFrame:
     return pl.DataFrame(rows, columns, orient="row").with_columns(machine=pl.lit(machine))
 
 
-def _complete(rows: pl.DataFrame, table: str, places: pl.DataFrame) -> pl.DataFrame:
-    """Put back the defaults that encoding left out, and spell out each row's scope."""
-    defaults = [
-        pl.col(field.name).fill_null(field.default)
-        for field in msgspec.structs.fields(TABLES[table])
-        if not field.required and field.default is not None
-    ]
+def _distinct(rows: pl.DataFrame, table: str, places: pl.DataFrame) -> pl.LazyFrame:
+    """Few rows have copies, so only those are compared in full."""
+    copied = rows["id"].hash().is_duplicated()
+    if not copied.any():
+        return _complete(rows, table, places)
+    # Each scope's last row comes along, since the choice may turn on when a session ended.
+    compared = copied | rows.select(pl.col("at") == pl.col("at").max().over("scope")).to_series()
+    chosen = one_per_id(_complete(rows.filter(compared), table, places).collect(), id_column(table))
+    return pl.concat([_complete(rows.filter(~compared), table, places), chosen.lazy()])
+
+
+def _complete(rows: pl.DataFrame, table: str, places: pl.DataFrame) -> pl.LazyFrame:
+    """Spell out each row's scope, and give times their type."""
     return (
-        rows.drop("scope")
-        .hstack(places[rows["scope"]])
-        .with_columns(defaults)
+        rows.lazy()
+        .with_columns(pl.lit(column).gather(pl.col("scope")) for column in places)
+        .drop("scope")
         .with_columns(pl.col("^(.*_)?at$").cast(TIME))
         .rename({"id": id_column(table), "at": "time"})  # AT is a keyword in SQL
     )

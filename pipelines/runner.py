@@ -21,6 +21,7 @@ STAGE_MODULES = (
     "usage",
     "pricing",
     "billing",
+    "fees",
     "allocation",
     "spend",
     "forecast",
@@ -79,6 +80,10 @@ class Run:
         """Compute these frames now, for when several later ones are made from them."""
         for name in names:
             self._made[name] = self[name].collect().lazy()
+
+    def keep_only(self, name: str, *columns: str) -> None:
+        """As `keep`, for a wide frame of which only these columns will be needed."""
+        self._made[name] = self[name].select(columns).collect().lazy()
 
     def rows(self, name: str, shape: type[T]) -> list[T]:
         """A frame as a list of dataclasses. Columns that the class lacks are left out."""

@@ -29,9 +29,8 @@ def from_transcripts(
 
             extract = gather(batches, names, machine="local")
             understood = [(file, position.understood) for file, position in extract.positions]
-            frames = {name: frame.lazy() for name, frame in extract.tables.items()}
             return Tables(
-                frames,
+                extract.tables,
                 faults + extract.faults + not_understood(understood),
                 sum(file.harness in AGENTS for file in found),
             )

@@ -5,11 +5,22 @@ from dataclasses import dataclass
 from ..pipelines.readers.registry import configured_agents
 from ..settings.clock import Window
 from ..settings.paths import tilde
+from ..transforms.measures import TOKEN_COLUMNS
 from . import dx
 from .answer import Context
 from .findings import Finding, worded
 from .options import CheckupOptions
 from .usage import Usage
+
+PRICED = (
+    "harness",
+    "model",
+    "maker",
+    "input_rate",
+    "output_rate",
+    "api_equivalent_usd",
+    *TOKEN_COLUMNS,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +53,8 @@ class Checkup:
 
 def build(options: CheckupOptions, context: Context) -> Checkup:
     run = context.run
-    run.keep("priced_turns", "episodes", "instruction_load")
+    run.keep_only("priced_turns", *PRICED)
+    run.keep("episodes", "instruction_load")
     return Checkup(
         run.window,
         run.rows("usage_by_model", ModelUsage),

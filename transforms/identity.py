@@ -10,6 +10,7 @@ PREFERENCES = {
     "turn_id": pl.col("turn_id").is_null(),
     "source": pl.col("source") == "proxy",
     "purpose": pl.col("purpose") == "work",  # this and the next come to light in later lines
+    "credential": pl.col("credential").is_null(),
     "partial": ~pl.col("partial"),
     "opened_at": pl.col("opened_at"),
     "time": pl.col("time"),
@@ -21,7 +22,7 @@ FIRST_SEEN = ("account", "machine", "repository", "remote")
 
 def one_per_id(rows: pl.DataFrame, key: str) -> pl.DataFrame:
     """One row per id, at the earliest time that any copy gives it."""
-    copied = rows[key].is_duplicated()
+    copied = rows[key].hash().is_duplicated()  # a clash of hashes only adds a row to compare
     if not copied.any():
         return rows
     # A copy with no mark of its own is in the session that went on longer.

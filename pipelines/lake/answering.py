@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from ...settings import clock
+from ...settings.config import load_config
 from ..discovery import find_files
 from ..extract import OnProgress, reading
 from ..readers.registry import AGENTS, stored_sources
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
     from ..frames import Extract
 
+LARGE_BYTES = 128 << 20
+
 
 @contextmanager
 def from_lake(
@@ -28,19 +31,23 @@ def from_lake(
 
     Only the window's files are read, and only for these tables; a background refresh does the
     rest. When the lake cannot be written, because another writer has it or the disk is full,
-    the new rows are merged in memory, so an answer is never stale and never waits.
+    the new rows are merged in memory, so an answer is never stale and never waits. A large first
+    read is answered that way too, since the refresh is about to read and store it all.
     """
     lake, activity = configured_lake(), not set(names) <= set(USAGE_TABLES)
     files, faults = find_files(stored_sources())
     oldest = clock.oldest_mtime_ns(window.since)
     recent = [file for file in files if file.changed_ns >= oldest]
-    intake = Intake(lake, lake.manifest() or new_manifest(), recent, activity=activity)
+    manifest = lake.manifest()
+    intake = Intake(lake, manifest or new_manifest(), recent, activity=activity)
+    large = sum(job.cost for job in intake.jobs) > LARGE_BYTES
+    hurried = manifest is None and large and load_config().storage.background_refresh
     notes: list[str] = []
     writing = False
     with ExitStack() as handles, ExitStack() as lock:
         try:
             if intake.jobs and lock.enter_context(lake.lock(wait=False)):
-                intake, writing = Intake(lake, lake.begin(), recent, activity=activity), True
+                intake, writing = Intake(lake, lake.begin(), recent, activity=activity), not hurried
         except OSError as error:
             notes.append(_not_stored(lake, error))
         batches = handles.enter_context(reading(intake.jobs, intake.wanted, on_progress))
@@ -48,7 +55,7 @@ def from_lake(
 
         def tables() -> Tables:
             unstored: list[Extract] = []
-            for extract in intake.rounds(batches):
+            for extract in intake.rounds(batches, storing=writing):
                 try:
                     if writing and not unstored:
                         intake.store(extract)
@@ -89,8 +96,10 @@ def _table(
     from .partitions import months_in, scan
 
     lake = intake.lake
-    if not any(extract.tables[name].height for extract in unstored):
+    if not unstored:
         return scan(lake, name, months_in(lake, name, window), handles)
-    fresh = pl.concat(extract.tables[name] for extract in unstored)
+    parts = [each.tables[name].filter(~unwanted(name, intake.manifest)) for each in unstored]
+    if len(parts) == 1 and not lake.months(name):
+        return parts[0]
     stored = scan(lake, name, lake.months(name), handles).collect()
-    return merged(stored, fresh.filter(~unwanted(name, intake.manifest)), id_column(name)).lazy()
+    return merged(stored, pl.concat(parts).collect(), id_column(name)).lazy()

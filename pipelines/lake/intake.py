@@ -17,8 +17,7 @@ from .layout import Lake, Manifest
 if TYPE_CHECKING:
     from ..frames import Extract
 
-# A round is stored before the next is gathered, so memory does not grow with the history.
-ROUND_BATCHES = {True: 12, False: 96}  # by whether activity is read, which is most of the rows
+ROUND_BATCHES = 12  # stored before more are gathered, so memory does not grow with the history
 
 
 class Intake:
@@ -35,12 +34,12 @@ class Intake:
         self.faults: list[Fault] = []
         self.gained: Counter[str] = Counter()
 
-    def rounds(self, batches: Iterator[Batch]) -> Iterator["Extract"]:
+    def rounds(self, batches: Iterator[Batch], *, storing: bool = True) -> Iterator["Extract"]:
         from ..frames import gather
 
         tables = TABLES if self.wanted.activity else USAGE_TABLES
         for first in batches:
-            some = chain([first], islice(batches, ROUND_BATCHES[self.wanted.activity] - 1))
+            some = chain([first], islice(batches, ROUND_BATCHES - 1 if storing else None))
             extract = gather(some, tables, self.manifest.machine)
             self.faults += extract.faults
             yield extract
@@ -58,7 +57,7 @@ class Intake:
             current = pl.col("source").replace_strict(versions, default=0)
             superseded = pl.col("file_id").is_in(again) & (pl.col("reader_version") < current)
         for table, rows in extract.tables.items():
-            kept = rows.filter(~unwanted(table, self.manifest))
+            kept = rows.filter(~unwanted(table, self.manifest)).collect()
             self.gained[table] += upsert(self.lake, table, kept, superseded)
         faults: dict[str, list[Fault]] = defaultdict(list)
         for fault in extract.faults:

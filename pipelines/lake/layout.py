@@ -1,8 +1,9 @@
 """Where the lake keeps what, its format version, and its one-writer lock."""
 
 import os
+import sys
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,18 +78,27 @@ class Lake:
     @contextmanager
     def lock(self, name: str = "writer", *, wait: bool = True) -> Generator[bool]:
         """Yield whether the lock was had. The system frees it when its holder dies."""
-        from filelock import FileLock, Timeout
+        with ExitStack() as held:
+            try:
+                _acquire(private_folder(self.state) / f"{name}.lock", held, wait=wait)
+            except (BlockingIOError, TimeoutError):
+                yield False
+            else:
+                yield True
 
-        lock = FileLock(private_folder(self.state) / f"{name}.lock", mode=0o600)
-        try:
-            lock.acquire(blocking=wait)
-        except Timeout:
-            yield False
-            return
-        try:
-            yield True
-        finally:
-            lock.release()
+
+def _acquire(path: Path, held: ExitStack, *, wait: bool) -> None:
+    if sys.platform == "win32":
+        from filelock import FileLock
+
+        held.enter_context(FileLock(path, blocking=wait))
+    else:  # importing filelock takes 50 ms, a seventh of a whole report
+        import fcntl
+
+        handle = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        held.callback(os.close, handle)
+        fcntl.flock(handle, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        held.callback(fcntl.flock, handle, fcntl.LOCK_UN)  # forked workers share the handle
 
 
 class DamagedLake(TokenOpsError):

@@ -46,7 +46,7 @@ def upsert(lake: Lake, table: str, fresh: pl.DataFrame, superseded: pl.Expr | No
     if fresh.is_empty() and superseded is None:
         return 0
     superseded = pl.lit(False) if superseded is None else superseded
-    copies = pl.col(id_column(table)).is_in(fresh[id_column(table)].implode())
+    copies = pl.col(id_column(table)).hash().is_in(fresh[id_column(table)].hash().implode())
     months = set(_by_month(fresh.select("time")))
     others = [month for month in lake.months(table) if month not in months]
     months |= _months_with(lake, table, others, copies | superseded)

@@ -1,10 +1,11 @@
 """Claude Code: one JSON Lines file for each session and subagent."""
 
 import re
+from datetime import datetime
 
 from ...settings import paths
 from .agent import Agent
-from .claude_code_format import Attachment, Block, Line, Message, Usage, UsageLine
+from .claude_code_format import Attachment, Block, Line, Message, Response, Usage, UsageLine
 from .lines import LineReader, decoder, file_stem
 from .prompts import add_prompt
 from .rows import Mark, Rows, Turn, content_id, from_seconds, response_key, time_of
@@ -13,7 +14,7 @@ from .tools import add_call, finish
 CLOUD_ROUTES = {"msg_bdrk": "bedrock", "msg_vrtx": "vertex"}
 OWN_ENDPOINTS = (None, "firstParty", "anthropic")
 WORKFLOW = re.compile(r"subagents[/\\]workflows[/\\]([\w-]+)[/\\]", re.ASCII)
-CONVERSATION = ("assistant", "user", "system", "attachment")
+CONVERSATION = {"assistant", "user", "system", "attachment"}
 OPENERS = (*CONVERSATION, "queue-operation", "progress")
 EDITOR_NOTES = ("<ide_", "<system-reminder>")
 
@@ -29,87 +30,138 @@ class Transcript(LineReader):
     side_model: str | None = None
     workflow_id: str | None = None
     first_directory: str | None = None
+    routeless: bool = False
 
     def in_header(self) -> bool:
         return self.opened_at is None or self.first_directory is None
 
+    def sought(self) -> tuple[bytes, ...]:
+        """Versions that name no `requestRef` write no routes, which saves a pass over the bytes."""
+        return self.needles[:1] if self.routeless else self.needles
+
+    def __post_init__(self) -> None:
+        # Most lines repeat the place, and half the usage, of the line before.
+        self.place: tuple[object, ...] = ()
+        self.scope = 0
+        self.response: Response | None = None
+        self.turn_id = ""
+
     def take(self, line: UsageLine | Line, rows: Rows) -> None:
         kind, inner, subagent = line.type, line, line.agentId
-        if self.opened_at is None and kind in OPENERS:
-            self.opened_at = time_of(line.timestamp)
-            self.workflow_id = found[1] if (found := WORKFLOW.search(rows.path)) else None
-        if self.first_directory is None:
-            self.first_directory = line.cwd
+        if self.first_directory is None or self.opened_at is None:
+            self._open(line, rows)
         if kind == "progress":  # older versions nest a subagent's lines in its parent's file
-            if not line.data or not isinstance(inner := line.data.message, UsageLine):
-                return
-            kind, subagent = inner.type, line.data.agentId or "subagent"
-        elif kind == "api-request-route":
-            self.route = None if line.provider in OWN_ENDPOINTS else line.provider
-            self.credential = line.credential
+            if not (data := line.data) or not (inner := data.message) or isinstance(inner, str):
+                return None
+            kind, subagent = inner.type, data.agentId or "subagent"
         if kind not in CONVERSATION:
-            return
-        if (at := time_of(inner.timestamp or line.timestamp)) is None:
-            rows.damaged += kind == "assistant"
-            return
-        cwd = line.cwd or self.first_directory
-        scope = rows.scope(
-            line.sessionId or file_stem(rows.path),
-            self.opened_at,
-            cwd,
-            line.gitBranch,
-            subagent or ("sidechain" if line.isSidechain else None),
-            self.workflow_id,
-        )
+            if kind == "api-request-route":
+                self.route = None if line.provider in OWN_ENDPOINTS else line.provider
+                self.credential = line.credential
+            return None
+        moment = inner.timestamp or line.timestamp
         if kind == "assistant":
-            self._response(inner, at, scope, cwd, subagent, rows)
-        elif kind == "attachment":
+            return self._response(line, inner, moment, subagent, rows)
+        if kind == "user" and isinstance(inner, Line) and self._results(inner, rows):
+            return None
+        if (at := time_of(moment)) is None:
+            return None
+        scope = self._scope(line, subagent, rows)
+        if kind == "attachment":
             self._side_call(inner.attachment, at, scope, rows)
         elif not isinstance(inner, Line):
-            return
+            return None
         elif kind == "user":
             self._user(inner, at, scope, not (subagent or line.isSidechain), rows)
         elif inner.subtype == "compact_boundary":
             before = inner.compactMetadata.preTokens if inner.compactMetadata else None
             rows.add_mark(Mark(_line_id(inner, at), at, scope, "compaction", before))
 
+    def _open(self, line: UsageLine, rows: Rows) -> None:
+        self.first_directory, self.place = self.first_directory or line.cwd, ()
+        if self.opened_at is None and line.type in OPENERS:
+            self.opened_at = time_of(line.timestamp)
+            self.workflow_id = found[1] if (found := WORKFLOW.search(rows.path)) else None
+
+    def _scope(self, line: UsageLine, subagent: str | None, rows: Rows) -> int:
+        place = (line.sessionId, line.cwd, line.gitBranch, subagent, line.isSidechain)
+        if place != self.place:
+            self.place = place
+            self.scope = rows.scope(
+                line.sessionId or file_stem(rows.path),
+                self.opened_at,
+                line.cwd or self.first_directory,
+                line.gitBranch,
+                subagent or ("sidechain" if line.isSidechain else None),
+                self.workflow_id,
+            )
+        return self.scope
+
     def _response(
-        self, line: UsageLine, at: int, scope: int, cwd: str | None, agent: str | None, rows: Rows
+        self,
+        outer: UsageLine,
+        line: UsageLine,
+        moment: datetime | None,
+        agent: str | None,
+        rows: Rows,
     ) -> None:
-        message = line.message
+        message, last = line.message, self.response
         if message and message.model == "<synthetic>":
-            if isinstance(line, Line) and line.apiError == "usage_limit_reached":
-                resets = line.quotaLimits.resetsAt if line.quotaLimits else None
-                rows.add_mark(
-                    Mark(_line_id(line, at), at, scope, "limit", None, from_seconds(resets))
-                )
+            if (
+                isinstance(line, Line)
+                and line.apiError == "usage_limit_reached"
+                and (at := time_of(moment))
+            ):
+                resets = from_seconds(line.quotaLimits.resetsAt if line.quotaLimits else None)
+                scope = self._scope(outer, agent, rows)
+                rows.add_mark(Mark(_line_id(line, at), at, scope, "limit", None, resets))
             return
         if not message or not (usage := message.usage):
             rows.damaged += 1
             return
-        response_id = message.id or line.requestId or _line_id(line, at)
-        turn = self._turn(response_id, message.model, usage, at, scope)
-        if line.effort is not None:
-            turn.effort = str(line.effort)
-        if line.isAbortedMidStream:
-            turn.partial = True
-        if agent and agent.startswith("acompact"):
-            turn.purpose = "compaction"
-        rows.add_turn(turn)
-        for number, iteration in enumerate(usage.iterations or ()):
-            if iteration.type == "advisor_message":  # billed beside `usage`, unlike the others
-                advice_id = f"{response_id}/{number}"
-                advice = self._turn(advice_id, iteration.model, iteration, at, scope)
+        counted = (
+            last and last.id == message.id and last.usage == usage and not line.isAbortedMidStream
+        )
+        calls = (
+            [block for block in message.content if block.type == "tool_use"]
+            if rows.activity and isinstance(message, Message) and isinstance(message.content, list)
+            else ()
+        )
+        if counted and not calls:
+            return
+        if (at := time_of(moment)) is None:
+            rows.damaged += 1
+            return
+        scope = self._scope(outer, agent, rows)
+        if not counted:
+            self.response = message if message.id else None
+            response_id = message.id or line.requestId or _line_id(line, at)
+            turn = self._turn(response_id, message.model, usage, at, scope)
+            self.turn_id, self.routeless = turn.id, not (line.requestRef or self.credential)
+            if line.effort is not None:
+                turn.effort = str(line.effort)
+            if line.isAbortedMidStream:
+                turn.partial = True
+            if agent and agent.startswith("acompact"):
+                turn.purpose = "compaction"
+            rows.add_turn(turn)
+            if usage.iterations:
+                self._advice(response_id, usage.iterations, turn, rows)
+        for call in calls:
+            if call.id and call.name:
+                step_id, cwd = f"{self.turn_id}/{call.id}", outer.cwd or self.first_directory
+                steps = add_call(rows, step_id, at, scope, self.turn_id, call.name, call.input, cwd)
+                self.expect(call.id, steps)
+
+    def _advice(self, response_id: str, iterations: list[Usage], turn: Turn, rows: Rows) -> None:
+        """An advisor's iterations are billed beside `usage`. The others are already in it."""
+        for number, usage in enumerate(iterations):
+            if usage.type == "advisor_message":
+                advice = self._turn(
+                    f"{response_id}/{number}", usage.model, usage, turn.at, turn.scope
+                )
                 advice.purpose = "advisor"
                 rows.add_turn(advice)
-        if isinstance(message, Message) and isinstance(message.content, list):
-            for block in message.content:
-                if block.type == "tool_use" and block.id and block.name:
-                    step_id = f"{turn.id}/{block.id}"
-                    steps = add_call(
-                        rows, step_id, at, scope, turn.id, block.name, block.input, cwd
-                    )
-                    self.expect(block.id, steps)
 
     def _side_call(self, attachment: Attachment | None, at: int, scope: int, rows: Rows) -> None:
         """Compaction and the like: billed, but logged apart from the conversation."""
@@ -140,8 +192,8 @@ class Transcript(LineReader):
             response_id,
             None,
             CLOUD_ROUTES.get(response_id[:8], self.route),
+            self.credential,
         )
-        turn.credential = self.credential
         if usage.cache_creation and (long := usage.cache_creation.ephemeral_1h_input_tokens):
             turn.cache_write_1h_tokens = min(long, written)
         if usage.server_tool_use:
@@ -156,18 +208,26 @@ class Transcript(LineReader):
             turn.region = "us"
         return turn
 
-    def _user(self, line: Line, at: int, scope: int, main_agent: bool, rows: Rows) -> None:
-        content = line.message.content if line.message else None
-        blocks = [Block("text", content)] if isinstance(content, str) else content or []
-        typed = main_agent and not (line.isMeta or line.isCompactSummary)
-        texts: list[str] = []
+    def _results(self, line: Line, rows: Rows) -> bool:
+        """Finish the calls that a line answers, and say whether it holds nothing else."""
+        blocks = line.message.content if line.message else None
+        if not isinstance(blocks, list):
+            return False
+        only_results = True
         for block in blocks:
             if block.type == "tool_result":
                 outcome = "denied" if line.toolDenialKind else "error" if block.is_error else "ok"
                 finish(self.answered(block.tool_use_id, rows), outcome, block.content)
-                typed = False
-            elif block.text and not block.text.startswith(EDITOR_NOTES):
-                texts.append(block.text)
+            else:
+                only_results = False
+        return only_results
+
+    def _user(self, line: Line, at: int, scope: int, main_agent: bool, rows: Rows) -> None:
+        content = line.message.content if line.message else None
+        blocks = [Block("text", content)] if isinstance(content, str) else content or []
+        injected = line.isMeta or line.isCompactSummary or any(b.tool_use_id for b in blocks)
+        typed = main_agent and not injected
+        texts = [b.text for b in blocks if b.text and not b.text.startswith(EDITOR_NOTES)]
         if texts and texts[0].startswith("[Request interrupted by user"):
             rows.add_mark(Mark(_line_id(line, at), at, scope, "interrupt"))
         elif typed and (line.origin is None or line.origin.kind == "human"):

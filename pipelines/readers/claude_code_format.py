@@ -1,4 +1,7 @@
-"""The parts of a Claude Code line that are read: for usage alone, and for everything."""
+"""The parts of a Claude Code line that are read: for usage alone, and for everything.
+
+Fields are in the order that the client writes them, which msgspec matches fastest.
+"""
 
 from datetime import datetime
 from typing import Any
@@ -16,16 +19,16 @@ class Details(Struct, gc=False):
 
 class Usage(Struct, gc=False):
     input_tokens: Count | None = None
-    output_tokens: Count | None = None
-    cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
-    cache_creation: Details | None = None
-    server_tool_use: Details | None = None
+    cache_read_input_tokens: Count | None = None
+    output_tokens: Count | None = None
     output_tokens_details: Details | None = None
+    server_tool_use: Details | None = None
     service_tier: str | None = None
-    speed: str | None = None
+    cache_creation: Details | None = None
     inference_geo: str | None = None
     iterations: "list[Usage] | None" = None
+    speed: str | None = None
     type: str | None = None  # these two are an iteration's
     model: str | None = None
 
@@ -54,21 +57,22 @@ class Progress(Struct, gc=False):
 
 
 class UsageLine(Struct, gc=False):
-    type: str | None = None
-    timestamp: datetime | None = None
-    uuid: str | None = None
-    requestId: str | None = None
-    sessionId: str | None = None
-    agentId: str | None = None
     isSidechain: bool | None = None
     cwd: str | None = None
+    sessionId: str | None = None
     gitBranch: str | None = None
+    agentId: str | None = None
+    message: Response | None = None
+    requestId: str | None = None
+    requestRef: Raw = Raw()
+    type: str | None = None
+    data: Progress | None = None
+    uuid: str | None = None
+    timestamp: datetime | None = None
     effort: str | int | None = None
     isAbortedMidStream: bool | None = None
     provider: str | None = None
     credential: str | None = None
-    message: Response | None = None
-    data: Progress | None = None
     attachment: Attachment | None = None
 
 

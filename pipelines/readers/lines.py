@@ -42,6 +42,9 @@ class LineReader(msgspec.Struct, dict=True):
         """Whether a line with no needle may still tell where and when the session began."""
         return self.opened_at is None
 
+    def sought(self) -> tuple[bytes, ...]:
+        return self.needles
+
     @classmethod
     def read(cls, rows: Rows, start: Position) -> Position:
         """Read `rows.path` on from `start`, or from the top if it is no longer that file."""
@@ -125,17 +128,13 @@ class LineReader(msgspec.Struct, dict=True):
         while self.in_header() and done < len(data):
             start, done = done, find(b"\n", done) + 1 or len(data)
             yield data[start:done]
-        spans: list[tuple[int, int]] = []
-        for needle in self.needles:
+        lines: dict[int, memoryview] = {}
+        for needle in self.sought():
             end = done
             while (hit := find(needle, end)) >= 0:
-                end = find(b"\n", hit) + 1 or len(data)
-                spans.append((rfind(b"\n", 0, hit) + 1, end))
-        spans.sort()
-        for start, end in spans:
-            if end > done:
-                done = end
-                yield data[start:end]
+                start, end = rfind(b"\n", 0, hit) + 1, find(b"\n", hit) + 1 or len(data)
+                lines[start] = data[start:end]
+        yield from map(lines.__getitem__, sorted(lines))
 
     def expect(self, call_id: str, steps: list[Step]) -> None:
         self.waiting[call_id] = steps

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 END_OF_TIME = 2**43  # in the year 2248
 Millis = Annotated[int, Meta(ge=0, lt=END_OF_TIME)]
 Count = Annotated[int, Meta(ge=0, le=10**12)]
@@ -31,7 +32,7 @@ class Scope(NamedTuple):
     workflow_id: str | None
 
 
-class Row(Struct, gc=False, omit_defaults=True):
+class Row(Struct, gc=False):
     id: str
     at: Millis
     scope: int
@@ -49,12 +50,12 @@ class Turn(Row, gc=False):
     response_id: str | None = None
     effort: str | None = None
     route: str | None = None  # the endpoint, when it is not the provider's own
+    credential: str | None = None
     cache_write_1h_tokens: int = 0  # part of cache_write_tokens
     reasoning_tokens: int = 0  # part of output_tokens
     web_searches: int = 0
     tier: str = "standard"
     region: str | None = None
-    credential: str | None = None
     purpose: str = "work"
     latency_ms: int | None = None
     partial: bool = False
@@ -143,7 +144,7 @@ class Rows:
     def __init__(self, *, activity: bool, key: bytes, since: int = 0) -> None:
         self.activity = activity  # whether to read more than USAGE_TABLES
         self.since = since  # rows before this time are not needed
-        self.key = key
+        self._hash = blake2b(digest_size=8, key=key)
         self.on_prompt: Callable[[Instruction, str], None] | None = None  # is shown the text
         self.turns: dict[str, Turn] = {}
         self.steps: dict[str, Step] = {}
@@ -179,11 +180,13 @@ class Rows:
         ):
             return
         known = self.turns.setdefault(turn.id, turn)
+        if known is turn:
+            return
+        turn.at = known.at = min(turn.at, known.at)
         if turn.output_tokens > known.output_tokens or (
             turn.partial and turn.output_tokens == known.output_tokens  # only a last line says so
         ):
             self.turns[turn.id] = turn
-        self.turns[turn.id].at = min(turn.at, known.at)
 
     def add_mark(self, mark: Mark) -> None:
         if self.activity:
@@ -191,7 +194,9 @@ class Rows:
 
     def keyed_hash(self, data: bytes) -> str:
         """Equal for equal text, and useless for guessing the text without the key."""
-        return blake2b(data, digest_size=8, key=self.key).hexdigest()
+        digest = self._hash.copy()
+        digest.update(data)
+        return digest.hexdigest()
 
     def drain(self, table: str) -> list[Row]:
         """Take the table's rows. Done after each file, so copies meet only in the frames."""
@@ -208,7 +213,8 @@ def time_of(moment: datetime | None) -> int | None:
     """A line's time, or None if it has none that can be true. Agents write UTC."""
     if moment is None:
         return None
-    at = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
+    age = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH  # beats timestamp()
+    at = age.days * 86_400_000 + age.seconds * 1000 + age.microseconds // 1000
     return at if 0 <= at < END_OF_TIME else None
 
 

@@ -3,6 +3,7 @@
 import ntpath
 import posixpath
 import re
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -61,10 +62,11 @@ def add_call(
         step.path, *more = [path] if (path := _path(fields)) else _patched_files(fields) or [None]
         for number, other in enumerate(more, 2):
             steps.append(msgspec.structs.replace(step, id=f"{step_id}#{number}", path=other))
-    for each in steps:
+    for number, each in enumerate(steps):
         if each.path:
             each.path = _absolute(each.path, directory)
-    return [rows.steps.setdefault(each.id, each) for each in steps]
+        steps[number] = rows.steps.setdefault(each.id, each)
+    return steps
 
 
 def finish(steps: list[Step], outcome: str, result: bytes | msgspec.Raw) -> None:
@@ -79,8 +81,10 @@ def _text(value: object) -> str | None:
 
 
 def _command(fields: dict[str, Any]) -> str | None:
-    match fields.get("command") or fields.get("cmd"):
-        case str(command) | [_, "-c" | "-lc" | "-Command", str(command)]:
+    if isinstance(given := fields.get("command") or fields.get("cmd"), str):
+        return given
+    match given:
+        case [_, "-c" | "-lc" | "-Command", str(command)]:
             return command
         case list(words):
             return " ".join(filter(None, map(_text, words)))
@@ -89,7 +93,10 @@ def _command(fields: dict[str, Any]) -> str | None:
 
 
 def _path(fields: dict[str, Any]) -> str | None:
-    return next((fields[key] for key in PATH_KEYS if _text(fields.get(key))), None)
+    for key in PATH_KEYS:
+        if (path := fields.get(key)) and isinstance(path, str):
+            return path
+    return None
 
 
 def _patched_files(fields: dict[str, Any]) -> list[str]:
@@ -109,6 +116,7 @@ def _range(fields: dict[str, Any]) -> tuple[int | None, int | None]:
     return first, _number(fields.get("limit")) if last is None else max(0, last - (first or 1) + 1)
 
 
+@lru_cache(maxsize=256)  # a session comes back to the same few files
 def _absolute(path: str, directory: str | None) -> str:
     """By the rules of the machine that wrote the transcript, which may not be this one."""
     flavour = ntpath if (directory or path)[1:2] == ":" else posixpath

@@ -28,7 +28,7 @@ def jobs():
 
 def merged(batches, names=TABLES):
     """The batches' tables, each in the order of its ids."""
-    tables = gather(batches, names, "m1").tables
+    tables = {name: rows.collect() for name, rows in gather(batches, names, "m1").tables.items()}
     return {name: rows.sort(id_column(name)) for name, rows in tables.items()}
 
 

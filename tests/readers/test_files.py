@@ -66,7 +66,7 @@ def test_a_folders_date_hides_no_resumed_session(home):
 
     rows = read_home(["turns"], days=1)[0]["turns"]
 
-    assert listed(rows.filter(at=lines.START), "input_tokens") == [45]
+    assert listed(rows.filter(time=lines.START), "input_tokens") == [45]
 
 
 def test_opencodes_three_stores_give_their_union(home):

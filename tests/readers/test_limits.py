@@ -17,6 +17,7 @@ MB = 1 << 20
 PEAK = """
 import json, resource, sys
 from tokenops.pipelines.discovery import find_files
+import msgspec
 from tokenops.pipelines.extract import Job, Wanted, read_batch
 from tokenops.pipelines.readers.registry import AGENTS
 
@@ -24,7 +25,7 @@ jobs = [Job(file, "a1") for file in find_files(AGENTS.values())[0]]
 batch = read_batch(jobs, Wanted(True, b"key"))
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 peak >>= 20 if sys.platform == "darwin" else 10
-print(json.dumps([batch.tables["turns"].count(b"\\n"), [f.kind for f in batch.faults], peak]))
+print(json.dumps([len(msgspec.msgpack.decode(batch.tables["turns"])[0]), [f.kind for f in batch.faults], peak]))
 """
 # Linux starts a child's peak at its parent's size, so a small process comes between.
 LAUNCH = "import subprocess, sys; subprocess.run(sys.argv[1:], check=True)"

@@ -77,8 +77,8 @@ def test_copying_files_and_reading_them_in_any_order_changes_no_row(home, captur
 
     tables = merged(read_batch(mixed[start::3], wanted(True)) for start in range(3))
 
-    assert {n: rows.rows() for n, rows in tables.items()} == {
-        n: rows.rows() for n, rows in expected.items()
+    assert {n: rows.drop("file_id").rows() for n, rows in tables.items()} == {
+        n: rows.drop("file_id").rows() for n, rows in expected.items()
     }
 
 
