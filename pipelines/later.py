@@ -13,6 +13,7 @@ import polars as pl
 from ..settings import clock, paths
 from ..settings.config import config_path, load_config
 from ..settings.files import replacing
+from . import budgets
 from .lake.cursors import is_today
 from .lake.layout import Lake, configured_lake
 from .lake.partitions import UNREADABLE, months_in, scan
@@ -38,9 +39,22 @@ class Stored(NamedTuple):
     time: datetime
 
 
+def _spend_bands(run: "Run") -> pl.DataFrame:
+    """Fitting loads statsmodels, so the bands are kept for as long as their histories are."""
+    run.keep("spend_histories")
+    histories, last = run["spend_histories"].collect(), stored("spend_bands")
+    if last and last.frame.select(histories.columns).equals(histories):
+        return last.frame
+    return run["spend_bands"].collect()
+
+
 # In order: a job sees what those before it changed.
 JOBS: list[Job] = [
-]  # fmt: skip
+    Job(budgets.TRENDS, 30, budgets.fit_trends),
+    Job(budgets.ALERTS, 64, budgets.record_alerts, lasts=timedelta()),
+    Job("cheaper_plans", 30),
+    Job("spend_bands", 35, _spend_bands),
+]
 
 
 def run_jobs(lake: Lake) -> list[str]:

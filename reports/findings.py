@@ -7,6 +7,9 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 import polars as pl
 
+from .advise_words import advice_words
+from .budget_words import budget_words
+from .anomaly_words import unusual_day
 from .words import count, tokens
 
 Figures = dict[str, Any]
@@ -70,6 +73,9 @@ WORDS: dict[str, Callable[[Figures], Words]] = {
     "rereads": _rereads,
     "instruction-files": _instruction_files,
     "flagship-lookups": _flagship_lookups,
+    "anomaly": lambda figures: Words(*unusual_day(figures)),
+    "plan-advice": advice_words,
+    "budget": budget_words,
 }
 
 

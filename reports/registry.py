@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from .advise_options import AdviseOptions
+from .budget_options import BudgetOptions
 from .options import (
     AuditOptions,
     CheckupOptions,
@@ -44,8 +46,15 @@ REPORTS = (
         "Add up tokens, API value and billed money by model, day, session, repo or tag.",
         SpendOptions,
         "spend",
-        ("turns",),
+        ("turns", "readings"),
         csv=True,
+    ),
+    Report(
+        "budget list",
+        "Show how much of each budget is used, and where it is heading.",
+        BudgetOptions,
+        "budgets",
+        ("turns", "readings"),
     ),
     Report("dx", "Grade what your sessions are like to work with.", DxOptions, "dx", ACTIVITY),
     Report(
@@ -55,6 +64,13 @@ REPORTS = (
         "sql",
         (*ACTIVITY, "readings", "events"),
         csv=True,
+    ),
+    Report(
+        "plan advise",
+        "Replay your windows against the plan's other tiers, and say which fits.",
+        AdviseOptions,
+        "advise",
+        ("turns", "readings"),
     ),
     Report("pricing show", "Show each rate and its source.", PricingShowOptions, "pricing_show"),
     Report("pricing diff", "Compare list prices at two times.", PricingDiffOptions, "pricing_diff"),

@@ -1,14 +1,17 @@
 """How much of each budget's current day, week or month is used, and where it is heading."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time
-from typing import Any
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any, get_args
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from ..settings.budgets import Budget, Limit, days_of
-from .measures import TOKENS
+from ..settings.budgets import Budget, Limit, Period, days_of
+from ..settings.cuts import HISTORY_DAYS
+from .holt import FEWEST_POINTS, fit
+from .local_days import local_period
+from .measures import TOKENS, finding
 
 TIME = pl.Datetime("ms", "UTC")
 AMOUNTS = {
@@ -34,8 +37,29 @@ WINDOWS = pl.Schema(
         "state": pl.String(),
     }
 )
+SERIES = pl.Schema((name, pl.String()) for name in ("basis", "workflow_id", "agent_id"))
+HISTORY = pl.Schema({**SERIES, "as_of": pl.Date(), "amounts": pl.List(pl.Float64())})
+FIT = {"method": pl.String(), "level": pl.Float64(), "trend": pl.Float64()}
+TRENDS = pl.Schema({**HISTORY, **FIT})
+OUTLOOK = pl.Schema(
+    {
+        **WINDOWS,
+        "method": pl.String(),
+        "history_days": pl.Int64(),
+        "projected": pl.Float64(),
+        "reaches_limit_on": pl.Date(),
+    }
+)
+FINDINGS = pl.Schema((name, pl.String()) for name in ("id", "kind", "level", "figures"))
 DIGITS = 9  # a sum of floats that is a hair under its limit has reached it
 LEFT_OUT = pl.col("unpriced_turns") + pl.col("unknown_billing_turns")
+ALL_COVERED = (pl.col("turns") > 0) & (pl.col("covered_turns") == pl.col("turns"))
+FORECAST_APPLIES = (
+    (pl.col("basis") != "equivalent")
+    & pl.col("tag").is_null()
+    & ~pl.col("state").is_in(["exceeded", "unknown"])
+    & ~ALL_COVERED  # what was billed before a plan began says nothing of what will be
+)
 
 
 def budget_windows(
@@ -73,6 +97,117 @@ def budget_windows(
         pl.concat([settings, sums.explode("sums").unnest("sums")], how="horizontal")
         .with_columns(used=used)
         .with_columns(used_percent=(100 * share).round(DIGITS), state=state)
+    )
+
+
+def budget_history(
+    tagged_turns: pl.LazyFrame, budgets: Sequence[Budget], now: datetime, zone: str
+) -> pl.LazyFrame:
+    """One row per basis and scope that has a forecast, with its daily amounts before today.
+
+    They run from the first known amount of the last four weeks, and an idle day is 0.
+    """
+    series = {(b.basis, b.workflow_id, b.agent_id): b for b in budgets if b.has_forecast}
+    if not series:
+        return pl.LazyFrame(schema=HISTORY)
+    today = _today(now, zone)
+    known = [AMOUNTS[b.basis].filter(_in_scope(b)).drop_nulls() for b in series.values()]
+    by_day = tagged_turns.group_by(day=local_period(zone)).agg(
+        pl.when(each.len() > 0).then(each.sum()).cast(pl.Float64).alias(str(at))
+        for at, each in enumerate(known)
+    )
+    closed = [(today - timedelta(back)).isoformat() for back in range(HISTORY_DAYS, 0, -1)]
+    each = pl.exclude("day")
+    amounts = (
+        pl.LazyFrame({"day": closed})
+        .join(by_day, on="day", how="left", maintain_order="left")
+        .select(each.filter(each.cum_count() > 0).fill_null(0).round(6).implode())
+        .unpivot(value_name="amounts")
+        .sort(pl.col("variable").cast(pl.Int64))
+    )
+    days = pl.col("amounts").list
+    return (
+        pl.concat([pl.LazyFrame(list(series), SERIES, orient="row"), amounts], how="horizontal")
+        .select(*SERIES, pl.lit(today).alias("as_of"), "amounts")
+        .filter(days.len() >= FEWEST_POINTS, days.sum() > 0)
+    )
+
+
+def fitted_budget_trends(budget_history: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per basis and scope that has a forecast, with its level and trend. Slow."""
+
+    def fits(amounts: pl.Series) -> pl.Series:
+        found = [each._asdict() for each in map(fit, amounts.to_list()) if each]
+        return pl.DataFrame(found, FIT).to_struct()
+
+    fitted = pl.col("amounts").map_batches(fits, pl.Struct(FIT))
+    return budget_history.with_columns(fit=fitted).unnest("fit")
+
+
+def budget_outlook(
+    budget_windows: pl.LazyFrame,
+    budget_trends: pl.LazyFrame,
+    budgets: Sequence[Budget],
+    now: datetime,
+    zone: str,
+) -> pl.LazyFrame:
+    """One row per budget and window, with what it should have used by its end, if that is known.
+
+    Today adds its forecast in proportion to the part of it that is left.
+    """
+    if not any(budget.has_forecast for budget in budgets):
+        return budget_windows.match_to_schema(OUTLOOK, missing_columns="insert")
+    today = _today(now, zone)
+    tonight = _midnight(today + timedelta(1), zone)
+    rest_of_today = (tonight - now) / (tonight - _midnight(today, zone))
+    days_left = {period: (days_of(period, today)[1] - today).days for period in get_args(Period)}
+    step, key = pl.col("step"), ("name", "window")
+    age = (today - pl.col("as_of")).dt.total_days()
+    expected = (pl.col("level") + pl.col("trend") * (age + step + 1)).clip(lower_bound=0)
+    to_come = pl.when(step == 0).then(expected * rest_of_today).otherwise(expected)
+    total = pl.when(FORECAST_APPLIES).then(pl.col("used") + to_come.cum_sum().over(key))
+    over = (pl.col("projected") / pl.col("limit")).round(DIGITS) >= 1
+    has_one = pl.when(pl.col("projected").is_not_null())
+    return (
+        budget_windows.join(
+            budget_trends.filter(age.is_between(0, 1)),  # yesterday's serves until a refresh
+            on=list(SERIES),
+            how="left",
+            nulls_equal=True,
+            maintain_order="left",
+        )
+        .with_columns(step=pl.int_ranges(pl.col("window").replace_strict(days_left)))
+        .explode("step")
+        .with_columns(projected=total)
+        .with_columns(
+            method=has_one.then("method"),
+            history_days=has_one.then(pl.col("amounts").list.len().cast(pl.Int64)),
+            reaches_limit_on=today + pl.duration(days=step.filter(over).min().over(key)),
+        )
+        .unique(key, keep="last", maintain_order=True)
+        .select(OUTLOOK.names())
+    )
+
+
+def budget_findings(budget_outlook: pl.LazyFrame, budgets: Sequence[Budget]) -> pl.LazyFrame:
+    """One row per window that is past a threshold, heading over its limit, or not fully known."""
+    if not budgets:
+        return pl.LazyFrame(schema=FINDINGS)
+    state, heading_over = pl.col("state"), pl.col("reaches_limit_on").is_not_null()
+    level = (
+        pl.when(state.is_in(["exceeded", "critical"]))
+        .then(pl.lit("warn"))
+        .when(state.is_in(["warning", "unknown"]) | heading_over)
+        .then(pl.lit("notice"))
+        .otherwise(pl.lit("info"))
+    )
+    key = pl.concat_str("name", "window", separator="-")
+    figures = {name: pl.col(name) for name in OUTLOOK}
+    figures |= {name: pl.col(name).dt.to_string("%FT%TZ") for name in ("opened_at", "resets_at")}
+    return (
+        budget_outlook.filter((state != "ok") | heading_over)
+        .sort("used_percent", descending=True, nulls_last=True, maintain_order=True)
+        .select(finding("budget", level, key, **figures))
     )
 
 

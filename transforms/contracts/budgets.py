@@ -4,6 +4,7 @@ import pandera.polars as pa
 import polars as pl
 
 from .base import Time, holds
+from .habits import Findings
 
 
 class BudgetWindows(pa.DataFrameModel):
@@ -27,3 +28,34 @@ class BudgetWindows(pa.DataFrameModel):
     def ok_leaves_no_turn_out(cls, data: pa.PolarsData) -> pl.LazyFrame:
         left_out = pl.col("unpriced_turns") + pl.col("unknown_billing_turns")
         return holds(data, (pl.col("state") != "ok") | (left_out == 0))
+
+
+class BudgetHistory(pa.DataFrameModel):
+    basis: str = pa.Field(isin=["spend", "tokens"])
+    workflow_id: str = pa.Field(nullable=True)
+    agent_id: str = pa.Field(nullable=True)
+    as_of: pl.Date
+
+    @pa.dataframe_check
+    @classmethod
+    def each_series_comes_once(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        return holds(data, pl.struct("basis", "workflow_id", "agent_id").is_unique())
+
+
+class FittedBudgetTrends(BudgetHistory):
+    method: str = pa.Field(isin=["holt", "linear"])
+    level: float
+    trend: float
+
+
+class BudgetOutlook(BudgetWindows):
+    projected: float = pa.Field(nullable=True)
+    reaches_limit_on: pl.Date = pa.Field(nullable=True)
+
+    @pa.dataframe_check
+    @classmethod
+    def a_forecast_only_adds(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        return holds(data, pl.col("projected") >= pl.col("used"))
+
+
+BudgetFindings = Findings
