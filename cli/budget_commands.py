@@ -22,19 +22,19 @@ def set_budget(
         str | None, _option("--limit-tokens", "The limit in tokens, cached ones included.", "N")
     ] = None,
     basis: Annotated[
-        Basis | None, _option("--basis", "Count money billed (at first), API value or tokens.")
+        Basis | None, _option("--basis", "Money billed (the default), API value or tokens.")
     ] = None,
     window: Annotated[
-        Period | None, _option("--window", "The period, at first monthly; or which one to change.")
+        Period | None, _option("--window", "The period (default monthly), or the one to change.")
     ] = None,
     add_window: Annotated[
         bool, _option("--add-window", "Add --window to those that the budget has.")
     ] = False,
     warn_at: Annotated[
-        str | None, _option("--warn-at", "Warn at this share of a limit; at first 0.75.", "SHARE")
+        str | None, _option("--warn-at", "Warn at this share (default 0.75).", "SHARE")
     ] = None,
     crit_at: Annotated[
-        str | None, _option("--crit-at", "Alert at this share of a limit; at first 0.95.", "SHARE")
+        str | None, _option("--crit-at", "Alert at this share (default 0.95).", "SHARE")
     ] = None,
     workflow_id: Annotated[
         str | None, _option("--workflow-id", "Count only this workflow; '' for all.", "ID")

@@ -34,7 +34,7 @@ def gaps(f: Figures) -> list[tuple[str, str, str]]:
     found: list[tuple[str, str, str]] = []
     if unknown := f["unknown_billing_turns"]:
         why = f"nothing says whether a plan covered {count(unknown, 'turn')} of {f['turns']:,}"
-        advice = "Say how you pay each provider, or watch API value with --basis equivalent."
+        advice = "Say how you pay each provider; --basis equivalent needs no plan."
         found.append((why, advice, "tokenops plan set PROVIDER PLAN"))
     if unpriced := f["unpriced_turns"]:
         why = f"no price is known for {count(unpriced, 'turn')} of {f['turns']:,}"

@@ -71,7 +71,7 @@ def _blind_spots(budget: Budget, rows: list[BudgetWindow], run: Run) -> list[str
     """Said once for a budget, of its window with the most turns."""
     row = max((row for row in rows if row.name == budget.name), key=lambda row: row.turns)
     found = [
-        f"{row.name}: in its {row.window} window, {why}. {advice} Run `{command}`."
+        f"{row.name}: in its {row.window} window, {why}. {advice} Next: `{command}`."
         for why, advice, command in gaps(asdict(row))
     ]
     if 0 < row.turns == row.covered_turns:

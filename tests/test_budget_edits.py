@@ -175,9 +175,9 @@ def test_budgets_set_at_once_are_all_kept():
 
 def test_a_dollar_limit_on_a_flat_rate_plan_is_warned_of():
     assert "No plan is bound" in tokenops("budget", "set", "b", "--limit-usd", 5).stderr
-    configure(config_path().read_text() + "plans: {anthropic: claude-max-20x}\n")
+    configure(config_path().read_text() + "plans: {anthropic: claude-pro}\n")
 
-    assert "Max 20x covers bills $0 and can never trip" in tokenops("budget", "set", "b").stderr
+    assert "Claude Pro covers bills $0 and can never trip" in tokenops("budget", "set", "b").stderr
     assert tokenops("budget", "set", "b", "--basis", "equivalent").stderr == ""
 
 
