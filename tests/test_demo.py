@@ -11,6 +11,9 @@ import pytest
 from support import DAY, HOUR, MINUTE, NOW, TOKENS, read_home
 from tokenops.pipelines.demo.home import demo_home, write_home
 from tokenops.pipelines.repositories import repository_of
+from tokenops.pipelines.runner import Run
+from tokenops.reports.findings import worded
+from tokenops.settings.clock import last_days
 
 HARNESSES = {"claude-code", "codex", "opencode", "gemini-cli", "pi"}
 
@@ -168,3 +171,35 @@ def test_the_demo_hides_the_users_folders_and_leaves_nothing_behind(home, monkey
     assert not Path(inside["HOME"]).exists()
     assert dict(os.environ) == before
     assert contents(home) == {}
+
+
+@pytest.mark.parametrize(
+    ("now", "zone"),
+    [
+        pytest.param("2027-01-04T00:01:00Z", "UTC", id="just into a monday"),
+        pytest.param("2027-01-05T22:59:00Z", "Europe/Berlin", id="the end of a tuesday"),
+        pytest.param("2027-01-09T03:00:00Z", "Asia/Tokyo", id="a saturday noon"),
+        pytest.param("2027-03-15T12:00:00Z", "America/New_York", id="after the clocks change"),
+    ],
+)
+def test_the_demo_has_plans_advice_a_budget_and_an_unusual_day(monkeypatch, now, zone):
+    monkeypatch.setenv("TOKENOPS_NOW", now)
+    monkeypatch.setenv("TZ", zone)
+
+    with demo_home():
+        tables, faults = read_home(["turns", "readings"], days=35)
+        run = Run({name: rows.lazy() for name, rows in tables.items()}, last_days(35))
+        run.keep("billed_turns", "window_readings")
+        names = ("advised_plans", "window_pace", "window_instances", "budget_windows")
+        plans, pace, instances, budgets = (run[name].collect() for name in names)
+        [advice], [unusual] = worded(run["advice_findings"]), worded(run["anomaly_findings"])
+
+    assert faults == []
+    assert plans["plan"].to_list() == ["claude-max-5x", "gpt-pro-5x"]
+    assert pace.filter("running_out", provider="anthropic", name="Weekly")["runs_out_at"].item()
+    claude = Counter(instances.filter(provider="anthropic")["name"])
+    assert claude["Weekly"] >= 4
+    assert claude["Session"] >= 20
+    assert advice.figures["plan"] == "gpt-plus"
+    assert len(budgets) == 1
+    assert "session" in unusual.figures["cause"]

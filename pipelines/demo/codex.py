@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 from .files import Record, iso, write_lines
@@ -9,22 +10,23 @@ from .material import PROSE
 from .work import Call, Session, Turn
 
 ALLOWANCES = {300: 1_500_000, 10_080: 3_200_000}  # weighted tokens, by the window's minutes
+ROOMY_ALLOWANCES = {10_080: 45_000_000}  # a Pro tier that is hardly used
 
 
 class Plan:
     """A window opens with the first turn after the one before it has reset."""
 
-    def __init__(self) -> None:
-        self.windows: dict[int, tuple[int, float]] = dict.fromkeys(ALLOWANCES, (0, 0))
+    def __init__(self, allowances: dict[int, int]) -> None:
+        self.allowances = allowances
+        self.windows: dict[int, tuple[int, float]] = dict.fromkeys(allowances, (0, 0))
 
     def charge(self, sessions: list[Session]) -> None:
         prompts = (prompt for each in sessions if each.agent == "codex" for prompt in each.prompts)
         for turn in sorted((turn for each in prompts for turn in each.turns), key=lambda t: t.at):
-            cost = turn.input + turn.cache_write + turn.cache_read / 20 + turn.output * 5
             for minutes, (resets_at, used) in self.windows.items():
                 if turn.at // 1000 >= resets_at:
                     resets_at, used = turn.at // 1000 + minutes * 60, 0
-                used = min(100, used + 100 * cost / ALLOWANCES[minutes])
+                used = min(100, used + 100 * turn.weight / self.allowances[minutes])
                 self.windows[minutes] = resets_at, used
                 window = {"used_percent": round(used, 0), "window_minutes": minutes}
                 turn.windows.append(window | {"resets_at": resets_at})
@@ -64,7 +66,7 @@ def _events(session: Session) -> Iterator[tuple[int, str, Record]]:
                 yield turn.at, "event_msg", {"type": "item_completed", "item": item}
             info = {"total_token_usage": dict(total), "last_token_usage": usage}
             limits: Record = {"limit_id": "codex", "plan_type": "prolite"}
-            limits.update(zip(("primary", "secondary"), turn.windows, strict=True))
+            limits.update(zip_longest(("primary", "secondary"), turn.windows))
             yield turn.at, "event_msg", {"type": "token_count", "info": info, "rate_limits": limits}
         aborted = {"type": "turn_aborted", "reason": "interrupted"}
         yield (

@@ -43,6 +43,17 @@ class Conversation:
             self.at += rng.randint(20 * SECOND, 4 * MINUTE)
         return [self.session, *self.subagents] if asked else []
 
+    def loop(self, attempts: int, pause: int) -> None:
+        """One prompt, and an agent that edits and fails with nobody there to stop it."""
+        file = f"src/{self.topics[0]}/{LAYERS[0]}.py"
+        prompt = Prompt(uuid(self.rng), self.at, f"Fix the flaky test of {file}. Do not give up.")
+        for _ in range(attempts):
+            self._respond(prompt, "edit", file)
+            self._respond(prompt, "fail", file)
+            self.at += pause
+        prompt.ended, prompt.interrupted = self.at, True
+        self.session.prompts.append(prompt)
+
     def _ask(self, kind: str) -> None:
         rng, session, topic = self.rng, self.session, self.rng.choice(self.topics)
         files = [f"src/{topic}/{layer}.py" for layer in rng.sample(LAYERS, 4)]

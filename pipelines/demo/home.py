@@ -2,17 +2,19 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Generator
+from collections.abc import Callable, Collection, Generator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from ...settings import clock
-from . import claude_code, codex, gemini_cli, opencode, pi
+from ...settings import clock, periods
+from . import claude_code, codex, gemini_cli, opencode, pi, plans
 from .material import PROJECTS, PROSE
+from .runaway import runaway
 from .timetable import sessions, shifts
+from .work import Session
 
 WRITERS = {
     "claude-code": claude_code.write,
@@ -31,15 +33,25 @@ def demo_home() -> Generator[Path]:
     """Inside this, the process sees a made-up month and nothing of the user's."""
     hidden = {name for name in os.environ if name.startswith(HIDDEN_PREFIXES)} - {"TOKENOPS_NOW"}
     with TemporaryDirectory(prefix="tokenops-demo-", ignore_cleanup_errors=True) as folder:
-        write_home(home := Path(folder).resolve())
+        home = Path(folder).resolve()
         saved = {name: os.environ.pop(name) for name in (*hidden, *HOMES) if name in os.environ}
         os.environ.update(dict.fromkeys(HOMES, str(home)))
         try:
+            _write_demo(home)
             yield home
         finally:
             for name in HOMES:
                 os.environ.pop(name, None)
             os.environ.update(saved)
+
+
+def _write_demo(home: Path) -> None:
+    """An ordinary month, and what the reports on plans, budgets and unusual days need."""
+    now = clock.now().astimezone(periods.zone())
+    work = [runaway(Random("runaway"), now, home / "code")]
+    claude_code.write(home, work[0])
+    write_home(home, codex_allowances=codex.ROOMY_ALLOWANCES, on_work=work.extend)
+    plans.write(work, now)
 
 
 def write_home(
@@ -49,12 +61,14 @@ def write_home(
     days: int = 30,
     agents: Collection[str] = tuple(WRITERS),
     size_bytes: int | None = None,
+    codex_allowances: dict[int, int] = codex.ALLOWANCES,
+    on_work: Callable[[list[Session]], None] | None = None,
 ) -> dict[tuple[str, str], Counter[str]]:
     """Write the days up to now, and return the true totals for each harness and model.
 
     `size_bytes` gives transcripts their real bulk, and each day as many as reach about that size.
     """
-    rng, plan, code = Random(seed), codex.Plan(), folder.absolute() / "code"
+    rng, plan, code = Random(seed), codex.Plan(codex_allowances), folder.absolute() / "code"
     writers = WRITERS | {"claude-code": partial(claude_code.write, bulky=size_bytes is not None)}
     totals: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     _write_projects(code)
@@ -67,6 +81,8 @@ def write_home(
             count = max(wanted, count if shift.latest else 0)
         begun += count
         plan.charge(work := list(sessions(rng, shift, count, code)))
+        if on_work:
+            on_work(work)
         # In the order they end, so that a shared database has the time of the last.
         for session in sorted(work, key=lambda session: session.prompts[-1].ended):
             written += writers[session.agent](folder, session)

@@ -36,6 +36,11 @@ class Turn(Struct):
     def context(self) -> int:
         return self.input + self.cache_read + self.cache_write
 
+    @property
+    def weight(self) -> float:
+        """What it takes from a plan's allowance."""
+        return self.input + self.cache_write + self.cache_read / 20 + self.output * 5
+
 
 class Prompt(Struct):
     id: str

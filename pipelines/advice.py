@@ -1,0 +1,21 @@
+"""The plan advice that `glance` shows. The replay is too slow for it, so `refresh` stores it."""
+
+import polars as pl
+
+from ..settings.clock import last_days
+
+DAYS = 30
+STAGE = "cheaper_plans"
+
+
+def known_advice(turns: pl.LazyFrame, readings: pl.LazyFrame) -> pl.LazyFrame:
+    """Takes tables and not the stage, whose query takes too long even to build."""
+    from .later import stored_or
+    from .runner import Run
+
+    no_lake = pl.LazyFrame(schema=dict.fromkeys(("id", "kind", "level", "figures"), pl.String))
+    if (found := stored_or(STAGE, no_lake)) is not no_lake:
+        return found
+    run = Run({"turns": turns, "readings": readings}, last_days(DAYS))
+    run.keep("window_readings", "replayed_demand", "replay_spans", "plan_options")
+    return run[STAGE]
