@@ -1,18 +1,21 @@
 from collections import Counter
 from datetime import UTC, datetime
+from io import StringIO
 from itertools import pairwise
 from random import Random
 
 import polars as pl
 import pytest
+from rich.console import Console
 
-from support import DAY, HOUR, MINUTE, NOW, run_of, tokenops, tokenops_json
+from support import DAY, HOUR, MINUTE, NOW, ROOT, run_of, tokenops, tokenops_json
 from tokenops.pipelines.demo.home import write_home
 from tokenops.pipelines.later import stored
 from tokenops.reports.advise import build
 from tokenops.reports.advise_options import AdviseOptions
 from tokenops.reports.answer import Context
 from tokenops.reports.findings import worded
+from tokenops.reports.views.advise import view
 from tokenops.settings.plan_history import Binding
 
 THEN = datetime(2026, 10, 4, 12, tzinfo=UTC)  # while Max 20x was twenty times Pro in both windows
@@ -383,6 +386,18 @@ def test_refresh_stores_the_finding_that_the_command_explains(home):
     )
     [finding] = worded(run_of()["advice_findings"])
     assert finding.title == "ChatGPT Plus would save $80.00 a month"
+
+
+def test_the_table_in_the_docs_is_what_an_80_column_terminal_shows():
+    run = replay([on(MAX_20X)], four_weeks(20), [worth(252)])
+    console = Console(width=80, file=StringIO())
+
+    for part in view(build(AdviseOptions(), Context(run, [], 0, False))):
+        console.print(part)
+
+    example = (ROOT / "docs/advice.md").read_text(encoding="utf-8").split("```")[1].splitlines()[1:]
+    shown = [line.rstrip() for line in console.file.getvalue().splitlines()]
+    assert shown[: len(example)] == example
 
 
 def test_more_than_ninety_days_is_refused():

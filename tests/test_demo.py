@@ -202,4 +202,4 @@ def test_the_demo_has_plans_advice_a_budget_and_an_unusual_day(monkeypatch, now,
     assert claude["Session"] >= 20
     assert advice.figures["plan"] == "gpt-plus"
     assert len(budgets) == 1
-    assert "session" in unusual.figures["cause"]
+    assert unusual.figures["cause"] == "one-session"
