@@ -16,6 +16,7 @@ from ..settings.cuts import CUTS
 from ..settings.errors import UsageError
 from .answer import Context
 from .options import SpendOptions
+from .plan_period import WhoseWindow, in_plan_window
 from .usage import Usage
 from .words import count
 
@@ -74,15 +75,51 @@ class Forecast:
 
 
 @dataclass(frozen=True, slots=True)
+class PlanFee:
+    provider: str
+    plan: str
+    display: str
+    days: float  # of the window, for each subscription
+    fee_usd: float | None
+    own_price: bool  # else the list price
+    unconverted: bool  # a price was given in a currency that has no rate
+    turns: int
+    unpriced_turns: int
+    covered_usd: float | None
+    value_multiple: float | None  # what it covered over its fee
+
+
+@dataclass(frozen=True, slots=True)
+class Fees:
+    fee_usd: float | None
+    unpriced_plans: int
+    value_multiple: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    provider: str
+    reason: str
+    turns: int
+    unpriced_turns: int
+    api_equivalent_usd: float | None
+    billed_usd: float | None
+
+
+@dataclass(frozen=True, slots=True)
 class Spend:
     window: Window
     timezone: str | None  # None when nothing needed the system's to be named
     by: str
     top: int  # 0 for every row
     session: str | None
+    plan_window: WhoseWindow | None
     rows: list[Row]
     others: Others | None
     total: Figures
+    plans: list[PlanFee]
+    fees: Fees | None  # None with no plan, or for one session
+    reasons: list[Reason]
     coverage: Coverage | None
     forecast: Forecast | None
     currency: ExchangeRate
@@ -95,11 +132,16 @@ def build(options: SpendOptions, context: Context) -> Spend:
     everything = context.run.varied(
         cut=cut, top=options.most_rows(), zone=zone or "UTC", included_sources=options.sources()
     )
-    run = everything.varied(options.period()) if options.days_ahead() else everything
+    whose = None
+    if since := options.plan_window():
+        whose, run = in_plan_window(everything, since)
+    else:
+        run = everything.varied(options.period()) if options.days_ahead() else everything
     session = None
     if options.session is not None:
         session, run = _one_session(run, options.session.strip(), options)
-    run.keep("spend_by_key")
+    run, planned = _after_one_pass(run)
+    plans = run.rows("plan_fees", PlanFee) if planned and not session else []
     currency, rate_warnings = exchange_rate(load_config().money)
     return Spend(
         run.window,
@@ -107,9 +149,13 @@ def build(options: SpendOptions, context: Context) -> Spend:
         options.cut_name(),
         run["top"],
         session,
+        whose,
         _rows(run),
         next(iter(run.rows("spend_others", Others)), None),
         run.rows("spend_total", Figures)[0],
+        plans,
+        run.rows("fee_total", Fees)[0] if plans else None,
+        run.rows("basis_reasons", Reason) if planned else [],
         run.rows("key_coverage", Coverage)[0] if cut.tag else None,
         _forecast(everything, days) if (days := options.days_ahead()) else None,
         currency,
@@ -125,6 +171,18 @@ def table(result: Spend) -> tuple[Sequence[str], list[list[object]]]:
     if result.others:
         lines.append(["(others)", *(getattr(result.others, name, None) for name in header[1:])])
     return header, lines
+
+
+def _after_one_pass(run: Run) -> tuple[Run, bool]:
+    """A run that holds all that takes the turns, priced once, and whether any plan is known."""
+    if not run["plan_bindings"]:
+        run.keep("spend_by_key")
+        return run, False
+    keys, usage = pl.collect_all([run["spend_by_key"], run["plan_usage"]])
+    made = {name: run[name] for name in ("now", "plan_bindings", "plan_periods")}
+    run = run.varied(spend_by_key=keys.lazy(), plan_usage=usage.lazy(), **made)
+    run.keep("plan_fees")
+    return run, True
 
 
 def _one_session(run: Run, prefix: str, options: SpendOptions) -> tuple[str, Run]:

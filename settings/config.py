@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from . import paths
+from . import paths, places
 from .budgets import Budget, check_names
 from .errors import UsageError
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
@@ -15,6 +15,7 @@ from .values import AbsoluteGlob, Currency, Duration, ZoneName
 PREFIX = "TOKENOPS_"
 Table = Literal["turns", "steps", "instructions", "marks", "readings", "events"]
 Harness = Literal["claude-code", "codex", "opencode", "gemini-cli", "pi"]
+LimitWindow = Literal["monthly", "weekly", "daily"]
 Tag = Annotated[str, Meta(max_length=64)]
 
 
@@ -38,6 +39,12 @@ class Money(Struct, frozen=True):
     per_usd: Annotated[float, Meta(gt=0)] | None = None
     fetch_rate: bool = True
     rate_url: str = "https://www.ecb.europa.eu/stats/eurofxref/eurofxref-daily.xml"
+
+
+class PlanLimits(Struct, frozen=True):
+    spend_limit_usd: Annotated[float, Meta(gt=0)] | None = None
+    window: LimitWindow = "monthly"
+    rate_factor: Annotated[float, Meta(gt=0)] = 1.0
 
 
 class PriceSources(Struct, frozen=True):
@@ -88,18 +95,30 @@ class VendorUsage(Struct, frozen=True):
     pi: Transcripts = Transcripts()
 
 
+class Statusline(Struct, frozen=True):
+    enabled: bool = True
+
+
 class Config(Struct, frozen=True):
     timezone: ZoneName | None = None
     storage: Storage = Storage()
     retention: Retention = Retention()
     money: Money = Money()
+    plans: dict[str, str] = {}
+    plan_limits: dict[str, PlanLimits] = {}
     pricing: Pricing = Pricing()
     allocation: Allocation = Allocation()
     budgets: list[Budget] = []
+    statusline: Statusline = Statusline()
     vendor_usage: VendorUsage = VendorUsage()
 
     def __post_init__(self) -> None:
         check_names(self.budgets)
+        if self.plans:
+            from .plans import plan_named, provider_named
+
+            for provider, plan in self.plans.items():
+                plan_named(provider_named(provider), plan)
 
 
 class Override(Struct, frozen=True):
@@ -108,12 +127,12 @@ class Override(Struct, frozen=True):
     text: str
 
 
-_SECTIONS = tuple(PREFIX + name.upper() for name in Config.__struct_fields__)
+_PLAN = PREFIX + "PLAN_"  # short for PLANS_
+_SECTIONS = (_PLAN, *(PREFIX + name.upper() for name in Config.__struct_fields__))
 
 
 def config_path() -> Path:
-    folder = paths.from_env("XDG_CONFIG_HOME", Path.home() / ".config") / "tokenops"
-    return paths.from_env("TOKENOPS_CONFIG", folder / "config.yaml")
+    return Path(places.config_file())
 
 
 def load_config() -> Config:
@@ -138,8 +157,13 @@ def overrides() -> tuple[Override, ...]:
         return ()
     from .schema import key_of_variable
 
-    keys = {name: key_of_variable(Config, name.removeprefix(PREFIX)) for name in names}
+    keys = {name: key_of_variable(Config, _spelled_out(name)) for name in names}
     return tuple(Override(name, key, os.environ[name]) for name, key in keys.items() if key)
+
+
+def _spelled_out(variable: str) -> str:
+    short = variable.startswith(_PLAN) and not variable.startswith(_PLAN + "LIMITS_")
+    return "PLANS_" + variable.removeprefix(_PLAN) if short else variable.removeprefix(PREFIX)
 
 
 @lru_cache(maxsize=1)
@@ -157,5 +181,8 @@ def _load(path: Path, content: bytes | None, changes: tuple[Override, ...], home
             value = schema.scalar(change.text, schema.type_at(Config, change.key), Path())
         except ValueError as error:
             raise UsageError(f"{change.variable} {error}") from None
-        config = schema.replaced(config, change.key, value)
+        try:
+            config = schema.replaced(config, change.key, value)
+        except ValueError as error:  # a rule between keys
+            raise UsageError(f"{change.variable}: {error}") from None
     return config

@@ -64,8 +64,17 @@ def plan_on(plan_id: str, day: date) -> Plan | None:
     return next((plan for plan in rows if day < plan.until), None)
 
 
-def plans_of(provider: str) -> list[str]:
-    return [name for name, rows in versions().items() if rows[0].provider in (provider, None)]
+def provider_named(name: str) -> str:
+    return PROVIDER_NAMES.get(name := name.strip().lower(), name)
+
+
+def plan_named(provider: str, name: str) -> str:
+    """The plan's id. Raises ValueError for one that the provider does not have."""
+    wanted = name.strip().lower()
+    known = [each for each, rows in versions().items() if rows[0].provider in (provider, None)]
+    if (found := RENAMED.get(wanted, wanted)) not in known:
+        raise ValueError(f"{name!r} is no plan of {provider}. Give one of: {', '.join(known)}.")
+    return found
 
 
 def _plan(row: dict[str, str]) -> Plan:

@@ -28,7 +28,7 @@ def export(
     on_progress: "OnProgress | None" = None,
 ) -> Export:
     window = window_of(since, until, "UTC", default="month")
-    with opened(("turns",), window, demo=demo, on_progress=on_progress) as context:
+    with opened(("turns", "readings"), window, demo=demo, on_progress=on_progress) as context:
         made = FORMATS[format_name](context.run)
     return made._replace(warnings=context.warnings + made.warnings)
 

@@ -34,6 +34,13 @@ def caveat(charges: pl.DataFrame) -> str | None:
             f"{count(int(unpriced['unpriced_turns'].sum()), 'turn')} with no price: "
             "see x_UnpricedTurns."
         )
+    if len(
+        free := charges.filter(pl.col("category") == "Purchase", pl.col("billed_usd").is_null())
+    ):
+        sentences.append(
+            f"The fee of {', '.join(sorted(set(free['sku'])))} is not known and is given as 0: "
+            "record it with `tokenops plan set --price`."
+        )
     return " ".join(["FOCUS allows no unknown cost.", *sentences]) if sentences else None
 
 

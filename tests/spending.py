@@ -32,14 +32,14 @@ def configure(text):
 def spend(turns, **chosen):
     """Where turns give a `credential` of plan or metered, it is taken as their basis."""
     options = SpendOptions(**chosen)
-    run = Run({"turns": frame("turns", *turns)}, options.window())
+    run = Run({"turns": frame("turns", *turns), "readings": frame("readings")}, options.window())
     if any("credential" in turn for turn in turns):
         basis = pl.col("credential")
         billed = (
             pl.when(basis == "metered").then("api_equivalent_usd").when(basis == "plan").then(0)
         )
         run = run.varied(
-            billed_turns=run["priced_turns"].with_columns(basis=basis, billed_usd=billed)
+            billed_turns=run["billed_turns"].with_columns(basis=basis, billed_usd=billed)
         )
     return build(options, Context(run, [], 0, False))
 

@@ -38,7 +38,7 @@ def charges_of(*turns, rules=()):
     facts = [{name: value for name, value in turn.items() if name not in STATED} for turn in turns]
     run = run_of(days=400, turns=facts, given={"allocation_rules": rules})
     stated = pl.DataFrame([{name: turn.get(name) for name in STATED} for turn in turns], STATED)
-    billed = run["priced_turns"].collect().with_columns(stated).lazy()
+    billed = run["billed_turns"].collect().with_columns(stated).lazy()
     return run.varied(billed_turns=billed)["charges"].collect()
 
 

@@ -21,7 +21,6 @@ from tokenops.reports.options import CheckupOptions, SpendOptions
 from tokenops.reports.registry import REPORTS
 from tokenops.settings.cuts import CUTS
 from tokenops.settings.errors import UsageError
-from tokenops.transforms.billing import billed_turns
 
 SUMMED = ("turns", *TOKENS, "unpriced_turns", "api_equivalent_usd")
 UNKNOWN = {"model": "no-such-model", "input_tokens": MILLION}
@@ -152,7 +151,7 @@ def test_billed_money_and_plan_covered_value_stay_apart():
 
 
 def test_a_bill_is_unknown_while_nothing_says_who_pays():
-    billed = billed_turns(run_of(turns=[worth(5)])["priced_turns"]).collect()
+    billed = run_of(turns=[worth(5)])["billed_turns"].collect()
     assert billed.select("basis", "billed_usd").rows() == [(None, None)]
     text = shown(spend([worth(5)]))
     assert re.search("Billed +unknown", text)

@@ -32,7 +32,7 @@ def usage_charges(tagged_turns: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def charges(usage_charges: pl.LazyFrame) -> pl.LazyFrame:
+def charges(usage_charges: pl.LazyFrame, fee_charges: pl.LazyFrame) -> pl.LazyFrame:
     """One row per charge of any category, oldest first. An unknown cost is null."""
-    parts = [pl.LazyFrame(schema=CHARGE), usage_charges]
+    parts = [pl.LazyFrame(schema=CHARGE), usage_charges, fee_charges]
     return pl.concat(parts, how="diagonal").sort(KEY, nulls_last=True)

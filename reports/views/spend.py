@@ -13,9 +13,11 @@ from ...settings import clock
 from ...settings.cuts import CUTS, HISTORY_DAYS
 from ...settings.periods import EPOCH
 from ..money import amount, amount_with_dollars, rate_line
-from ..spend import Coverage, Figures, Forecast, Row, Spend
+from ..spend import Coverage, Fees, Figures, Forecast, Row, Spend
+from ..window_words import label, left
 from ..words import count, tokens
 from .parts import agent_label, indented, note, table, title
+from .spend_plans import multiple, plan_lines
 
 BAR_WIDTH = 24
 SHORT_ID = 13  # an id that starts with the time of day differs from the next only this far in
@@ -26,6 +28,11 @@ def view(result: Spend) -> Iterator[RenderableType]:
     yield title(f"Spend by {result.by.replace('_', ' ')}", _span(result))
     if result.session:
         yield f"Session {result.session}"
+    if whose := result.plan_window:
+        name = f"{label(whose.provider)}'s {whose.name.lower()} window"
+        yield f"Only the turns that count against {name}, which has {left(whose.used_percent)}."
+        if whose.others:
+            yield note(f"For another plan's, give --since {' or '.join(whose.others)}.")
     yield ""
     if result.rows:
         yield _table(result)
@@ -33,9 +40,10 @@ def view(result: Spend) -> Iterator[RenderableType]:
         if result.coverage:
             yield from _coverage(result, result.coverage)
             yield ""
-        yield from _totals(result.total, result.currency)
+        yield from _totals(result.total, result.fees, result.currency)
     else:
         yield "No turns in this window. Look further back with `tokenops spend --since all`."
+    yield from plan_lines(result)
     if result.forecast:
         yield ""
         yield from _forecast(result.forecast, result.currency)
@@ -155,7 +163,7 @@ def _part(usd: float | None, turns: int, rate: ExchangeRate) -> str:
     return count(turns, "turn") if usd is None else f"{amount(usd, rate)} in {count(turns, 'turn')}"
 
 
-def _totals(total: Figures, rate: ExchangeRate) -> Iterator[RenderableType]:
+def _totals(total: Figures, fees: Fees | None, rate: ExchangeRate) -> Iterator[RenderableType]:
     """Each on its own line: what a plan covered is value, not money, and is added to no bill."""
     value = amount_with_dollars(total.api_equivalent_usd, rate, total.unpriced_turns)
     lines = [("API value", value, "all these tokens at list prices")]
@@ -169,6 +177,11 @@ def _totals(total: Figures, rate: ExchangeRate) -> Iterator[RenderableType]:
         rest = f"unknown for {count(unknown, 'turn')}" if unknown else "plan fees apart"
         billed = amount_with_dollars(total.billed_usd, rate, unknown)
         lines.append(("Billed", billed, f"metered use; {rest}"))
+    if fees:
+        paid = amount_with_dollars(fees.fee_usd, rate, fees.unpriced_plans)
+        lines.append(("Plan fees", paid, "prorated over this window"))
+    if fees and fees.value_multiple is not None:
+        lines.append(("Value per fee", multiple(fees.value_multiple), "plan-covered over fees"))
     grid = table("", ">", "")
     grid.show_header, grid.columns[0].no_wrap = False, True
     for name, figure, meaning in lines:

@@ -8,6 +8,7 @@ from .pricing import PricedTurns
 
 
 class BilledTurns(PricedTurns):
+    plan: str = pa.Field(nullable=True)
     basis: str = pa.Field(isin=["plan", "metered"], nullable=True)
     billed_usd: float = pa.Field(ge=0, nullable=True)
 
@@ -15,6 +16,12 @@ class BilledTurns(PricedTurns):
     @classmethod
     def a_plan_bills_nothing_by_the_turn(cls, data: pa.PolarsData) -> pl.LazyFrame:
         return holds(data, (pl.col("basis") != "plan") | pl.col("billed_usd").eq_missing(0))
+
+    @pa.dataframe_check
+    @classmethod
+    def a_basis_has_a_plan_and_a_reason(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        known = pl.col("plan", "basis_reason").is_null() == pl.col("basis").is_null()
+        return holds(data, pl.all_horizontal(known))
 
     @pa.dataframe_check
     @classmethod

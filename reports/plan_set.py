@@ -1,0 +1,140 @@
+"""`plan set` and `plan unset`: check what was asked, record it, and say what holds now."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from ..settings import clock, periods
+from ..settings.config import LimitWindow, load_config, overrides
+from ..settings.errors import UsageError
+from ..settings.plan_history import Binding, Span, in_force, starts
+from ..settings.plans import plan_named, provider_named
+from ..settings.values import Currency
+from .answer import Context, opened
+from .plan_options import PlanOptions
+
+if TYPE_CHECKING:
+    from ..pipelines.extract import OnProgress
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    since: str | None = None
+    price: float | None = None
+    currency: str | None = None
+    spend_limit: float | None = None
+    limit_window: LimitWindow | None = None
+    rate_factor: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PlanSet:
+    provider: str
+    account: str | None
+    plan: str | None  # None when it was unset
+    since: datetime | None  # None when it covers all earlier history
+    plan_now: str | None  # another, when a later switch is on record
+    changed: bool
+    warnings: list[str]
+
+
+def set_plan(
+    provider: str,
+    plan: str | None,
+    account: str | None,
+    terms: Terms,
+    *,
+    actor: str,
+    on_progress: "OnProgress | None" = None,
+) -> PlanSet:
+    """With no `plan`, ends the one in force."""
+    line = _line(provider_named(provider), plan, terms, actor)
+    tables = ("readings",) if account is None else ("readings", "turns")
+    with opened(tables, PlanOptions().window(), on_progress=on_progress) as context:
+        from ..pipelines.plan_changes import bind, spans_now
+
+        history: list[Binding] = context.run["plan_bindings"]
+        account = None if account is None else _account(account, context)
+        line = replace(line, account=account, recorded=clock.now())
+        changed = plan is not None or bool(spans_now(line, history))
+        if changed:
+            history = bind(line, context.run["readings"])
+    since = next((at for at, each in starts(history) if each is history[-1]), line.recorded)
+    now = in_force(history, line.provider, account, line.recorded)
+    return PlanSet(
+        line.provider,
+        account,
+        line.plan or None,
+        since if changed and since > periods.EPOCH else None,
+        now and now.binding.plan,
+        changed,
+        [*context.warnings, *_outranked(line, spans_now(line, history))],
+    )
+
+
+def _line(provider: str, plan: str | None, terms: Terms, actor: str) -> Binding:
+    if not re.fullmatch("[a-z0-9][a-z0-9._-]{0,63}", provider):
+        raise UsageError(f"The provider is {provider!r}. Give one from `spend --by provider`.")
+    try:
+        plan = "" if plan is None else plan_named(provider, plan)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    for option, value in (
+        ("--spend-limit", terms.spend_limit),
+        ("--rate-factor", terms.rate_factor),
+    ):
+        if value is not None and not 0 < value < math.inf:
+            raise UsageError(f"{option} is {value:g}. Give a number above 0.")
+    if terms.price is not None and not 0 <= terms.price < math.inf:
+        raise UsageError(f"--price is {terms.price:g}. Give what you pay a month, 0 or more.")
+    return Binding(
+        provider,
+        plan,
+        clock.now(),
+        None
+        if terms.since is None
+        else max(periods.start_of("--since", terms.since), periods.EPOCH),
+        actor=actor,
+        price=terms.price,
+        currency=_currency(terms),
+        spend_limit_usd=terms.spend_limit,
+        limit_window=terms.limit_window,
+        rate_factor=terms.rate_factor,
+    )
+
+
+def _currency(terms: Terms) -> str | None:
+    if terms.price is None:
+        if terms.currency:
+            raise UsageError("--currency is the currency of --price. Give both, or neither.")
+        return None
+    try:
+        return str(Currency(terms.currency or load_config().money.currency))
+    except ValueError as error:
+        raise UsageError(f"--currency is {terms.currency!r}. {error}") from None
+
+
+def _account(prefix: str, context: Context) -> str:
+    used = context.run["turns"].select("account").unique().collect()["account"]
+    known = {*used, *(line.account for line in context.run["plan_bindings"])}
+    found = [each for each in known if each and prefix and each.startswith(prefix.lower())]
+    if len(found) != 1:
+        raise UsageError(
+            f"--account {prefix} matches {len(found) or 'no'} accounts. "
+            "Give one from `tokenops spend --by account --since all`."
+        )
+    return found[0]
+
+
+def _outranked(line: Binding, holding: list[Span]) -> list[str]:
+    own = [span.binding for span in holding if span.binding.account not in (None, line.account)]
+    variables = [each for each in overrides() if each.key[0] == "plans"]
+    return [f"Account {each.account} keeps its own plan, {each.plan}." for each in own] + [
+        f"{each.variable} is set and outranks this."
+        for each in variables
+        if provider_named(each.key[1]) == line.provider
+    ]
