@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from importlib import import_module
 from typing import Annotated, Any, Literal, get_args
 
@@ -22,6 +23,11 @@ ColorOption = Annotated[
 NoColorOption = Annotated[bool, typer.Option("--no-color", help="The same as --color never.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 CsvOption = Annotated[bool, typer.Option("--csv", help="Print the rows as CSV.")]
+WatchOption = Annotated[bool, typer.Option("--watch", help="Keep it up to date until Ctrl-C.")]
+EveryOption = Annotated[
+    float,
+    typer.Option("--every", metavar="SECONDS", min=1, help="The time between updates of --watch."),
+]
 DemoOption = Annotated[bool, typer.Option("--demo", help="Use a made-up month of work.")]
 
 
@@ -39,10 +45,14 @@ def root(
         os.environ["TOKENOPS_CONFIG"] = os.path.abspath(os.path.expanduser(config))
     ctx.obj = {"color": "never" if no_color else color, "demo": demo}
     if version:
-        command_for(next(report for report in REPORTS if report.command == "version"))(ctx)
+        _run(ctx, "version")
         raise typer.Exit
     if ctx.invoked_subcommand is None:
-        typer.echo(ctx.get_help())
+        _run(ctx, "glance")
+
+
+def _run(ctx: typer.Context, name: str) -> None:
+    command_for(next(report for report in REPORTS if report.command == name))(ctx)
 
 
 def command_for(report: Report) -> Callable[..., None]:
@@ -50,6 +60,8 @@ def command_for(report: Report) -> Callable[..., None]:
         ctx: typer.Context,
         as_json: JsonOption = False,
         as_csv: CsvOption = False,
+        watch: WatchOption = False,
+        every: EveryOption = 30,
         color: ColorOption = None,
         no_color: NoColorOption = False,
         demo: DemoOption = False,
@@ -64,14 +76,23 @@ def command_for(report: Report) -> Callable[..., None]:
             return
         if as_json and as_csv:
             raise UsageError("Give --json or --csv, not both.")
-        result = _answer(report, report.options(**options), demo or ctx.obj["demo"])
-        if as_csv:
-            print_csv(import_module(f"..reports.{report.module}", __package__), result)
-        else:
+        answer = partial(_answer, report, report.options(**options), demo or ctx.obj["demo"])
+
+        def draw(result: Any) -> None:
             present(ctx, result, report.module, as_json, "never" if no_color else color)
+
+        if watch:
+            from .watch import keep_drawing
+
+            keep_drawing(answer, draw, every, screen=not as_json)
+        elif as_csv:
+            print_csv(import_module(f"..reports.{report.module}", __package__), answer())
+        else:
+            draw(answer())
 
     ctx, *shared, _ = inspect.signature(command).parameters.values()
     offered = {"demo": bool(report.tables), "as_csv": report.csv}
+    offered |= dict.fromkeys(("watch", "every"), report.live)
     shared = [each for each in shared if offered.get(each.name, True)]
     parameters = [ctx, *_parameters(report.options), *shared]
     command.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportFunctionMemberAccess]

@@ -17,7 +17,9 @@ from . import budgets
 from .lake.cursors import is_today
 from .lake.layout import Lake, configured_lake
 from .lake.partitions import UNREADABLE, months_in, scan
+from .plan_changes import follow
 from .readers.rows import TABLES
+from .snapshot import renew_snapshot
 
 if TYPE_CHECKING:
     from .runner import Run
@@ -50,10 +52,13 @@ def _spend_bands(run: "Run") -> pl.DataFrame:
 
 # In order: a job sees what those before it changed.
 JOBS: list[Job] = [
+    Job("plans", 3650, follow),
     Job(budgets.TRENDS, 30, budgets.fit_trends),
     Job(budgets.ALERTS, 64, budgets.record_alerts, lasts=timedelta()),
     Job("cheaper_plans", 30),
+    Job("session_findings", 7, lasts=timedelta(hours=3)),
     Job("spend_bands", 35, _spend_bands),
+    Job("guard_snapshot", 0, lambda _: renew_snapshot()),
 ]
 
 

@@ -30,7 +30,12 @@ STAGE_MODULES = (
     "dx",
     "habits",
     "windows",
+    "plan_use",
+    "headroom",
+    "advice_replay",
+    "advice",
     "budgets",
+    "anomalies",
     "findings",
     "records",
 )
@@ -84,6 +89,11 @@ class Run:
     def keep_only(self, name: str, *columns: str) -> None:
         """As `keep`, for a wide frame of which only these columns will be needed."""
         self._made[name] = self[name].select(columns).collect().lazy()
+
+    def keep_some(self, name: str, *columns: str) -> None:
+        """As `keep`, for the columns that are sure to be needed. The rest wait to be asked for."""
+        parts = [self[name].select(columns).collect().lazy(), self[name].drop(columns)]
+        self._made[name] = pl.concat(parts, how="horizontal")
 
     def rows(self, name: str, shape: type[T]) -> list[T]:
         """A frame as a list of dataclasses. Columns that the class lacks are left out."""

@@ -22,6 +22,7 @@ class Context:
     warnings: list[str]
     files: int  # how many transcripts there are, of any age
     demo: bool
+    from_lake: bool = False
 
 
 def answer(
@@ -33,6 +34,8 @@ def answer(
     if not report.tables:
         return build()
     tables, window = report.tables, options.window()
+    if report.without_lake and not _has_lake(demo):
+        tables += report.without_lake
     with opened(
         tables, window, stored=report.stored, demo=demo, on_progress=on_progress
     ) as context:
@@ -51,16 +54,20 @@ def opened(
     """The named tables over a window. Collect what you need before leaving."""
     from ..pipelines.lake.answering import from_lake
     from ..pipelines.transcripts import from_transcripts
-    from ..settings.config import load_config
     from .warnings import describe_faults
 
-    source = (
-        from_lake if stored and not demo and load_config().storage.enabled else from_transcripts
-    )
+    source = from_lake if stored and _has_lake(demo) else from_transcripts
     with source(names, window, on_progress) as wait_for_tables:
         from ..pipelines.runner import Run, stages  # Polars loads while the workers read
 
         stages()
         tables = wait_for_tables()
         warnings = [*describe_faults(tables.faults), *tables.notes]
-        yield Context(Run(tables.frames, window), warnings, tables.files, demo)
+        run = Run(tables.frames, window, faults=tables.faults)
+        yield Context(run, warnings, tables.files, demo, source is from_lake)
+
+
+def _has_lake(demo: bool) -> bool:
+    from ..settings.config import load_config
+
+    return not demo and load_config().storage.enabled

@@ -7,12 +7,11 @@ import msgspec
 
 from ..pipelines.runner import Run
 from ..settings.clock import Window
-from ..settings.grades import DX, worst
+from ..settings.grades import DX, FIX_FIRST, worst
 from .answer import Context
 from .options import DxOptions
 from .words import tokens
 
-# In order of what to fix first: each one tends to cause those after it.
 ADVICE = {
     "rework": (
         "The agent keeps going back to files it has edited",
@@ -179,11 +178,11 @@ def _only_row(run: Run, stage: str) -> dict[str, Any]:
 
 def _graded(figures: dict[str, Any]) -> Summary:
     grades = {name: metric.grade(figures[metric.figure]) for name, metric in DX.items()}
-    weak = next((name for name in ADVICE if grades[name] in ("C", "F")), None)
-    advice = _recommendation(weak, figures[DX[weak].figure]) if weak else None
+    weak = next((name for name in FIX_FIRST if grades[name] in ("C", "F")), None)
+    advice = recommendation(weak, figures[DX[weak].figure]) if weak else None
     return Summary(figures["sessions"], figures["prompts"], *worst(grades), grades, advice)
 
 
-def _recommendation(metric: str, value: float) -> Recommendation:
+def recommendation(metric: str, value: float) -> Recommendation:
     title, evidence, action = ADVICE[metric]
     return Recommendation(metric, title, evidence.format(value=value, tokens=tokens(value)), action)

@@ -8,8 +8,10 @@ import msgspec
 import polars as pl
 
 from .advise_words import advice_words
-from .budget_words import budget_words
 from .anomaly_words import unusual_day
+from .budget_words import budget_words
+from .plan_findings import followed
+from .window_words import GLANCE_WORDS
 from .words import count, tokens
 
 Figures = dict[str, Any]
@@ -73,6 +75,8 @@ WORDS: dict[str, Callable[[Figures], Words]] = {
     "rereads": _rereads,
     "instruction-files": _instruction_files,
     "flagship-lookups": _flagship_lookups,
+    "plan-followed": lambda figures: Words(*followed(figures)),
+    **GLANCE_WORDS,
     "anomaly": lambda figures: Words(*unusual_day(figures)),
     "plan-advice": advice_words,
     "budget": budget_words,

@@ -8,6 +8,7 @@ from ..settings import clock
 from ..settings.cuts import CUTS, HISTORY_DAYS
 from ..settings.errors import UsageError
 from ..settings.sources import OPT_IN_SOURCES
+from .glance_options import recent
 
 MOST_DAYS = 36_500
 MOST_FORECAST_DAYS = 365
@@ -65,7 +66,9 @@ class SqlOptions:
 @dataclass(frozen=True, slots=True)
 class SpendOptions:
     by: Annotated[str, f"What to add up by: {', '.join(CUTS)}."] = "model"
-    since: Annotated[str | None, "Start, such as 24h, 2026-03-15 or all. Default: 7d."] = None
+    since: Annotated[
+        str | None, "Start, such as 24h, 2026-03-15, all, window or plan-week. Default: 7d."
+    ] = None
     until: Annotated[str | None, "End. A date is included. Default: now."] = None
     session: Annotated[str | None, "Only this session: its id, or the start of it."] = None
     tz: Annotated[str | None, "The time zone of days, such as Europe/Berlin."] = None
@@ -91,6 +94,13 @@ class SpendOptions:
             raise UsageError(f"--session is {self.session!r}. Give an id, or the start of one.")
         if self.session and self.days_ahead():
             raise UsageError("A forecast is of all sessions. Give --session or --forecast.")
+        if self.plan_window() and self.until is not None:
+            raise UsageError(f"--since {self.since} runs until now. Leave out --until.")
+
+    def plan_window(self) -> str | None:
+        """`since`, if it names a plan's window, whose start only the readings know."""
+        kind = (self.since or "").strip().lower().partition(":")[0]
+        return self.since if kind in ("window", "plan-week") else None
 
     def cut_name(self) -> str:
         return self.by.lower().replace("-", "_")
@@ -120,7 +130,7 @@ class SpendOptions:
 
     def window(self) -> clock.Window:
         """All that must be read: the period, and a forecast's history."""
-        period, now = self.period(), clock.now()
+        period, now = recent() if self.plan_window() else self.period(), clock.now()
         if not self.days_ahead():
             return period
         history = now - timedelta(HISTORY_DAYS + 2)  # today, and a change of clocks

@@ -5,6 +5,7 @@ from typing import Any
 
 from .advise_options import AdviseOptions
 from .budget_options import BudgetOptions
+from .glance_options import GlanceOptions, HeadroomOptions
 from .options import (
     AuditOptions,
     CheckupOptions,
@@ -16,6 +17,7 @@ from .options import (
     SpendOptions,
     SqlOptions,
 )
+from .plan_options import CatalogOptions, PlanOptions
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +31,28 @@ class Report:
     tables: tuple[str, ...] = ()
     csv: bool = False  # whether the module has `table(result)`, a header and rows
     stored: bool = True  # False to read the transcripts, and leave the lake alone
+    without_lake: tuple[str, ...] = ()  # more tables, to work out what a refresh would have stored
+    live: bool = False  # whether it has --watch
 
 
 ACTIVITY = ("turns", "steps", "instructions", "marks")
 REPORTS = (
+    Report(
+        "glance",
+        "Show what is left of each plan, its pace, and what needs attention.",
+        GlanceOptions,
+        "glance",
+        ("turns", "readings"),
+        without_lake=("steps", "instructions", "marks"),
+        live=True,
+    ),
+    Report(
+        "plan headroom",
+        "Show each plan's windows, spend against a limit, and risk.",
+        HeadroomOptions,
+        "headroom",
+        ("turns", "readings", "instructions"),
+    ),
     Report(
         "checkup",
         "Show a week of agent work, its value and what to fix. Writes nothing.",
@@ -72,6 +92,9 @@ REPORTS = (
         "advise",
         ("turns", "readings"),
     ),
+    Report("plan list", "Show the plans in force.", PlanOptions, "plan_list", ("readings",)),
+    Report("plan catalog", "List the plans and their prices.", CatalogOptions, "plan_catalog"),
+    Report("plan history", "List every switch of plan.", PlanOptions, "plan_history", ("readings",)),
     Report("pricing show", "Show each rate and its source.", PricingShowOptions, "pricing_show"),
     Report("pricing diff", "Compare list prices at two times.", PricingDiffOptions, "pricing_diff"),
     Report("pricing lint", "Check the rates, and exit 1 on an anomaly.", NoOptions, "pricing_lint"),

@@ -94,6 +94,8 @@ DX = {
         (0.5, 1.5, 3),
     ),
 }
+# The metrics with advice. Each one tends to cause those after it.
+FIX_FIRST = ("rework", "interrupt", "context_growth", "turns", "first_try")
 
 
 def worst(grades: Mapping[str, str | None]) -> tuple[str | None, str | None]:

@@ -1,10 +1,14 @@
 """What is worth a person's attention, as figures. Most findings are no row or one."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
+from ..settings.grades import DX, FIX_FIRST
 from .measures import finding
 
 LEVELS = pl.Enum(["warn", "notice", "info"])
+LOST_SOURCES = ("unreadable", "unknown")
 MANY_REREADS = 50
 HEAVY_INSTRUCTIONS_PERCENT = 5
 FEWEST_LOOKUPS = 10
@@ -72,8 +76,63 @@ def checkup_findings(
     reread_findings: pl.LazyFrame, instruction_findings: pl.LazyFrame, lookup_findings: pl.LazyFrame
 ) -> pl.LazyFrame:
     """One row per finding that needs no history, most urgent first."""
-    found = pl.concat([reread_findings, instruction_findings, lookup_findings])
-    return found.sort(pl.col("level").cast(LEVELS), maintain_order=True)
+    return _ranked(reread_findings, instruction_findings, lookup_findings)
+
+
+def dx_findings(dx_metrics: pl.LazyFrame) -> pl.LazyFrame:
+    """One row if a metric is graded C or F: the one to fix first."""
+    weak: dict[str, pl.Expr] = {}
+    for name in FIX_FIRST:
+        figure, worst_b = pl.col(DX[name].figure), DX[name].bounds[1]
+        weak[name] = figure < worst_b if DX[name].higher_is_better else figure > worst_b
+    first = dx_metrics.select(
+        metric=pl.coalesce(pl.when(holds).then(pl.lit(name)) for name, holds in weak.items()),
+        value=pl.coalesce(pl.when(holds).then(DX[name].figure) for name, holds in weak.items()),
+    )
+    columns = finding("dx", pl.lit("notice"), metric=pl.col("metric"), value=pl.col("value"))
+    return first.drop_nulls().select(columns)
+
+
+def session_findings(reread_findings: pl.LazyFrame, dx_findings: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per finding that takes a read of every tool call, and so is kept by `refresh`."""
+    return pl.concat([reread_findings, dx_findings])
+
+
+def source_findings(faults: Sequence[tuple[str, str, int, str]]) -> pl.LazyFrame:
+    """One row if any transcript could not be read, or is in no known format."""
+    kind, times = pl.col("kind"), pl.col("times")
+    met = pl.LazyFrame(
+        [(each[0], each[2]) for each in faults if each[0] in LOST_SOURCES],
+        {"kind": pl.String, "times": pl.Int64},
+        orient="row",
+    )
+    counts = {name: times.filter(kind == name).sum() for name in LOST_SOURCES}
+    return _if_any(met, finding("unreadable-source", pl.lit("warn"), None, **counts))
+
+
+def findings(
+    window_findings: pl.LazyFrame,
+    budget_findings: pl.LazyFrame,
+    source_findings: pl.LazyFrame,
+    anomaly_findings: pl.LazyFrame,
+    session_findings: pl.LazyFrame,
+    plan_findings: pl.LazyFrame,
+    advice_findings: pl.LazyFrame,
+) -> pl.LazyFrame:
+    """One row per finding, most urgent first, and within a level in the order of the parameters."""
+    return _ranked(
+        window_findings,
+        budget_findings,
+        source_findings,
+        anomaly_findings,
+        session_findings,
+        plan_findings,
+        advice_findings,
+    )
+
+
+def _ranked(*contributors: pl.LazyFrame) -> pl.LazyFrame:
+    return pl.concat(contributors).sort(pl.col("level").cast(LEVELS), maintain_order=True)
 
 
 def _notice_from(figure: pl.Expr, line: float) -> pl.Expr:

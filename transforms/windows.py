@@ -4,10 +4,10 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-SEAT = ("provider", "account")
+from .seating import SEAT, length_name
+
 WINDOW = (*SEAT, "series", "window_minutes")
 MAIN_SERIES = ("claude", "codex")
-NAMES = {300: "Session", 1440: "Daily", 10_080: "Weekly"}
 SAME_RESET = timedelta(minutes=10)
 DROP_POINTS = 5  # less is two sessions answered out of order
 BLIP_READINGS = 3  # a drop that is undone within this many readings never happened
@@ -164,14 +164,5 @@ def _with_restarts(readings: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _name() -> pl.Expr:
-    """By length, never by the slot that the vendor sent it in."""
-    measured = (
-        pl.when(MINUTES % 1440 == 0)
-        .then(pl.format("{}-day", MINUTES // 1440))
-        .when(MINUTES % 60 == 0)
-        .then(pl.format("{}-hour", MINUTES // 60))
-        .otherwise(pl.format("{}-minute", MINUTES))
-    )
-    length = pl.coalesce(MINUTES.replace_strict(NAMES, default=None), measured, pl.lit("Window"))
     series = pl.when(~pl.col("series").is_in(MAIN_SERIES)).then("series")
-    return pl.concat_str(length, series, separator=" · ", ignore_nulls=True).alias("name")
+    return pl.concat_str(length_name(), series, separator=" · ", ignore_nulls=True).alias("name")

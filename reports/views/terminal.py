@@ -54,6 +54,9 @@ def show(result: Any, view: Callable[[Any], Iterable[RenderableType]], color: Co
     if getattr(result, "demo", False):
         out.print(note("DEMO: made-up sessions in a temporary folder, not your usage.\n"))
     for part in view(result):
+        if isinstance(part, Text) and part.overflow == "ignore":  # one line, however long
+            out.print(part, soft_wrap=True)
+            continue
         for line in out.render_lines(part, pad=False):
             out.print(Segments([*_trimmed(line), Segment.line()]), crop=False)
     for warning in getattr(result, "warnings", ()):

@@ -1,6 +1,7 @@
 """The speed and memory goals, measured beside ccusage and tokscale. Prints a Markdown table."""
 
 import argparse
+import itertools
 import json
 import shutil
 from datetime import UTC, datetime, timedelta
@@ -8,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from measure import Command, peak_megabytes, seconds
-from setup import grown, install_peers, install_wheel, newest_tenth, scratch_home
+from setup import ROOT, grown, install_peers, install_wheel, newest_tenth, scratch_home
 
 
 class Bench:
@@ -128,7 +129,42 @@ def spend(bench):
         )
 
 
-GROUPS = {group.__name__: group for group in (start, checkup, spend)}
+def glance(bench):
+    bench.ours("big", "plan set anthropic claude-max-5x").run()
+    bench.ours("big", "refresh").run()
+    imports = "import polars, typer, rich"
+    for arguments in ("glance", "glance --json"):
+        mine, floor = seconds([bench.ours("big", arguments), bench.python(imports)], bench.runs * 5)
+        more = (mine - floor) * 1000
+        beside = f"`{imports}` {floor * 1000:.0f} ms"
+        what = f"`{arguments}`, 4 GB, ingested"
+        row(what, f"{mine * 1000:.0f} ms", beside, f"{more:.0f} ms more", "150 ms", more <= 150)
+    bench.forget("big")()
+
+
+def statusline(bench):
+    given = json.loads((ROOT / "fixtures/payloads/claude-code/statusLine-plan.json").read_text())
+    for window in given["rate_limits"].values():
+        window["resets_at"] = int(datetime.now(UTC).timestamp()) + 3600
+    transcripts = (bench.homes["big"] / ".claude/projects").rglob("*.jsonl")
+    given["transcript_path"] = str(max(transcripts, key=lambda path: path.stat().st_size))
+    bench.ours("big", "config set timezone Europe/Berlin").run()
+    bench.ours("big", "refresh").run()
+    stdin, shares = json.dumps(given).encode(), itertools.count(1)
+
+    def another_share():
+        given["rate_limits"]["five_hour"]["used_percentage"] = 38 + next(shares) / 100
+        return json.dumps(given).encode()
+
+    assert b"62% left" in bench.ours("big", "statusline", stdin=stdin).output()
+    cases = {"4 GB": stdin, "4 GB, a new reading": another_share, "garbage in": b"\xff{["}
+    for name, each in cases.items():
+        ours = bench.ours("big", "statusline", stdin=each)
+        bench.within(f"`statusline`, {name}", ours, "`python -c pass`", bench.python(), 2.5)
+    bench.ours("big", "config unset timezone").run()
+
+
+GROUPS = {group.__name__: group for group in (start, statusline, checkup, spend, glance)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

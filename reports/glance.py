@@ -1,0 +1,157 @@
+"""Every plan at once: what is left, whether it will last, and what needs attention."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+import polars as pl
+
+from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.later import stored
+from ..pipelines.runner import Run
+from ..settings.clock import last_days
+from ..settings.config import load_config
+from ..transforms.headroom import ESTIMATES
+from ..transforms.plan_use import USE_DAYS
+from .answer import Context
+from .findings import Finding, worded
+from .glance_options import GlanceOptions
+from .headroom import PlanHeadroom, Row, has_plan, keep_seats, seat_of, seat_rows
+from .window_words import label
+
+FINDINGS = pl.Schema(dict.fromkeys(("id", "kind", "level", "figures"), pl.String))
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    turns: int
+    tokens: int
+    api_equivalent_usd: float | None  # None when no turn has a price
+    unpriced_turns: int
+
+
+@dataclass(frozen=True, slots=True)
+class PlanUse:
+    window: str | None
+    plan_used_percent: float | None
+    on_plan_percent: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Card(PlanHeadroom):
+    today: Cost
+    last_30_days: Cost
+    covered_turns: int  # this and the next two are of the 30 days
+    metered_turns: int
+    billed_usd: float | None  # None while nothing says who pays
+    plan_use: PlanUse
+
+
+@dataclass(frozen=True, slots=True)
+class BudgetShare:
+    name: str
+    window: str
+    basis: str
+    limit: float
+    used: float | None
+    used_percent: float | None
+    state: str
+    resets_at: datetime
+    unpriced_turns: int
+    unknown_billing_turns: int
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    why: str
+    command: str
+
+
+@dataclass(frozen=True, slots=True)
+class Glance:
+    now: datetime
+    timezone: str
+    layout: str
+    plans: list[Card]
+    without_plan: list[Card]  # providers with usage, and nothing else known
+    budgets: list[BudgetShare]
+    findings: list[Finding]
+    sessions_analysed_at: datetime | None  # None until a refresh has done it
+    next_steps: list[Step]
+    currency: ExchangeRate
+    warnings: list[str]
+    demo: bool
+
+
+def build(options: GlanceOptions, context: Context) -> Glance:
+    analysis, analysed_at = _session_findings(context)
+    # An estimate counts prompts, which takes a longer read than a glance has time for.
+    run = context.run.varied(
+        session_findings=analysis, estimated_windows=ESTIMATES.to_frame().lazy()
+    )
+    keep_seats(run)
+    uses = {seat_of(row): row for row in run["plan_use"].collect().to_dicts()}
+    cards = [(has_plan(row), _card(row, uses[seat_of(row)])) for row in seat_rows(run)]
+    currency, rate_warnings = exchange_rate(load_config().money)
+    return Glance(
+        run["now"],
+        run["zone"],
+        options.layout(),
+        [card for planned, card in cards if planned],
+        [card for planned, card in cards if not planned],
+        run.rows("budget_windows", BudgetShare),
+        worded(run["findings"]),
+        analysed_at,
+        _next_steps([card for _, card in cards], context.files),
+        currency,
+        context.warnings + rate_warnings,
+        context.demo,
+    )
+
+
+def _session_findings(context: Context) -> tuple[pl.LazyFrame, datetime | None]:
+    """What the last refresh found. With no lake there is none, so they are worked out now."""
+    if not context.from_lake:
+        week: Run = context.run.varied(last_days(USE_DAYS))
+        return week["session_findings"], context.run["now"]
+    if last := stored("session_findings"):
+        return last.frame.lazy(), last.time
+    return pl.LazyFrame(schema=FINDINGS), None
+
+
+def _card(seat: Row, use: Row) -> Card:
+    paid = seat["covered_turns"] + seat["metered_turns"]
+    details = {
+        "today": _cost(seat, "today"),
+        "last_30_days": _cost(seat, "month"),
+        "billed_usd": seat["billed_usd"] if paid else None,
+        "plan_use": use,
+    }
+    return msgspec.convert(seat | details, Card)
+
+
+def _cost(seat: Row, span: str) -> Row:
+    cost = {name: seat[f"{span}_{name}"] for name in Cost.__annotations__}
+    unknown = 0 < cost["turns"] == cost["unpriced_turns"]
+    return cost | {"api_equivalent_usd": None} if unknown else cost
+
+
+def _next_steps(cards: list[Card], transcripts: int) -> list[Step]:
+    if not cards and transcripts:
+        return [
+            Step("No agent has worked in 30 days. For older work", "tokenops spend --since all")
+        ]
+    if not cards:
+        return [
+            Step("No transcripts were found. To see where it looked", "tokenops checkup"),
+            Step("To see this screen with made-up work", "tokenops --demo"),
+        ]
+    steps = [
+        Step("To see Claude's windows", "tokenops statusline install")
+        for card in cards
+        if card.provider == "anthropic" and card.signal_quality == "none" and not card.plan
+    ][:1]
+    if unbound := [card.provider for card in cards if not card.plan]:
+        why = f"To say how you pay for {label(unbound[0])} (`tokenops plan catalog` has the ids)"
+        steps.append(Step(why, f"tokenops plan set {unbound[0]} PLAN"))
+    return steps

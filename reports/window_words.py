@@ -1,0 +1,96 @@
+"""Words for plans' windows, and for the findings that the glance itself makes."""
+
+from math import floor
+from typing import TYPE_CHECKING, Any
+
+from ..settings.plans import provider_named
+from .words import count, duration
+
+if TYPE_CHECKING:
+    from .findings import Words
+
+Figures = dict[str, Any]
+LABELS = {
+    "anthropic": "Claude",
+    "openai": "Codex",
+    "gemini": "Gemini",
+    "github": "Copilot",
+    "cursor": "Cursor",
+}
+
+
+def label(provider: str) -> str:
+    return LABELS.get(provider, provider)
+
+
+def provider_of(text: str) -> str:
+    """A provider's id, from that or its label."""
+    name = text.strip().lower()
+    return next(
+        (key for key, shown in LABELS.items() if shown.lower() == name), provider_named(name)
+    )
+
+
+def left(used_percent: float) -> str:
+    """Rounded down, so that it promises no more than there is. Only nothing is 0%."""
+    share = max(0, round(100 - used_percent, 6))
+    return "<1% left" if 0 < share < 1 else f"{floor(share)}% left"
+
+
+def wait(seconds: float) -> str:
+    """To the minute: the seconds would be wrong before they were read."""
+    return duration(max(1, round(seconds / 60)) * 60)
+
+
+def _window(f: Figures) -> "Words":
+    from .findings import Words
+
+    length, dot, series = f["name"].partition(" · ")
+    subject = f"{label(f['provider'])}'s {length.lower().removesuffix('window')}{dot}{series}"
+    subject = f"{subject.rstrip()} window"
+    resets = f["resets_in_seconds"]
+    resets = "its reset is not known" if resets is None else f"it resets in {wait(resets)}"
+    if f["runs_out_in_seconds"] is None:
+        title, evidence = f"{subject} is used up", f"0% left; {resets}"
+        action = "Wait for the reset; more work before it is refused, or billed as extra usage."
+    else:
+        title = f"{subject} runs out in {wait(f['runs_out_in_seconds'])} at this pace"
+        lead = f"{count(f['delta_percent'], 'point')} ahead of an even pace"
+        evidence = f"{left(f['used_percent'])}, {lead}; {resets}"
+        action = "Slow down or use a smaller model until the reset."
+    if f["other"]:
+        other = "your other " * (f["other"] == f["provider"]) + label(f["other"])
+        other += " account" * (f["other"] == f["provider"])
+        room = left(100 - f["other_left_percent"])
+        action = f"Until the reset, move what you can to {other}, which has {room}."
+    return Words(title, evidence, action)
+
+
+def _unreadable(f: Figures) -> "Words":
+    from .findings import Words
+
+    causes = (
+        f["unreadable"] and f"{count(f['unreadable'], 'path')} could not be read",
+        f["unknown"] and f"{count(f['unknown'], 'file')} in no format this version knows",
+    )
+    return Words(
+        "Some transcripts cannot be read, so usage may be missing",
+        "; ".join(cause for cause in causes if cause),
+        "Check the permissions of the paths that `tokenops refresh` names, or update TokenOps.",
+    )
+
+
+def _dx(f: Figures) -> "Words":
+    from .dx import recommendation
+    from .findings import Words
+
+    advice = recommendation(f["metric"], f["value"])
+    return Words(advice.title, advice.evidence, f"{advice.action} `tokenops dx` has the figures.")
+
+
+GLANCE_WORDS = {
+    "window-used-up": _window,
+    "window-running-out": _window,
+    "unreadable-source": _unreadable,
+    "dx": _dx,
+}

@@ -1,0 +1,45 @@
+"""What the stages about plans' windows share. A seat is a provider and a sign-in."""
+
+from datetime import UTC, datetime, time
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from ..settings.budgets import Period, days_of
+
+SEAT = ("provider", "account")
+ACCOUNT = pl.col("account")
+LIMIT_WINDOWS: tuple[Period, ...] = ("daily", "weekly", "monthly")
+NAMES = {300: "Session", 1440: "Daily", 10_080: "Weekly"}
+
+
+def limit_span(period: Period, now: datetime, zone: str) -> list[datetime]:
+    """When the user's current day, week or month began, and when it ends."""
+    local = ZoneInfo(zone)
+    days = days_of(period, now.astimezone(local).date())
+    return [datetime.combine(day, time(), local).astimezone(UTC) for day in days]
+
+
+def length_name() -> pl.Expr:
+    """A window is named by its length, never by the slot that the vendor sent it in."""
+    minutes = pl.col("window_minutes")
+    measured = (
+        pl.when(minutes % 1440 == 0)
+        .then(pl.format("{}-day", minutes // 1440))
+        .when(minutes % 60 == 0)
+        .then(pl.format("{}-hour", minutes // 60))
+        .otherwise(pl.format("{}-minute", minutes))
+    )
+    return pl.coalesce(minutes.replace_strict(NAMES, default=None), measured, pl.lit("Window"))
+
+
+def seated(rows: pl.LazyFrame, known_accounts: pl.LazyFrame) -> pl.LazyFrame:
+    """The rows, with their seat's account in place of their own."""
+    known = known_accounts.group_by("provider").agg(known=ACCOUNT)
+    listed = pl.col("known").list
+    seat = pl.when(listed.contains(ACCOUNT)).then(ACCOUNT).when(listed.len() == 1)
+    return (
+        rows.join(known, on="provider", how="left")
+        .with_columns(account=seat.then(listed.first()))
+        .drop("known")
+    )
