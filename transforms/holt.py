@@ -34,16 +34,21 @@ def fit(series: Sequence[float]) -> Fit | None:
 
 
 def _holt(series: Sequence[float]) -> Fit:
+    first, *rest = series
+    level, trend, squares = smooth(rest, first, rest[0] - first, LEVEL_SMOOTHING, TREND_SMOOTHING)
+    return Fit("holt", level, trend, sqrt(squares / (len(series) - 2)))
+
+
+def smooth(
+    series: Sequence[float], level: float, trend: float, alpha: float, beta: float
+) -> tuple[float, float, float]:
+    """From a level and trend to those at the last point, and the sum of squared one-step errors."""
     from statsmodels.tsa.holtwinters import Holt
 
-    first, *rest = series
-    model = Holt(
-        rest, initialization_method="known", initial_level=first, initial_trend=rest[0] - first
-    )
+    model = Holt(series, initialization_method="known", initial_level=level, initial_trend=trend)
     with warnings.catch_warnings(action="ignore"):  # a perfect fit has no AIC, which is unused
-        fitted = model.fit(LEVEL_SMOOTHING, TREND_SMOOTHING, optimized=False)
-    sigma = sqrt(fitted.sse / (len(series) - 2))
-    return Fit("holt", float(fitted.level[-1]), float(fitted.trend[-1]), sigma)
+        fitted = model.fit(alpha, beta, optimized=False)
+    return float(fitted.level[-1]), float(fitted.trend[-1]), float(fitted.sse)
 
 
 def _line(series: Sequence[float]) -> Fit:

@@ -264,7 +264,9 @@ def test_no_text_is_stored_and_every_file_is_private(home):
     for path in (home / ".tokenops", *(home / ".tokenops").rglob("*")):
         assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600), path
         if path.is_file():
-            cells = pl.read_parquet(path).write_csv().encode() if path.suffix == ".parquet" else b""
+            cells = (
+                pl.read_parquet(path).write_json().encode() if path.suffix == ".parquet" else b""
+            )
             for text in (b"marker", b"fix the greeting", b"helo"):
                 assert text not in (path.read_bytes() + cells).lower(), path
 
