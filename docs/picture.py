@@ -17,7 +17,7 @@ from tokenops.reports.registry import REPORTS
 from tokenops.reports.views.glance import view
 
 NOW = "2026-10-22T15:30:00Z"
-COLUMNS = 124
+COLUMNS = 100
 ANSI = [(0, 0, 0), (255, 107, 99), (63, 185, 80), (210, 153, 34)]
 ANSI += [(88, 166, 255), (188, 140, 255), (57, 197, 207), (230, 237, 243)]
 DARK = TerminalTheme((22, 27, 34), (230, 237, 243), ANSI)
