@@ -35,6 +35,9 @@ COMMANDS = {
     "lake": Command("Look after the stored history."),
     "lake check": written("lake_commands.check", "Check the lake, and rebuild what is damaged."),
     "lake forget": written("lake_commands.forget", "Delete old rows, or a repository's."),
+    "plan": Command("Name your plans, and see what is left of them and which would fit."),
+    "plan set": written("plan_commands.set_plan", "Record a provider's plan, and since when."),
+    "plan unset": written("plan_commands.unset_plan", "End a provider's plan from now on."),
     "pricing": Command("Show, refresh and override model prices."),
     "pricing refresh": written("pricing_commands.refresh", "Fetch list prices and store changes."),
     "pricing set": written("pricing_commands.set_rate", "Give a model your own rates."),
@@ -47,6 +50,9 @@ COMMANDS = {
     "config path": written("config_commands.path", "Print where the config file is."),
     "config set": written("config_commands.set_key", "Set one key, keeping your comments."),
     "config unset": written("config_commands.unset_key", "Put one key back to its default."),
+    "statusline": written("statusline_commands.statusline", "Draw Claude Code's status line."),
+    "statusline install": written("statusline_commands.install", "Add it, keeping your own."),
+    "statusline uninstall": written("statusline_commands.uninstall", "Remove it, and remember."),
     "spend export": written("export_commands.export", "Write spend as FOCUS CSV or Parquet."),
 }
 

@@ -36,6 +36,7 @@ def path() -> None:
 
 
 def _tell(changes: "list[Change]", otherwise: str) -> None:
+    from ..pipelines.snapshot import write_snapshot
     from ..settings.config import config_path, overrides
     from ..settings.paths import tilde
     from ..settings.schema import dotted
@@ -43,6 +44,8 @@ def _tell(changes: "list[Change]", otherwise: str) -> None:
 
     if not changes:
         typer.echo(f"Nothing changed. {otherwise}")
+    else:
+        write_snapshot()  # or the next redraw of the status line would wait for it
     for key, _, after in changes:
         shown = f"Set {dotted(key)} to {inline(after)} in"
         done = f"Removed {dotted(key)} from" if after is None else shown

@@ -12,10 +12,10 @@ from ..settings import clock, paths
 from ..settings.config import Money
 from ..settings.errors import TokenOpsError
 from ..settings.files import write_file
+from ..settings.snapshot import RATES_FILE
 from .readers.blocks import text_of
 from .readers.rows import content_id
 
-CACHE_FILE = "fx-ecb.json"
 MOST_BYTES = 256 << 10  # the file is under 2 kB
 SECONDS = 3
 PIN = "Pin a rate with `tokenops config set money.per_usd RATE`."
@@ -68,12 +68,12 @@ def exchange_rate(money: Money) -> tuple[ExchangeRate, list[str]]:
 
 def _stored() -> Cache:
     with suppress(msgspec.DecodeError, RecursionError):
-        return msgspec.json.decode(text_of(paths.data_dir() / CACHE_FILE), type=Cache)
+        return msgspec.json.decode(text_of(paths.data_dir() / RATES_FILE), type=Cache)
     return Cache()
 
 
 def _refreshed(cache: Cache, url: str) -> Cache:
-    now, path = clock.now(), paths.data_dir() / CACHE_FILE
+    now, path = clock.now(), paths.data_dir() / RATES_FILE
     if cache.tried_url == content_id(url) and cache.tried_at and (now - cache.tried_at).days == 0:
         return cache
     from .download import download

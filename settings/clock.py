@@ -1,11 +1,10 @@
-"""The only module that reads a clock."""
+"""The time. Only this module and `epoch` read a clock."""
 
-import os
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from .errors import UsageError
+from . import epoch
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,18 +16,7 @@ class Window:
 
 
 def now() -> datetime:
-    pinned = os.environ.get("TOKENOPS_NOW")
-    if not pinned:
-        return datetime.now(UTC)
-    try:
-        moment = datetime.fromisoformat(pinned.upper())
-    except ValueError:
-        moment = None
-    if moment is None or moment.tzinfo is None:
-        raise UsageError(
-            f"TOKENOPS_NOW is {pinned!r}. Give an RFC 3339 time such as 2027-01-02T09:30:00Z."
-        )
-    return moment.astimezone(UTC)
+    return datetime.fromtimestamp(epoch.seconds(), UTC)
 
 
 def last_days(days: int) -> Window:
@@ -45,9 +33,4 @@ def oldest_mtime_ns(since: datetime) -> int:
 
 def stopwatch() -> float:
     """Seconds from an arbitrary start, for measuring how long something takes."""
-    return time.monotonic()
-
-
-def stamp() -> int:
-    """A number that grows with real time, even while the clock is pinned."""
-    return time.time_ns()
+    return epoch.stopwatch()

@@ -6,12 +6,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from .places import make_private
+
 
 def private_folder(folder: Path) -> Path:
     """Make the folder and its missing parents, for this user only."""
-    if not folder.is_dir():
-        private_folder(folder.parent)
-        folder.mkdir(0o700, exist_ok=True)
+    make_private(str(folder))
     return folder
 
 

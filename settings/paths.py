@@ -3,19 +3,20 @@
 import os
 from pathlib import Path
 
+from . import places
+
 
 def from_env(variable: str, default: Path) -> Path:
     """The folder that a variable names. An empty variable counts as unset."""
-    value = os.environ.get(variable)
-    return Path(os.path.abspath(os.path.expanduser(value))) if value else default
+    return Path(places.from_env(variable, str(default)))
 
 
 def data_dir() -> Path:
-    return Path.home() / ".tokenops"
+    return Path(places.data())
 
 
 def claude_dir() -> Path:
-    return from_env("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+    return Path(places.claude_dir())
 
 
 def codex_dir() -> Path:

@@ -2,17 +2,18 @@
 
 import json
 import os
+import time
 
-from . import clock, paths
-from .files import private_folder
+from . import epoch, places
 
 
 def append(table: str, **row: object) -> None:
     """One write of one line, so that any number of processes can append at once."""
-    at = clock.now()
-    row_id = f"{clock.stamp():016x}{os.urandom(6).hex()}"  # sorts rows of one millisecond
-    line = {"type": table, "id": row_id, "at": int(at.timestamp() * 1000), **row}
-    path = private_folder(paths.data_dir() / "spool") / f"{at:%Y-%m-%d}.jsonl"
+    now = epoch.seconds()
+    row_id = f"{epoch.stamp():016x}{os.urandom(6).hex()}"  # sorts rows of one millisecond
+    line = {"type": table, "id": row_id, "at": int(now * 1000), **row}
+    places.make_private(places.data("spool"))
+    path = places.data("spool", time.strftime("%Y-%m-%d.jsonl", time.gmtime(now)))
     handle = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
     try:
         os.write(handle, b"\n" + json.dumps(line).encode() + b"\n")  # ends a torn line before it

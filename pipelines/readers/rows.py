@@ -116,6 +116,8 @@ class Reading(Row, gc=False):
     window_minutes: int | None = None
     resets_at: Millis | None = None
     plan: str | None = None
+    amount_usd: float | None = None  # spent against `limit_usd`
+    limit_usd: float | None = None
 
 
 class Event(Row, gc=False):

@@ -10,6 +10,15 @@ from .lines import LineReader, decoder
 from .rows import TABLES, Rows
 
 
+class Whose(msgspec.Struct):
+    """A line that is about an agent's session says so. Other lines are TokenOps' own."""
+
+    harness: str = ""
+    source: str = ""
+    account: str = ""
+    session_id: str = ""
+
+
 class Spool(LineReader):
     kinds = set(TABLES)
     needles = (b"{",)
@@ -19,13 +28,26 @@ class Spool(LineReader):
         self.opened_at, table = 0, str(line.get("type"))
         if table not in TABLES:
             return  # from a newer version
-        scope = rows.scope("", None, None)
         try:
+            scope = _scope(msgspec.convert(line, Whose), rows)
             row = msgspec.convert(line | {"scope": scope}, TABLES[table])
         except msgspec.ValidationError:
             rows.damaged += 1
         else:
             getattr(rows, table)[row.id] = row
+
+
+def _scope(whose: Whose, rows: Rows) -> int:
+    own = rows.origin
+    rows.origin = (
+        whose.harness or own[0],
+        whose.source or own[1],
+        whose.account or own[2],
+        *own[3:],
+    )
+    scope = rows.scope(whose.session_id, None, None)
+    rows.origin = own
+    return scope
 
 
 AGENT = Agent(

@@ -16,7 +16,7 @@ class Command:
     argv: list
     home: Path
     before: Callable[[], None] = lambda: None  # run ahead of each timing, and not timed
-    stdin: bytes = b""
+    stdin: bytes | Callable[[], bytes] = b""
 
     def start(self, stdout=subprocess.DEVNULL):
         settle()
@@ -29,8 +29,9 @@ class Command:
         return started, subprocess.Popen(list(map(str, self.argv)), env=env, cwd=self.home, **pipes)
 
     def run(self, stdout=subprocess.DEVNULL):
+        given = self.stdin() if callable(self.stdin) else self.stdin
         started, process = self.start(stdout)
-        output, errors = process.communicate(self.stdin)
+        output, errors = process.communicate(given)
         assert process.returncode == 0, f"{self.argv}: {errors.decode()}"
         return time.perf_counter() - started, output
 

@@ -117,6 +117,8 @@ class Readings(Scoped):
     window_minutes: int = pa.Field(ge=0, nullable=True)
     resets_at: Time = pa.Field(nullable=True)
     plan: str = pa.Field(nullable=True)
+    amount_usd: float = pa.Field(ge=0, nullable=True)
+    limit_usd: float = pa.Field(ge=0, nullable=True)
 
 
 class Events(Scoped):

@@ -1,0 +1,34 @@
+"""The few paths that guards need, as text: importing pathlib would take half their time."""
+
+import os
+
+
+def home(*below: str) -> str:
+    return os.path.normpath(os.path.join(os.path.expanduser("~"), *below))
+
+
+def from_env(variable: str, default: str) -> str:
+    """The path that a variable names. An empty variable counts as unset."""
+    value = os.environ.get(variable)
+    return os.path.abspath(os.path.expanduser(value)) if value else default
+
+
+def data(*below: str) -> str:
+    return home(".tokenops", *below)
+
+
+def claude_dir() -> str:
+    return from_env("CLAUDE_CONFIG_DIR", home(".claude"))
+
+
+def config_file() -> str:
+    folder = from_env("XDG_CONFIG_HOME", home(".config"))
+    return from_env("TOKENOPS_CONFIG", os.path.join(folder, "tokenops", "config.yaml"))
+
+
+def make_private(folder: str) -> None:
+    """Make the folder and its missing parents, for this user only."""
+    if folder and not os.path.isdir(folder):
+        if (parent := os.path.dirname(folder)) != folder:
+            make_private(parent)
+        os.makedirs(folder, 0o700, exist_ok=True)

@@ -1,0 +1,30 @@
+"""The config as guards read it: a small JSON file, named by all that it was compiled from.
+
+An edit by any means changes the name, so a stale snapshot is never found.
+"""
+
+import os
+
+from . import notes, places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+FORMAT = 1  # raise it when the keys change
+RATES_FILE = "fx-ecb.json"
+GOOD_FOR_SECONDS = 200 * 86_400  # it lists the zone's clock changes only so far ahead
+KEPT = 16  # terminals can differ in their variables
+
+
+def path() -> str:
+    names = sorted(name for name in os.environ if name.startswith("TOKENOPS_"))
+    variables = [(name, os.environ[name]) for name in names if name != "TOKENOPS_NOW"]
+    config, rates = places.config_file(), notes.version(places.data(RATES_FILE))
+    name = notes.digest(FORMAT, config, notes.content(config), variables, rates)
+    return places.data("cache", "snapshots", f"{name}.json")
+
+
+def current(now: float) -> "dict[str, Any] | None":
+    found = notes.read(path())
+    return found if abs(now - found.get("made_at", 0)) < GOOD_FOR_SECONDS else None

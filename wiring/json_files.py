@@ -1,0 +1,135 @@
+"""Edit another program's JSON settings: atomic, read back, and exactly reversible.
+
+Each edit leaves a receipt, named by the text it made, that holds only the characters it replaced.
+An edit that brings back earlier values follows the receipts, and so brings back the earlier bytes.
+"""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+from filelock import FileLock, Timeout
+
+from ..settings import notes, paths, places
+from ..settings.errors import TokenOpsError
+from ..settings.files import private_folder, write_file
+from ..settings.paths import tilde
+from .json_text import Key, Splice, splice
+
+Settings = dict[str, Any]
+Changes = Mapping[Key, Any]  # made in order; None removes the key
+EMPTY = "{}\n"
+LOCK_SECONDS = 30
+RECEIPTS_KEPT = 64
+
+
+def read_json(path: Path) -> Settings:
+    """A file that is absent or blank has no settings; one that does not parse is an error."""
+    return _parsed(path, _text(path))
+
+
+def edit_json(path: Path, plan: Callable[[Settings], Changes]) -> bool:
+    """Make the changes that `plan` asks for, given the settings. False if they alter nothing."""
+    lock = private_folder(paths.data_dir() / "wiring") / "lock"
+    try:
+        with FileLock(lock, timeout=LOCK_SECONDS, mode=0o600):
+            return _edit(path, plan)
+    except Timeout:
+        raise TokenOpsError(f"Another program is changing {tilde(path)}. Try again.") from None
+
+
+def _edit(path: Path, plan: Callable[[Settings], Changes]) -> bool:
+    old = _text(path)
+    before = _parsed(path, old)
+    new, undo = _revised(path, old, plan(_parsed(path, old)))
+    if _same(wanted := _parsed(path, new), before):
+        return False
+    if old is not None and not os.access(path, os.W_OK):
+        raise TokenOpsError(f"{tilde(path)} is read-only. Make it writable, or edit it by hand.")
+    if earlier := [text for text in _history(path, old) if _same(_parsed(path, text), wanted)]:
+        new = earlier[0]
+    else:
+        notes.write(_receipt(path, new), {"undo": undo, "made": old is None}, RECEIPTS_KEPT)
+    if _text(path) != old:  # the owner takes no lock of ours
+        raise TokenOpsError(f"{tilde(path)} changed while it was being edited. Try again.")
+    if new is None:
+        path.resolve().unlink()
+    else:
+        write_file(path, new.encode(errors="backslashreplace"))
+    if not _same(read_json(path), wanted):
+        raise TokenOpsError(f"Another program overwrote the change to {tilde(path)}. Try again.")
+    return True
+
+
+def _revised(path: Path, old: str | None, changes: Changes) -> tuple[str, list[Splice]]:
+    """The new text, and the splices that take it back."""
+    text, undo = old or "", list[Splice]()
+    if _is_blank(text):
+        text, undo = EMPTY, [Splice(0, len(EMPTY), text)]
+    for key, value in changes.items():
+        try:
+            change = splice(text, key, value)
+        except TypeError as error:
+            name = ".".join(map(str, error.args[0]))
+            raise unusual(path, name) from None
+        if change:
+            undo.insert(0, change.inverse(text))
+            text = change.apply(text)
+    return text, undo
+
+
+def unusual(path: Path, name: str) -> TokenOpsError:
+    return TokenOpsError(
+        f"`{name}` in {tilde(path)} has a form that TokenOps does not know. Correct or remove it."
+    )
+
+
+def _history(path: Path, text: str | None) -> list[str | None]:
+    """The file before each of our edits, back to someone else's. None is no file."""
+    found: list[str | None] = []
+    while text is not None and (receipt := notes.read(_receipt(path, text))):
+        for step in receipt["undo"]:
+            text = Splice(*step).apply(text)
+        if (text := None if receipt["made"] else text) in found:
+            break
+        found.append(text)
+    return found
+
+
+def _receipt(path: Path, text: str) -> str:
+    return places.data("wiring", "receipts", f"{notes.digest(os.path.realpath(path), text)}.json")
+
+
+def _same(one: Settings, other: Settings) -> bool:
+    """Stricter than ==, for which true is 1."""
+    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
+
+
+def _is_blank(text: str) -> bool:
+    return not text.strip(" \t\r\n\ufeff")
+
+
+def _text(path: Path) -> str | None:
+    try:
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError:
+        raise TokenOpsError(f"{tilde(path)} is not UTF-8. Save it so, and try again.") from None
+
+
+def _parsed(path: Path, text: str | None) -> Settings:
+    def refuse(fault: str) -> NoReturn:
+        raise TokenOpsError(f"{tilde(path)} {fault}. It was left as it is: correct it and retry.")
+
+    if text is None or _is_blank(text):
+        return {}
+    try:
+        settings = json.loads(
+            text.removeprefix("\ufeff"), parse_constant=lambda word: refuse(f"holds {word}")
+        )
+    except json.JSONDecodeError as error:
+        refuse(f"is not JSON (line {error.lineno}, column {error.colno}: {error.msg})")
+    return settings if isinstance(settings, dict) else refuse("is not a JSON object")

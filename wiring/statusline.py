@@ -1,0 +1,88 @@
+"""TokenOps' status line in Claude Code's settings.
+
+The user's own command travels inside ours, after `--wrap`, so the file alone can restore it.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from ..settings import paths, spool
+from ..settings.edits import edit_config
+from . import launcher
+from .json_files import Changes, Settings, edit_json, read_json, unusual
+from .json_text import Key
+
+MAIN, SUBAGENTS = "statusLine", "subagentStatusLine"
+REDRAW_SECONDS = 30  # an idle line still has to count down, and to show a reset
+
+
+def settings_file() -> Path:
+    return paths.claude_dir() / "settings.json"
+
+
+def install(*, subagents: bool, actor: str) -> bool:
+    """False if it was there already. The config is changed only if the settings can be."""
+
+    def plan(settings: Settings) -> Changes:
+        changes = _installing(settings, subagents)
+        edit_config({"statusline.enabled": True}, actor=actor)
+        return changes
+
+    return _audited("statusline_install", actor, edit_json(settings_file(), plan))
+
+
+def uninstall(*, actor: str) -> bool:
+    """False if it was not there. Either way the wish is remembered."""
+    changed = _audited("statusline_uninstall", actor, edit_json(settings_file(), _removing))
+    edit_config({"statusline.enabled": False}, actor=actor)
+    return changed
+
+
+def installed() -> dict[str, list[str]]:
+    """The arguments of each entry that is ours."""
+    settings = read_json(settings_file())
+    return {name: ours for name in (MAIN, SUBAGENTS) if (ours := _ours(settings.get(name)))}
+
+
+def _audited(kind: str, actor: str, changed: bool) -> bool:
+    if changed:
+        spool.record_event(kind, paths.tilde(settings_file()), actor)
+    return changed
+
+
+def _installing(settings: Settings, subagents: bool) -> Changes:
+    plain = {"type": "command", "command": launcher.command("statusline")}
+    changes: dict[Key, Any] = {}
+    if MAIN not in settings:
+        changes[MAIN,] = plain | {"refreshInterval": REDRAW_SECONDS}
+    elif (theirs := _command(settings[MAIN])) is None or settings[MAIN].get("type") != "command":
+        raise unusual(settings_file(), MAIN)
+    else:
+        arguments = _ours(settings[MAIN]) or ["statusline", "--wrap", theirs]
+        changes[MAIN, "command"] = launcher.command(*arguments)
+    if _ours(settings.get(SUBAGENTS)):
+        changes[SUBAGENTS, "command"] = plain["command"]
+    elif subagents and SUBAGENTS not in settings:
+        changes[SUBAGENTS,] = plain
+    return changes
+
+
+def _removing(settings: Settings) -> Changes:
+    changes: dict[Key, Any] = {}
+    for name in (SUBAGENTS, MAIN):
+        ours = _ours(settings.get(name)) or []
+        if "--wrap" in ours[:-1]:
+            changes[name, "command"] = ours[ours.index("--wrap") + 1]
+        elif ours:
+            changes[name,] = None
+    return changes
+
+
+def _command(entry: Any) -> str | None:
+    command = entry.get("command") if isinstance(entry, dict) else None
+    return command if isinstance(command, str) else None
+
+
+def _ours(entry: Any) -> list[str] | None:
+    arguments = launcher.our_arguments(_command(entry) or "")
+    return arguments if arguments and arguments[0] == "statusline" else None
