@@ -9,36 +9,8 @@ from ..pipelines.runner import Run
 from ..settings.clock import Window
 from ..settings.grades import DX, FIX_FIRST, worst
 from .answer import Context
+from .dx_words import advice_on
 from .options import DxOptions
-from .words import tokens
-
-ADVICE = {
-    "rework": (
-        "The agent keeps going back to files it has edited",
-        "{value:g}% of edits return to a file after another was edited.",
-        "Have it list the files and the change to each before it edits any.",
-    ),
-    "interrupt": (
-        "You often have to stop the agent",
-        "You interrupted {value:g}% of instructions.",
-        "Say what is out of scope up front, and approve a plan for larger changes.",
-    ),
-    "context_growth": (
-        "Context fills quickly",
-        "A typical turn adds {tokens} tokens.",
-        "Point to the functions or lines that matter, and keep test and build output short.",
-    ),
-    "turns": (
-        "Instructions take many turns",
-        "A typical instruction takes {value:g} turns.",
-        "Ask for one change at a time, and name its files and the test that proves it.",
-    ),
-    "first_try": (
-        "Few instructions go through cleanly",
-        "{value:g}% are answered with no rework, interrupt or subagent.",
-        "Put the goal, the limits and what counts as done in the first prompt.",
-    ),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,10 +151,5 @@ def _only_row(run: Run, stage: str) -> dict[str, Any]:
 def _graded(figures: dict[str, Any]) -> Summary:
     grades = {name: metric.grade(figures[metric.figure]) for name, metric in DX.items()}
     weak = next((name for name in FIX_FIRST if grades[name] in ("C", "F")), None)
-    advice = recommendation(weak, figures[DX[weak].figure]) if weak else None
+    advice = Recommendation(weak, *advice_on(weak, figures[DX[weak].figure])) if weak else None
     return Summary(figures["sessions"], figures["prompts"], *worst(grades), grades, advice)
-
-
-def recommendation(metric: str, value: float) -> Recommendation:
-    title, evidence, action = ADVICE[metric]
-    return Recommendation(metric, title, evidence.format(value=value, tokens=tokens(value)), action)

@@ -4,6 +4,7 @@ from math import floor
 from typing import TYPE_CHECKING, Any
 
 from ..settings.plans import provider_named
+from .dx_words import advice_on
 from .words import count, duration
 
 if TYPE_CHECKING:
@@ -81,11 +82,10 @@ def _unreadable(f: Figures) -> "Words":
 
 
 def _dx(f: Figures) -> "Words":
-    from .dx import recommendation
     from .findings import Words
 
-    advice = recommendation(f["metric"], f["value"])
-    return Words(advice.title, advice.evidence, f"{advice.action} `tokenops dx` has the figures.")
+    title, evidence, action = advice_on(f["metric"], f["value"])
+    return Words(title, evidence, f"{action} `tokenops dx` has the figures.")
 
 
 GLANCE_WORDS = {
