@@ -196,7 +196,10 @@ def test_both_formats_add_up_to_spend_and_to_the_truth(home, tmp_path):
     tokenops("spend", "export", "--since", "20d", "-o", tmp_path / "turns.parquet")
     spend = tokenops_json("spend", "--by", "model", "--top", "0", "--since", "20d")
 
-    rows, turns = parsed(done.stdout), pl.read_parquet(tmp_path / "turns.parquet")
+    charges, turns = parsed(done.stdout), pl.read_parquet(tmp_path / "turns.parquet")
+    rows = [row for row in charges if row["ChargeCategory"] == "Usage"]
+    fees = [float(row["BilledCost"]) for row in charges if row["ChargeCategory"] == "Purchase"]
+    assert sum(fees) == pytest.approx(spend["fees"]["fee_usd"])
     for column, name in zip(COUNTS, TOKENS, strict=True):
         true = sum(totals[name] for totals in truth.values())
         assert sum(int(row[column]) for row in rows) == turns[name].sum() == true

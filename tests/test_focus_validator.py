@@ -69,7 +69,7 @@ def every_kind_of_charge():
 
 def test_the_demo_passes(tmp_path):
     tokenops("spend", "export", "--demo", "--since", "40d", "-o", file := tmp_path / "demo.csv")
-    assert failed_rules(file) == CANNOT_APPLY
+    assert failed_rules(file) == CANNOT_APPLY | NOT_FOR_FEES
 
 
 def test_fees_plans_tags_and_unknown_costs_pass(tmp_path):

@@ -200,7 +200,7 @@ def test_a_plan_typed_into_the_config_outranks_the_report_and_a_variable_both(
 
 def test_a_wrong_plan_in_the_settings_lists_the_right_ones(monkeypatch):
     configure("plans: {anthropic: gpt-plus}")
-    with pytest.raises(TokenOpsError, match="no plan of anthropic. Give one of: claude-pro,"):
+    with pytest.raises(TokenOpsError, match=r"no plan of anthropic\. Give one of: claude-pro,"):
         load_config()
     configure("")
     monkeypatch.setenv("TOKENOPS_PLAN_OPENCODE_GO", "big")

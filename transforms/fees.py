@@ -1,4 +1,4 @@
-"""What plans cost over the window, and what they covered."""
+"""What plans cost over the window, what they covered, and switches that clients reported."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -13,6 +13,7 @@ from .measures import finding, known_sum
 
 HOLDER = ("provider", "account")
 COVERED = pl.col("basis_reason").is_in([name for name, of in REASONS.items() if of == "plan"])
+MONTHS = (pl.col("ends_at") - pl.col("starts_at")).dt.total_milliseconds() / 864e5 / DAYS_IN_MONTH
 SWITCH_SAID_DAYS = 7
 
 
@@ -110,14 +111,14 @@ def plan_fees(
     )
     fee, covered = pl.col("fee_usd"), pl.col("covered_usd")
     return (
-        fee_spans.with_columns(fee_usd=_MONTHS * pl.col("paid_monthly_usd"))
+        fee_spans.with_columns(fee_usd=MONTHS * pl.col("paid_monthly_usd"))
         .group_by("provider", "plan")
         .agg(
             pl.col("display").max_by("starts_at"),
             known_sum("fee_usd"),
             pl.col("own_price").all(),
             pl.col("unconverted").any(),
-            days=_MONTHS.sum() * DAYS_IN_MONTH,
+            days=MONTHS.sum() * DAYS_IN_MONTH,
             unpriced=fee.is_null().any(),
             starts_at=pl.col("starts_at").min(),
         )
@@ -159,9 +160,9 @@ def fee_charges(fee_spans: pl.LazyFrame) -> pl.LazyFrame:
             ends_at=pl.min_horizontal(ends_at, month.dt.offset_by("1mo")),
         )
         .with_columns(
-            months=_MONTHS,
-            list_usd=_MONTHS * pl.coalesce("monthly_usd", "paid_monthly_usd"),
-            billed_usd=_MONTHS * pl.col("paid_monthly_usd"),
+            months=MONTHS,
+            list_usd=MONTHS * pl.coalesce("monthly_usd", "paid_monthly_usd"),
+            billed_usd=MONTHS * pl.col("paid_monthly_usd"),
         )
         .group_by("provider", "starts_at", sku="plan")
         .agg(ends_at.max(), pl.col("months").sum(), known_sum("list_usd"), known_sum("billed_usd"))
@@ -200,8 +201,3 @@ def plan_findings(plan_periods: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
 
 def _with_terms(plan_usage: pl.LazyFrame, plan_periods: pl.LazyFrame) -> pl.LazyFrame:
     return plan_usage.join(plan_periods.with_row_index("plan_period"), "plan_period")
-
-
-_MONTHS = (pl.col("ends_at") - pl.col("starts_at")).dt.total_milliseconds() / (
-    DAYS_IN_MONTH * 86_400_000
-)
