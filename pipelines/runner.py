@@ -31,6 +31,7 @@ STAGE_MODULES = (
     "habits",
     "windows",
     "plan_use",
+    "window_size",
     "headroom",
     "advice_replay",
     "advice",

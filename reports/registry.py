@@ -82,7 +82,7 @@ REPORTS = (
         "Query every table and stage with read-only SQL.",
         SqlOptions,
         "sql",
-        (*ACTIVITY, "readings", "events"),
+        (*ACTIVITY, "readings", "events", "decisions"),
         csv=True,
     ),
     Report(

@@ -9,11 +9,12 @@ from msgspec import Meta, Struct
 
 from . import paths, places
 from .budgets import Budget, check_names
+from .context_limits import ContextLimit
 from .errors import UsageError
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
 
 PREFIX = "TOKENOPS_"
-Table = Literal["turns", "steps", "instructions", "marks", "readings", "events"]
+Table = Literal["turns", "steps", "instructions", "marks", "readings", "events", "decisions"]
 Harness = Literal["claude-code", "codex", "opencode", "gemini-cli", "pi"]
 LimitWindow = Literal["monthly", "weekly", "daily"]
 Tag = Annotated[str, Meta(max_length=64)]
@@ -99,6 +100,10 @@ class Statusline(Struct, frozen=True):
     enabled: bool = True
 
 
+class Coaching(Struct, frozen=True):
+    context_limits: list[ContextLimit] = []
+
+
 class Config(Struct, frozen=True):
     timezone: ZoneName | None = None
     storage: Storage = Storage()
@@ -109,6 +114,7 @@ class Config(Struct, frozen=True):
     pricing: Pricing = Pricing()
     allocation: Allocation = Allocation()
     budgets: list[Budget] = []
+    coaching: Coaching = Coaching()
     statusline: Statusline = Statusline()
     vendor_usage: VendorUsage = VendorUsage()
 

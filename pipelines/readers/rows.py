@@ -129,6 +129,18 @@ class Event(Row, gc=False):
     detail: str = "{}"  # JSON
 
 
+class Decision(Row, gc=False):
+    """One thing that the coach or a guard advised, did, or would have done."""
+
+    kind: str
+    stage: Literal["shadow", "advise", "act"]
+    evidence: str = "{}"  # JSON
+    tokens: Count | None = None  # at stake
+    model: str | None = None  # in use
+    advised_model: str | None = None
+    work_kind: str | None = None  # of the instructions that the advice is for
+
+
 TABLES: dict[str, type[Row]] = {
     "turns": Turn,
     "steps": Step,
@@ -136,8 +148,9 @@ TABLES: dict[str, type[Row]] = {
     "marks": Mark,
     "readings": Reading,
     "events": Event,
+    "decisions": Decision,
 }
-USAGE_TABLES = ("turns", "readings", "events")
+USAGE_TABLES = ("turns", "readings", "events", "decisions")
 
 
 class Rows:
@@ -154,6 +167,7 @@ class Rows:
         self.marks: dict[str, Mark] = {}
         self.readings: dict[str, Reading] = {}
         self.events: dict[str, Event] = {}
+        self.decisions: dict[str, Decision] = {}
         self.scopes: dict[tuple[Any, ...], int] = {}
         self.memo: dict[Any, Any] = {}  # look-ups that the files of a batch share
         self.origin: tuple[str, str, str, str, int] = ("", "", "", "", 0)  # how its scopes begin

@@ -131,6 +131,19 @@ class Events(Scoped):
     detail: str = pa.Field(str_startswith="{")
 
 
+class Decisions(Scoped):
+    """One row per thing that the coach or a guard advised, did, or would have done."""
+
+    decision_id: str = pa.Field(unique=True)
+    kind: str
+    stage: str = pa.Field(isin=["shadow", "advise", "act"])
+    evidence: str = pa.Field(str_startswith="{")
+    tokens: int = pa.Field(ge=0, nullable=True)
+    model: str = pa.Field(nullable=True)
+    advised_model: str = pa.Field(nullable=True)
+    work_kind: str = pa.Field(nullable=True)
+
+
 class AuditLog(Events):
     actor: str
 
