@@ -39,6 +39,7 @@ STAGE_MODULES = (
     "anomalies",
     "findings",
     "records",
+    "outcomes",
 )
 
 
