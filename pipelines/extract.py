@@ -6,7 +6,7 @@ import sqlite3
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import msgspec
@@ -120,12 +120,23 @@ def reading(
     if (method := start_method(total)) is None:
         yield counted(read_batch(group, wanted) for group in groups)
         return
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
+    def surviving(batches: Iterator[Batch]) -> Iterator[Batch]:
+        for group in groups:
+            try:
+                batch = next(batches, None)
+            except BrokenExecutor:  # a worker was killed, so the rest is read here
+                batch = None
+            yield batch or read_batch(group, wanted)
+
     pool = ProcessPoolExecutor(min(workers, len(groups)), get_context(method), _become_worker)
+    batches: Iterator[Batch] = iter(())
     try:
-        yield counted(pool.map(read_batch, groups, [wanted] * len(groups)))
+        with suppress(BrokenExecutor):
+            batches = pool.map(read_batch, groups, [wanted] * len(groups))
+        yield counted(surviving(batches))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -145,9 +145,7 @@ class EventsOptions:
     def window(self) -> clock.Window:
         from ..settings.periods import window_of
 
-        window = window_of(self.since, self.until, default="all")
-        just_now = timedelta(milliseconds=0 if self.until else 1)  # a pinned clock stands still
-        return clock.Window(window.since, window.until + just_now)
+        return window_of(self.since, self.until, default="all")
 
 
 @dataclass(frozen=True, slots=True)

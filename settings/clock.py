@@ -34,3 +34,8 @@ def oldest_mtime_ns(since: datetime) -> int:
 def stopwatch() -> float:
     """Seconds from an arbitrary start, for measuring how long something takes."""
     return epoch.stopwatch()
+
+
+def no_later_than_real() -> datetime:
+    """The time for deleting by: a clock pinned ahead must not make anything old."""
+    return min(now(), datetime.now(UTC))

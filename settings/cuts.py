@@ -29,7 +29,7 @@ CUTS = {
     "month": Cut("time", period=lambda day: day.isoformat()[:7]),
     "session": Cut("session_id", details=("harness", "repo", "opened_at", "title"), opaque=True),
     "subagent": Cut("subagent_id", "(main agent)", ("harness", "session_id"), opaque=True),
-    "repo": Cut("repo", "(no repository)"),
+    "repo": Cut("repo", "(no directory)"),
     "branch": Cut("branch"),
     "account": Cut("account", details=("harness",)),
     "machine": Cut("machine"),

@@ -18,8 +18,8 @@ def tagged(turns, *rules):
     ("places", "names"),
     [
         pytest.param([("/a/x", "acme/app"), ("/b/y", "acme/app")], ["acme/app"] * 2, id="clones"),
-        pytest.param([("/a/app", None), (None, None)], ["app", None], id="no origin"),
-        pytest.param([(None, None)], [None], id="no repository at all"),
+        pytest.param([("/a/app", None), (None, None)], ["app", "shop"], id="no origin"),
+        pytest.param([(None, None)], ["shop"], id="only a directory"),
         pytest.param([("/a/app", None), ("/b/app", "o/app")], ["app", "o/app"], id="no clash"),
         pytest.param([("/a/app", None), ("/b/x", "app")], ["app (a)", "app"], id="bare origin"),
         pytest.param(

@@ -280,7 +280,7 @@ def test_rows_say_whose_they_are():
     turns = [
         worth(3, session_id=long + "0", remote="acme/later", harness="codex", account="a2"),
         worth(3, session_id=long + "0", remote="acme/shop", harness="codex", time=NOW - 2 * HOUR),
-        worth(3, session_id=long + "0", harness="codex", time=NOW - 3 * HOUR),
+        worth(3, session_id=long + "0", harness="codex", time=NOW - 3 * HOUR, directory=None),
         worth(1, session_id=long + "1", subagent_id="helper", account="a3"),
     ]
     assert f"{long}0 · Codex · acme/shop " in shown(spend(turns, by="session"))
@@ -359,7 +359,7 @@ def test_a_worktree_joins_its_repository_and_home_swallows_nothing(home):
     for n, folder in enumerate(("work/my-app", "trees/tax", "play/my-app", "notes")):
         transcript(home, f"s{n}", home / folder, OPUS)
     rows = report("spend", SpendOptions(by="repo"))["rows"]
-    expected = {"my-app (work)": 2, "my-app (play)": 1, None: 1}
+    expected = {"my-app (work)": 2, "my-app (play)": 1, "notes": 1}
     assert {row["key"]: row["turns"] for row in rows} == expected
 
 

@@ -2,12 +2,10 @@
 
 from datetime import timedelta
 
-import polars as pl
-
 from support import NOW, read_home, run_of, tokenops_json
 from tokenops.pipelines.demo.home import demo_home
 from tokenops.pipelines.runner import Run, stages
-from tokenops.settings.clock import last_days
+from tokenops.settings.clock import Window, last_days
 from tokenops.transforms.contracts.base import contract_of
 
 
@@ -30,11 +28,13 @@ def test_every_stage_keeps_its_contract_with_no_rows():
     assert list(broken(run_of())) == []
 
 
-def test_a_window_holds_its_start_and_not_its_end():
+def test_a_window_holds_its_start_and_not_its_end_unless_that_is_now():
     since = last_days(7).since
     tick = timedelta(milliseconds=1)
     run = run_of(turns=[{"time": at} for at in (since - tick, since, NOW - tick, NOW)])
-    assert run["turns"].select(pl.col("time")).collect()["time"].to_list() == [since, NOW - tick]
+    past = run.varied(Window(since, NOW - tick))
+    assert past["turns"].collect()["time"].to_list() == [since]
+    assert run["turns"].collect()["time"].to_list() == [since, NOW - tick, NOW]
 
 
 def test_the_graph_lists_each_stage_after_what_it_needs():

@@ -41,9 +41,9 @@ def _once_per_place(text: pl.Expr) -> pl.Expr:
 
 def _repo() -> pl.Expr:
     """Folders of one name are told apart by their parent's name, or else by its whole path."""
-    remote, name = pl.col("remote"), _last_part(_slashed("repository"))
-    parent = _slashed("repository").str.replace("/[^/]*$", "")
-    identity = pl.coalesce(remote, "repository")
+    remote, name = pl.col("remote"), _last_part(_top())
+    parent = _top().str.replace("/[^/]*$", "")
+    identity = pl.coalesce(remote, _top())
     short = (name, pl.format("{} ({})", name, _last_part(parent)))
     return pl.coalesce(
         remote,
@@ -67,7 +67,7 @@ def _tag(tag: str, rules: Sequence[AllocationRule]) -> pl.Expr:
 def _matches(rule: AllocationRule) -> pl.Expr:
     holds = pl.lit(True)
     if rule.repo:
-        pattern, folder = f"(?is)^{_regex(rule.repo)}$", _last_part(_slashed("repository"))
+        pattern, folder = f"(?is)^{_regex(rule.repo)}$", _last_part(_top())
         holds &= pl.col("remote").str.contains(pattern) | folder.str.contains(pattern)
     if rule.dir:
         top = rule.dir.replace("\\", "/").rstrip("/")
@@ -93,6 +93,11 @@ def _characters(token: str) -> str:
     spans = re.findall("(?s)(.)(?:-(.))?", token[1:-1].removeprefix("!"))
     listed = ("-".join(map(pl.escape_regex, sorted((a, b or a)))) for a, b in spans)
     return f"[{'^/' * token.startswith('[!')}{''.join(listed)}]"
+
+
+def _top() -> pl.Expr:
+    """A folder that is no repository, or was gone when it was first read, stands for itself."""
+    return pl.coalesce(_slashed("repository"), _slashed("directory").str.strip_chars_end("/"))
 
 
 def _slashed(column: str) -> pl.Expr:

@@ -17,6 +17,7 @@ PREFERENCES = {
     "subagent_id": pl.col("subagent_id").is_not_null(),
     "result_bytes": pl.col("result_bytes"),  # an indented copy's are more
 }
+MOMENT = ["source", "session_id", "time"]
 FIRST_SEEN = ("account", "machine", "repository", "remote")
 
 
@@ -39,9 +40,27 @@ def one_per_id(rows: pl.DataFrame, key: str) -> pl.DataFrame:
     return pl.concat([rows.filter(~copied), kept])
 
 
-def merged(stored: pl.DataFrame, fresh: pl.DataFrame, key: str) -> pl.DataFrame:
-    """One row per id of both. What was true only at first ingest stays as it was stored."""
+def merged(
+    stored: pl.DataFrame, fresh: pl.DataFrame, key: str, superseded: pl.Expr | None = None
+) -> pl.DataFrame:
+    """One row per id of both. What was true only at first ingest stays as it was stored.
+
+    A newer reader may name a row otherwise, so its row replaces an older reader's of that moment.
+    """
     if stored.is_empty():
         return one_per_id(fresh, key)
-    first_seen = stored.select(key, "session_id", *FIRST_SEEN).unique([key, "session_id"])
-    return one_per_id(pl.concat([stored, fresh.update(first_seen, on=[key, "session_id"])]), key)
+    kept = stored if superseded is None else stored.filter(~superseded)
+    versions = pl.concat(
+        rows.select("source", "reader_version").unique() for rows in (stored, fresh)
+    )
+    if versions.unique()["source"].is_duplicated().any():
+        fresh = _as_first_seen(fresh, stored, MOMENT)
+        moment, newest = [*MOMENT, "subagent_id"], pl.col("newest")
+        renewed = fresh.group_by(moment).agg(newest=pl.max("reader_version"))
+        kept = kept.join(renewed, on=moment, how="left", nulls_equal=True, maintain_order="left")
+        kept = kept.filter(pl.col("reader_version") >= newest.fill_null(0)).drop("newest")
+    return one_per_id(pl.concat([kept, _as_first_seen(fresh, stored, [key, "session_id"])]), key)
+
+
+def _as_first_seen(fresh: pl.DataFrame, stored: pl.DataFrame, same: list[str]) -> pl.DataFrame:
+    return fresh.update(stored.select(*same, *FIRST_SEEN).unique(same), on=same)

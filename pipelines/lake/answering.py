@@ -1,19 +1,24 @@
-"""Tables for a report: what is stored, with the bytes that are new since."""
+"""Tables for a report: what is stored, with the bytes that are new since.
 
-from collections.abc import Callable, Generator, Sequence
+Only the window's files are read, and only for the tables asked for; a background refresh does the
+rest. When the lake cannot be written, because another writer has it or the disk is full, the new
+rows are merged in memory, so an answer is never stale and never waits.
+"""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from ...settings import clock
 from ...settings.config import load_config
-from ..discovery import find_files
-from ..extract import OnProgress, reading
+from ..discovery import Fault, find_files
+from ..extract import Batch, OnProgress, reading
 from ..readers.registry import AGENTS, stored_sources
 from ..readers.rows import USAGE_TABLES
 from ..tables import Tables, not_understood
 from .intake import Intake
-from .layout import Lake, configured_lake, new_manifest
-from .refresh import cannot_store, start_in_background
+from .layout import configured_lake, new_manifest
+from .refresh import cannot_store, last_failure, start_in_background
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,79 +32,100 @@ LARGE_BYTES = 128 << 20
 def from_lake(
     names: Sequence[str], window: clock.Window, on_progress: OnProgress | None = None
 ) -> Generator[Callable[[], Tables]]:
-    """Start reading, and yield the function that waits for the tables.
-
-    Only the window's files are read, and only for these tables; a background refresh does the
-    rest. When the lake cannot be written, because another writer has it or the disk is full,
-    the new rows are merged in memory, so an answer is never stale and never waits. A large first
-    read is answered that way too, since the refresh is about to read and store it all.
-    """
-    lake, activity = configured_lake(), not set(names) <= set(USAGE_TABLES)
-    files, faults = find_files(stored_sources())
-    oldest = clock.oldest_mtime_ns(window.since)
-    recent = [file for file in files if file.changed_ns >= oldest]
-    manifest = lake.manifest()
-    intake = Intake(lake, manifest or new_manifest(), recent, activity=activity)
-    large = sum(job.cost for job in intake.jobs) > LARGE_BYTES
-    hurried = manifest is None and large and load_config().storage.background_refresh
-    notes: list[str] = []
-    writing = False
-    with ExitStack() as handles, ExitStack() as lock:
-        try:
-            if intake.jobs and lock.enter_context(lake.lock(wait=False)):
-                intake, writing = Intake(lake, lake.begin(), recent, activity=activity), not hurried
-        except OSError as error:
-            notes.append(_not_stored(lake, error))
-        batches = handles.enter_context(reading(intake.jobs, intake.wanted, on_progress))
+    """Start reading, and yield the function that waits for the tables."""
+    with ExitStack() as handles:
+        visit = _Visit(names, window, handles)
+        batches = handles.enter_context(
+            reading(visit.intake.jobs, visit.intake.wanted, on_progress)
+        )
         from .partitions import naming_damage
 
-        def tables() -> Tables:
-            unstored: list[Extract] = []
-            for extract in intake.rounds(batches, storing=writing):
-                try:
-                    if writing and not unstored:
-                        intake.store(extract)
-                        continue
-                except OSError as error:
-                    notes.append(_not_stored(lake, error))
-                unstored.append(extract)
-            lock.close()
-            frames = {name: _table(intake, name, window, unstored, handles) for name in names}
-            cursors = intake.cursors
-            known = [(f, c.usage.understood) for f in recent if (c := cursors.of(f))]
-            known += [(file, end.understood) for each in unstored for file, end in each.positions]
-            counted = writing and activity  # the cursors then hold this read's counts too
-            fresh = [fault for fault in intake.faults if not counted or fault.kind == "unreadable"]
-            found = faults + cursors.faults(recent) + fresh + not_understood(known)
-            return Tables(frames, found, sum(file.harness in AGENTS for file in files), notes)
-
-        with naming_damage(lake):
-            yield tables
-    failed = {fault.path for fault in intake.faults if fault.kind == "unreadable"}
-    left_over = intake.cursors.due((f for f in files if f.path not in failed), activity=True)
-    if not notes and (left_over or intake.cursors.overdue()):
+        with naming_damage(visit.lake):
+            yield lambda: visit.tables(batches)
+    if visit.left_work():
         start_in_background()
 
 
-def _not_stored(lake: Lake, error: OSError) -> str:
-    return f"{cannot_store(lake, error)} These figures are complete, but new turns were not saved."
+class _Visit:
+    def __init__(self, names: Sequence[str], window: clock.Window, handles: ExitStack) -> None:
+        self.lake, self.names, self.window, self.handles = configured_lake(), names, window, handles
+        self.files, self.unlisted = find_files(stored_sources())
+        oldest = clock.oldest_mtime_ns(window.since)
+        self.recent = [file for file in self.files if file.changed_ns >= oldest]
+        self.lock = handles.enter_context(ExitStack())
+        self.storing = False
+        self.unstored: list[Extract] = []
+        self.write_error: OSError | None = None
+        manifest, activity = self.lake.manifest(), not set(names) <= set(USAGE_TABLES)
+        self.intake = Intake(self.lake, manifest or new_manifest(), self.recent, activity=activity)
+        try:
+            if self.intake.jobs and self.lock.enter_context(self.lake.lock(wait=False)):
+                # Another writer may have moved the cursors before we had the lock.
+                self.intake = Intake(self.lake, self.lake.begin(), self.recent, activity=activity)
+                self.storing = manifest is not None or not self._better_left_to_refresh()
+        except OSError as error:
+            self.write_error = error
 
+    def _better_left_to_refresh(self) -> bool:
+        """After a large first read, the refresh will read and store it all again anyway."""
+        large = sum(job.cost for job in self.intake.jobs) > LARGE_BYTES
+        return large and load_config().storage.background_refresh
 
-def _table(
-    intake: Intake, name: str, window: clock.Window, unstored: "list[Extract]", handles: ExitStack
-) -> "pl.LazyFrame":
-    import polars as pl
+    def tables(self, batches: Iterator[Batch]) -> Tables:
+        for extract in self.intake.rounds(batches, storing=self.storing):
+            try:
+                if self.storing:
+                    self.intake.store(extract)
+                    continue
+            except OSError as error:
+                self.storing, self.write_error = False, error
+            self.unstored.append(extract)
+        self.lock.close()
+        transcripts = sum(file.harness in AGENTS for file in self.files)
+        frames = {name: self._table(name) for name in self.names}
+        return Tables(frames, self._faults(), transcripts, self._notes())
 
-    from ...transforms.identity import merged
-    from ..frames import id_column
-    from .forgetting import unwanted
-    from .partitions import months_in, scan
+    def _table(self, name: str) -> "pl.LazyFrame":
+        import polars as pl
 
-    lake = intake.lake
-    if not unstored:
-        return scan(lake, name, months_in(lake, name, window), handles)
-    parts = [each.tables[name].filter(~unwanted(name, intake.manifest)) for each in unstored]
-    if len(parts) == 1 and not lake.months(name):
-        return parts[0]
-    stored = scan(lake, name, lake.months(name), handles).collect()
-    return merged(stored, pl.concat(parts).collect(), id_column(name)).lazy()
+        from ...transforms.identity import merged
+        from ..frames import id_column
+        from .forgetting import unwanted
+        from .partitions import months_in, months_touched, read, scan
+
+        lake, months = self.lake, months_in(self.lake, name, self.window)
+        gone = unwanted(name, self.intake.manifest) if self.unstored else pl.lit(False)
+        parts = [each.tables[name].filter(~gone) for each in self.unstored if name in each.tables]
+        if not parts:
+            return scan(lake, name, months, self.handles)
+        if len(parts) == 1 and not lake.months(name):
+            return parts[0]
+        fresh = pl.concat(parts).collect()
+        touched = months_touched(lake, name, fresh)
+        changed = merged(read(lake, name, touched), fresh, id_column(name))
+        return pl.concat(
+            [scan(lake, name, sorted(set(months) - set(touched)), self.handles), changed.lazy()]
+        )
+
+    def _faults(self) -> list[Fault]:
+        """A stored file's damage is counted in its cursor."""
+        cursors = self.intake.cursors
+        understood = [(f, c.usage.understood) for f in self.recent if (c := cursors.of(f))]
+        faults = self.unlisted + cursors.faults(self.recent) + self.intake.unreadable
+        for extract in self.unstored:
+            understood += [(file, end.understood) for file, end in extract.positions]
+            faults += [fault for fault in extract.faults if fault.kind != "unreadable"]
+        return faults + not_understood(understood)
+
+    def _notes(self) -> list[str]:
+        if self.write_error:
+            cause = cannot_store(self.lake, self.write_error)
+            return [f"{cause} These figures are complete, but new turns were not saved."]
+        return last_failure(self.lake)
+
+    def left_work(self) -> bool:
+        cursors, failed = self.intake.cursors, {fault.path for fault in self.intake.unreadable}
+        readable = (file for file in self.files if file.path not in failed)
+        return not self.write_error and bool(
+            cursors.due(readable, activity=True) or cursors.overdue()
+        )

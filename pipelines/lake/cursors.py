@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from ...settings import clock, periods
+from ...settings.config import load_config
 from ...settings.errors import UsageError
 from ...settings.files import write_file
 from ..discovery import Fault, FaultKind, File
@@ -25,6 +26,7 @@ class Cursor(msgspec.Struct, array_like=True, gc=False):
     usage: Position
     activity: Position | None = None  # where the other tables stopped, if they are behind
     faults: dict[FaultKind, int] = {}
+    glimpsed: dict[FaultKind, int] = {}  # by reads of usage alone, until a full read counts them
     rewritten: bool = False  # the lake may hold rows that the file no longer does
 
 
@@ -32,15 +34,23 @@ class Cursors(msgspec.Struct):
     files: dict[bytes, Cursor] = {}
     partitions: list[tuple[str, str]] = []
     complete_at: int | None = None  # when every table last held every file
+    lost: bool = False  # rows were stored under cursors that are gone, so no file's past is known
+    retention: str = ""
 
     @classmethod
     def load(cls, lake: Lake) -> "Cursors":
         """Cursors only save time. If they or a partition are lost, every file is read again."""
-        with suppress(OSError, ValueError, msgspec.DecodeError):
+        try:
             cursors = msgspec.msgpack.decode((lake.state / "cursors").read_bytes(), type=cls)
-            if all(lake.partition(*each).exists() for each in cursors.partitions):
-                return cursors
-        return cls()
+        except (OSError, ValueError, msgspec.DecodeError):
+            cursors = cls(lost=bool(lake.months("turns")))
+        retention = repr(load_config().retention)  # a longer one lets rows back in
+        whole = all(lake.partition(*each).exists() for each in cursors.partitions)
+        if not whole or cursors.retention != retention:
+            for cursor in cursors.files.values():
+                cursor.version = 0
+        cursors.retention = retention
+        return cursors
 
     def save(self, lake: Lake) -> None:
         self.partitions = [(table, month) for table in TABLES for month in lake.months(table)]
@@ -79,15 +89,15 @@ class Cursors(msgspec.Struct):
         cursor = Cursor(file.size, file.changed_ns, SOURCES[file.harness].version, end)
         old = self.of(file)
         went_on = old if old and start != Position() and _only_grew(old, file) else None
-        cursor.rewritten = old is not None and not self.intact(file)
+        cursor.rewritten = not self.intact(file) if old else self.lost
         cursor.faults = dict(went_on.faults) if went_on else {}
-        if activity:  # only a full read sees every damaged line
-            for fault in faults:
-                cursor.faults[fault.kind] = cursor.faults.get(fault.kind, 0) + fault.times
-        else:
-            cursor.activity = (
-                (old.activity or old.usage) if old and start != Position() else Position()
-            )
+        if not activity:
+            resumed = old if start != Position() else None
+            cursor.activity = (resumed.activity or resumed.usage) if resumed else Position()
+            cursor.glimpsed = dict(went_on.glimpsed) if went_on else {}
+        counts = cursor.faults if activity else cursor.glimpsed
+        for fault in faults:
+            counts[fault.kind] = counts.get(fault.kind, 0) + fault.times
         self.files[os.fsencode(file.path)] = cursor
 
     def faults(self, files: Iterable[File]) -> list[Fault]:
@@ -95,7 +105,7 @@ class Cursors(msgspec.Struct):
             Fault(kind, file.path, times)
             for file in files
             if (cursor := self.of(file))
-            for kind, times in cursor.faults.items()
+            for kind, times in (*cursor.faults.items(), *cursor.glimpsed.items())
         ]
 
 

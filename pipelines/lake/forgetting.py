@@ -36,7 +36,7 @@ def unwanted(table: str, manifest: Manifest) -> pl.Expr:
 
 def _cutoff(keep: Duration | None) -> int:
     span = keep.timedelta if keep else None
-    return millis(clock.now()) - round(span.total_seconds() * 1000) if span else 0
+    return millis(clock.no_later_than_real() - span) if span else 0
 
 
 def _forgotten(manifest: Manifest) -> pl.Expr:

@@ -31,7 +31,7 @@ class Intake:
         self.starts = self.cursors.due(files, activity=activity)
         due = sorted(self.starts, key=lambda file: file.changed_ns)  # a round meets few months
         self.jobs = list(map(Job, due, accounts_of(due), map(self.starts.__getitem__, due)))
-        self.faults: list[Fault] = []
+        self.unreadable: list[Fault] = []
         self.gained: Counter[str] = Counter()
 
     def rounds(self, batches: Iterator[Batch], *, storing: bool = True) -> Iterator["Extract"]:
@@ -41,7 +41,7 @@ class Intake:
         for first in batches:
             some = chain([first], islice(batches, ROUND_BATCHES - 1 if storing else None))
             extract = gather(some, tables, self.manifest.machine)
-            self.faults += extract.faults
+            self.unreadable += [fault for fault in extract.faults if fault.kind == "unreadable"]
             yield extract
 
     def store(self, extract: "Extract") -> None:

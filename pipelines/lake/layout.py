@@ -73,7 +73,8 @@ class Lake:
 
     def save(self, manifest: Manifest) -> None:
         encoded = msgspec.json.format(msgspec.json.encode(manifest))
-        write_file(self.root / "lake.json", encoded + b"\n", self.drafts)
+        for folder in (self.state, self.root):  # the spare is for `lake check`
+            write_file(folder / "lake.json", encoded + b"\n", self.drafts)
 
     @contextmanager
     def lock(self, name: str = "writer", *, wait: bool = True) -> Generator[bool]:

@@ -45,18 +45,27 @@ def upsert(lake: Lake, table: str, fresh: pl.DataFrame, superseded: pl.Expr | No
     """Merge rows in by id, in place of any that are `superseded`. Returns the rows gained."""
     if fresh.is_empty() and superseded is None:
         return 0
-    superseded = pl.lit(False) if superseded is None else superseded
+    months = months_touched(lake, table, fresh, superseded)
+    stored = read(lake, table, months)
+    rows = merged(stored, fresh, id_column(table), superseded)
+    before, after = _by_month(stored), _by_month(rows)
+    # A row only ever moves to an earlier time, so this order adds it before it removes it.
+    for month in months:
+        _write(lake, table, month, after.get(month), before.get(month))
+    return rows.height - stored.height
+
+
+def months_touched(
+    lake: Lake, table: str, fresh: pl.DataFrame, superseded: pl.Expr | None = None
+) -> list[str]:
+    """The months of these rows, and any others that hold a copy or a superseded row."""
+    if fresh.is_empty() and superseded is None:
+        return []
     copies = pl.col(id_column(table)).hash().is_in(fresh[id_column(table)].hash().implode())
     months = set(_by_month(fresh.select("time")))
     others = [month for month in lake.months(table) if month not in months]
-    months |= _months_with(lake, table, others, copies | superseded)
-    stored = read(lake, table, sorted(months))
-    rows = merged(stored.filter(~superseded), fresh, id_column(table))
-    before, after = _by_month(stored), _by_month(rows)
-    # A row only ever moves to an earlier time, so this order adds it before it removes it.
-    for month in sorted(months):
-        _write(lake, table, month, after.get(month), before.get(month))
-    return rows.height - stored.height
+    affected = copies if superseded is None else copies | superseded
+    return sorted(months | _months_with(lake, table, others, affected))
 
 
 def delete(lake: Lake, table: str, unwanted: pl.Expr) -> int:

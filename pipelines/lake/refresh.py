@@ -7,18 +7,21 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from ...settings import clock
+from ...settings import clock, spool
 from ...settings.config import load_config
 from ...settings.errors import TokenOpsError
+from ...settings.files import write_file
 from ...settings.paths import tilde
 from ..discovery import Fault, File, find_files
 from ..extract import OnProgress, reading
+from ..readers.blocks import text_of
 from ..readers.registry import stored_sources
 from ..readers.rows import millis
 from ..tables import not_understood
 from .intake import Intake
 from .layout import Lake, configured_lake
 
+FAILURE = "failure"
 SPOOL_DAYS = 3  # a spool file this old has no writer left
 
 
@@ -70,12 +73,19 @@ def _refresh(lake: Lake, on_progress: OnProgress | None) -> Refreshed:
     cursors.files = {
         path: c for path, c in cursors.files.items() if path in present or os.path.exists(path)
     }
-    cursors.complete_at = millis(clock.now())
+    cursors.complete_at, cursors.lost = millis(clock.now()), False
     cursors.save(lake)
+    (lake.state / FAILURE).unlink(missing_ok=True)
+    if expired := {table: rows for table, rows in removed.items() if rows}:
+        spool.record_event("lake_prune", "retention", "refresh", **expired)
     _drop_spools([file for file in files if not cursors.due([file], activity=True)])
+    damaged = cursors.faults(intake.starts)
     unknown = not_understood((f, c.usage.understood) for f in files if (c := cursors.of(f)))
     return Refreshed(
-        len(intake.jobs), dict(intake.gained), removed, faults + intake.faults + unknown
+        len(intake.jobs),
+        dict(intake.gained),
+        removed,
+        faults + intake.unreadable + damaged + unknown,
     )
 
 
@@ -123,5 +133,16 @@ def refresh_in_background() -> None:
         if queue.enter_context(lake.lock("next", wait=False)):
             with lake.lock():
                 queue.close()
-                _refresh(lake, None)
+                try:
+                    _refresh(lake, None)
+                except Exception as error:  # nobody is watching, so the next report must say it
+                    write_file(lake.state / FAILURE, str(error).encode(errors="replace"))
+                    raise
             _run_jobs(lake)
+
+
+def last_failure(lake: Lake) -> list[str]:
+    cause = text_of(lake.state / FAILURE).partition("\n")[0]
+    return [f"The last background refresh failed, so history is not being kept: {cause}"] * bool(
+        cause
+    )

@@ -1,6 +1,7 @@
 """`lake check`: find what is wrong with the stored files, and mend what can be."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,12 +30,23 @@ def repair(lake: Lake) -> list[Problem]:
         try:
             lake.manifest()
         except DamagedLake:
-            problems.append(_set_aside(lake, lake.root / "lake.json", "it is not valid JSON"))
+            problems.append(_restore_manifest(lake))
         for table in TABLES:
             for month in lake.months(table):
                 problems += _check_partition(lake, table, month)
             problems += _merge_copies(lake, table)
     return problems
+
+
+def _restore_manifest(lake: Lake) -> Problem:
+    problem = _set_aside(lake, lake.root / "lake.json", "it is not valid")
+    with suppress(DamagedLake):
+        if spare := Lake(lake.state).manifest():
+            lake.save(spare)
+            return problem._replace(cause="it was not valid, and its spare copy is in its place")
+    return problem._replace(
+        cause="it is not valid: the machine gets a new id, and what you had forgotten may come back"
+    )
 
 
 def _check_partition(lake: Lake, table: str, month: str) -> list[Problem]:

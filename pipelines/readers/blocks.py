@@ -1,6 +1,7 @@
 """A file as blocks of whole lines, in bounded memory."""
 
 import io
+import os
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import suppress
@@ -113,9 +114,9 @@ def _finish_line(path: str, stream: BinaryIO, start: bytes, offset: int) -> Bloc
 
 
 def fingerprint(path: str, offset: int) -> int:
-    """A checksum of the file's first bytes and of those just before `offset`."""
+    """A checksum of the file's first bytes and of those just before `offset`, and its inode."""
     length = min(offset, FINGERPRINT_BYTES)
     with open(path, "rb", buffering=0) as stream:
         head = stream.read(length)
         stream.seek(offset - length)
-        return zlib.crc32(head + stream.read(length))
+        return zlib.crc32(head + stream.read(length), os.fstat(stream.fileno()).st_ino & 0xFFFFFFFF)

@@ -45,6 +45,7 @@ class Transcript(LineReader):
         self.scope = 0
         self.response: Response | None = None
         self.turn_id = ""
+        self.uncounted: tuple[str | None, str] | None = None
 
     def take(self, line: UsageLine | Line, rows: Rows) -> None:
         kind, inner, subagent = line.type, line, line.agentId
@@ -52,25 +53,26 @@ class Transcript(LineReader):
             self._open(line, rows)
         if kind == "progress":  # older versions nest a subagent's lines in its parent's file
             if not (data := line.data) or not (inner := data.message) or isinstance(inner, str):
-                return None
+                return
             kind, subagent = inner.type, data.agentId or "subagent"
         if kind not in CONVERSATION:
             if kind == "api-request-route":
                 self.route = None if line.provider in OWN_ENDPOINTS else line.provider
                 self.credential = line.credential
-            return None
+            return
         moment = inner.timestamp or line.timestamp
         if kind == "assistant":
-            return self._response(line, inner, moment, subagent, rows)
+            self._response(line, inner, moment, subagent, rows)
+            return
         if kind == "user" and isinstance(inner, Line) and self._results(inner, rows):
-            return None
+            return
         if (at := time_of(moment)) is None:
-            return None
+            return
         scope = self._scope(line, subagent, rows)
         if kind == "attachment":
             self._side_call(inner.attachment, at, scope, rows)
         elif not isinstance(inner, Line):
-            return None
+            return
         elif kind == "user":
             self._user(inner, at, scope, not (subagent or line.isSidechain), rows)
         elif inner.subtype == "compact_boundary":
@@ -127,7 +129,7 @@ class Transcript(LineReader):
             if rows.activity and isinstance(message, Message) and isinstance(message.content, list)
             else ()
         )
-        if counted and not calls:
+        if counted and not calls and not rows.on_reply:
             return
         if (at := time_of(moment)) is None:
             rows.damaged += 1
@@ -137,6 +139,9 @@ class Transcript(LineReader):
             self.response = message if message.id else None
             response_id = message.id or line.requestId or _line_id(line, at)
             turn = self._turn(response_id, message.model, usage, at, scope)
+            if line.requestId and (line.requestId, response_id) == self.uncounted:
+                rows.turns.pop(self.turn_id, None)  # some gateways count the prompt only at the end
+            self.uncounted = (line.requestId, response_id) if turn.id.endswith(":0:0:0") else None
             self.turn_id, self.routeless = turn.id, not (line.requestRef or self.credential)
             if line.effort is not None:
                 turn.effort = str(line.effort)
@@ -147,6 +152,8 @@ class Transcript(LineReader):
             rows.add_turn(turn)
             if usage.iterations:
                 self._advice(response_id, usage.iterations, turn, rows)
+        if rows.on_reply and isinstance(message, Message):
+            rows.on_reply(self.turn_id, at, scope, _said(message.content))
         for call in calls:
             if call.id and call.name:
                 step_id, cwd = f"{self.turn_id}/{call.id}", outer.cwd or self.first_directory
@@ -238,6 +245,10 @@ class Transcript(LineReader):
 class SideCalls(Transcript):
     kinds = {"attachment"}
     needles = (*Transcript.needles, b'"model_call"')
+
+
+def _said(content: str | list[Block] | None) -> str:
+    return content if isinstance(content, str) else "\n".join(b.text or "" for b in content or ())
 
 
 def _line_id(line: UsageLine, *facts: int) -> str:

@@ -12,10 +12,10 @@ from tokenops.pipelines.frames import id_column
 from tokenops.pipelines.lake import partitions
 from tokenops.pipelines.lake.layout import configured_lake
 from tokenops.pipelines.lake.refresh import refresh
-from tokenops.pipelines.readers.rows import TABLES
 from tokenops.reports.answer import opened
 from tokenops.settings.clock import last_days
 
+READ = ("turns", "steps", "instructions", "marks", "readings")  # what transcripts fill
 COMMAND = [sys.executable, "-P", "-m", "tokenops.cli"]
 
 
@@ -35,7 +35,7 @@ def facts(rows, name):
 
 
 def contents():
-    return {name: facts(table(name), name).rows() for name in TABLES}
+    return {name: facts(table(name), name).rows() for name in READ}
 
 
 def answered(days=3650):

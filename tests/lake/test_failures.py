@@ -12,10 +12,11 @@ from contextlib import contextmanager
 from threading import Event
 
 import polars as pl
+import psutil
 import pytest
 
 from lake.stored import COMMAND, answered, contents, refreshed, start, table, totals
-from lines import CLAUDE, append, claude_reply, write
+from lines import CLAUDE, append, claude_prompt, claude_reply, write
 from readers.reading import snapshot
 from support import CAPTURES, install, tokenops, tokenops_json
 from tokenops.pipelines.demo.home import write_home
@@ -184,3 +185,23 @@ def test_a_newer_lake_is_refused_and_left_alone(home, command):
     assert "format version 2" in done.stderr
     assert snapshot(home / ".tokenops/lake/turns") == before
     assert (home / ".tokenops/lake/lake.json").read_text() == '{"format": 2}'
+
+
+def test_a_report_says_that_the_background_refresh_failed(home):
+    path = write(home / CLAUDE / "s1.jsonl", claude_prompt("one"), claude_reply("m1"))
+    refresh()
+    configured_lake().partition("instructions", "2027-01").write_bytes(b"junk")
+    append(path, claude_prompt("two", at=5))
+    tokenops("refresh", "--background", check=False)
+    assert "tokenops lake check" in answered()[1][0]
+    tokenops("lake", "check", check=False)
+    assert (answered()[1], len(table("instructions"))) == ([], 2)
+
+
+def test_a_killed_worker_costs_nothing(clean):
+    with start("refresh") as process:
+        while process.poll() is None and not (workers := psutil.Process(process.pid).children()):
+            time.sleep(0.001)
+        workers[0].kill()
+    assert process.returncode == 0
+    assert contents() == clean

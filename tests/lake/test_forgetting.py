@@ -1,6 +1,7 @@
 """Nothing is deleted unless the user asks, and what they delete stays deleted."""
 
 import shutil
+from datetime import UTC, datetime
 
 import pytest
 
@@ -80,3 +81,28 @@ def test_audit_lists_changes_newest_first_and_events_counts_them():
     assert [(k["kind"], k["count"]) for k in tokenops_json("events")["kinds"]] == [
         ("config_change", 3)
     ]
+
+
+def test_a_clock_pinned_ahead_expires_nothing_and_a_longer_retention_restores(home, monkeypatch):
+    today = datetime.now(UTC)
+    write(
+        home / CLAUDE / "s1.jsonl",
+        claude_reply("new", at=today),
+        claude_reply("old", at=today - 400 * DAY),
+    )
+    assert kept() == {"new", "old"}
+    edit_config({"retention.keep.turns": "365d"}, actor="test")
+    monkeypatch.setenv("TOKENOPS_NOW", (today + 900 * DAY).isoformat())
+    assert kept() == {"new"}
+    [pruned] = tokenops_json("audit", "--action", "lake_prune")["entries"]
+    assert pruned["detail"] == {"turns": 1}
+    edit_config({"retention.keep.turns": None}, actor="test")
+    assert kept() == {"new", "old"}
+
+
+def test_mending_the_manifest_keeps_what_was_forgotten_out(home, transcript):
+    tokenops("lake", "forget", "--repo", home / "shop", "--yes")
+    append(home / ".tokenops/lake/lake.json", b"x")
+    tokenops("lake", "check", check=False)
+    shutil.copy(transcript, transcript.with_name("copy.jsonl"))
+    assert kept() == {"ancient", "new"}

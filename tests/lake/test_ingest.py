@@ -5,7 +5,7 @@ import os
 import random
 import shutil
 import stat
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import duckdb
 import polars as pl
@@ -13,7 +13,16 @@ import pytest
 import zstandard
 
 import lines
-from lake.stored import answered, contents, facts, refreshed, table, totals, wait_for_background
+from lake.stored import (
+    READ,
+    answered,
+    contents,
+    facts,
+    refreshed,
+    table,
+    totals,
+    wait_for_background,
+)
 from lines import CLAUDE, CODEX, append, claude_reply, write
 from readers.reading import snapshot
 from support import CAPTURES, DAY, NOW, ROOT, install, read_home, tokenops, tokenops_json
@@ -32,7 +41,7 @@ def test_the_lake_holds_a_capture_exactly_and_outlives_it(home, capture):
     truth = install(capture, home)
     assert totals(answered()[0]) == truth["total"]
     refresh()
-    direct = read_home()[0]
+    direct = read_home(READ)[0]
     assert contents() == {name: facts(rows, name).rows() for name, rows in direct.items()}
     for folder in set(home.iterdir()) - {home / ".tokenops"}:
         shutil.rmtree(folder)
@@ -46,7 +55,7 @@ def test_files_that_grow_in_any_steps_give_the_rows_of_one_read(home, seed):
     for name in ("claude-code-2.1.358", "codex-0.177.4", "codex-0.63.0", "pi-0.73.1"):
         install(CAPTURES / name, home)
     expected = (
-        {name: len(rows) for name, rows in read_home()[0].items()},
+        {name: len(rows) for name, rows in read_home(READ)[0].items()},
         totals(read_home()[0]["turns"]),
     )
     whole = {path: path.read_bytes() for path in sorted(home.rglob("*.jsonl"))}
@@ -145,20 +154,61 @@ def test_a_database_row_is_stored_when_it_gets_its_usage(home):
 def test_a_better_reader_replaces_the_rows_it_can_and_keeps_the_rest(home, monkeypatch):
     with monkeypatch.context() as faulty:
         faulty.setattr(claude_code, "response_key", lambda id, *counts: f"wrong-{id}")
-        for name in ("kept", "deleted"):
-            write(home / CLAUDE / f"{name}.jsonl", claude_reply(name))
-        write(home / CLAUDE / "rewritten.jsonl", claude_reply("rewritten"))
+        for name in ("kept", "deleted", "rewritten"):
+            write(home / CLAUDE / f"{name}.jsonl", claude_reply(name, session=name))
         refresh()
     (home / CLAUDE / "deleted.jsonl").unlink()
     write(home / CLAUDE / "rewritten.jsonl", claude_reply("new"))
-    reader = SOURCES["claude-code"]
-    monkeypatch.setitem(SOURCES, "claude-code", reader._replace(version=reader.version + 1))
+    bump(monkeypatch, "claude-code")
     assert refreshed("response_id", pl.col("turn_id").str.starts_with("wrong")) == [
         ("deleted", True),
         ("kept", False),
         ("new", False),
         ("rewritten", True),
     ]
+
+
+def bump(monkeypatch, harness):
+    reader = SOURCES[harness]
+    monkeypatch.setitem(SOURCES, harness, reader._replace(version=reader.version + 1))
+
+
+@pytest.mark.parametrize("locked", [False, True])
+def test_a_better_reader_doubles_nothing_in_a_moved_file_and_keeps_its_account(
+    home, monkeypatch, locked
+):
+    with monkeypatch.context() as faulty:
+        faulty.setattr(claude_code, "response_key", lambda id, *counts: f"wrong-{id}")
+        path = write(home / CLAUDE / "a.jsonl", claude_reply("m1"), claude_reply("m2", at=5))
+        accounts = refreshed("account")
+        path.rename(path.with_name("b.jsonl"))
+        refresh()
+    account = {"accountUuid": "another", "organizationUuid": "o"}
+    (home / ".claude.json").write_text(json.dumps({"oauthAccount": account}))
+    bump(monkeypatch, "claude-code")
+    with configured_lake().lock() if locked else nullcontext():
+        rows = answered()[0]
+    assert rows.select("account").rows() == accounts
+    assert not rows["turn_id"].str.starts_with("wrong").any()
+
+
+def test_lost_cursors_do_not_let_a_better_reader_drop_what_a_rewrite_removed(home, monkeypatch):
+    path = write(home / CLAUDE / "s1.jsonl", claude_reply("m1"), claude_reply("m2", at=5))
+    refresh()
+    write(path, claude_reply("m1"))
+    shutil.rmtree(configured_lake().state)
+    refresh()
+    bump(monkeypatch, "claude-code")
+    assert refreshed("response_id") == [("m1",), ("m2",)]
+
+
+def test_a_prompt_counted_only_on_a_responses_last_line_is_one_turn(home):
+    write(
+        home / CLAUDE / "s1.jsonl",
+        claude_reply("m1", 0, 1, requestId="r"),
+        claude_reply("m1", 5000, 80, requestId="r"),
+    )
+    assert refreshed("input_tokens", "output_tokens") == [(5000, 80)]
 
 
 def test_a_turn_keeps_the_account_and_repository_of_its_first_ingest(home):
@@ -210,7 +260,8 @@ def test_damage_is_counted_once_however_the_file_is_read(home):
         claude_reply("m1"),
         lines.encode(claude_reply("m0"))[:-9] + b"\n",
     )
-    assert "Found 1 damaged line," in answered()[1][0]
+    for _ in range(2):
+        assert "Found 1 damaged line," in answered()[1][0]
     refresh()
     append(path, b"{broken\n", claude_reply("m2"))
     refresh()
@@ -294,4 +345,6 @@ def test_a_lake_of_format_1_opens_whole(home):
         name: truths[0][name] + truths[1][name] for name in truths[0]
     }
     assert tokenops_json("lake", "check")["repairs"] == []
-    assert all(table["rows"] for table in tokenops_json("lake", "status")["tables"])
+    rows = {table["name"]: table["rows"] for table in tokenops_json("lake", "status")["tables"]}
+    for name in READ:
+        assert rows[name] == len(pl.read_parquet(ROOT / "fixtures/lake-v1" / name)) > 0
