@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from .aside import can_fork
 from .discovery import Fault, File
 from .readers.agent import Position
 from .readers.blocks import UNREADABLE
@@ -92,9 +93,7 @@ def _columns(rows: list[Row]) -> bytes:
 
 
 def start_method(size: int) -> str | None:
-    """Forking is quick, but safe only on Linux and before any library has started threads."""
-    can_fork = sys.platform == "linux" and "polars" not in sys.modules
-    if can_fork and threading.active_count() == 1:
+    if can_fork():
         return "fork" if size > IN_PROCESS_BYTES else None
     return "spawn" if size > SPAWN_BYTES else None
 

@@ -7,15 +7,18 @@ rows are merged in memory, so an answer is never stale and never waits.
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ...settings import clock
 from ...settings.config import load_config
+from ..aside import aside
 from ..discovery import Fault, find_files
 from ..extract import Batch, OnProgress, reading
 from ..readers.registry import AGENTS, stored_sources
 from ..readers.rows import USAGE_TABLES
 from ..tables import Tables, not_understood
+from .cursors import Cursors
 from .intake import Intake
 from .layout import configured_lake, new_manifest
 from .refresh import cannot_store, last_failure, start_in_background
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 
     from ..frames import Extract
 
+MANY_FILES = 500  # listing fewer takes less time than a fork
 LARGE_BYTES = 128 << 20
 
 
@@ -49,7 +53,13 @@ def from_lake(
 class _Visit:
     def __init__(self, names: Sequence[str], window: clock.Window, handles: ExitStack) -> None:
         self.lake, self.names, self.window, self.handles = configured_lake(), names, window, handles
-        self.files, self.unlisted = find_files(stored_sources())
+        cursors, sources = Cursors.load(self.lake), stored_sources()
+        if len(cursors.files) >= MANY_FILES and not cursors.overdue():
+            # Little will be new, so no workers need forking, and Polars can load meanwhile.
+            listed = aside(lambda: find_files(sources), lambda: import_module("polars"))
+        else:
+            listed = find_files(sources)
+        self.files, self.unlisted = listed
         oldest = clock.oldest_mtime_ns(window.since)
         self.recent = [file for file in self.files if file.changed_ns >= oldest]
         self.lock = handles.enter_context(ExitStack())
@@ -57,11 +67,14 @@ class _Visit:
         self.unstored: list[Extract] = []
         self.write_error: OSError | None = None
         manifest, activity = self.lake.manifest(), not set(names) <= set(USAGE_TABLES)
-        self.intake = Intake(self.lake, manifest or new_manifest(), self.recent, activity=activity)
+        self.intake = Intake(
+            self.lake, manifest or new_manifest(), cursors, self.recent, activity=activity
+        )
         try:
             if self.intake.jobs and self.lock.enter_context(self.lake.lock(wait=False)):
                 # Another writer may have moved the cursors before we had the lock.
-                self.intake = Intake(self.lake, self.lake.begin(), self.recent, activity=activity)
+                current = self.lake.begin(), Cursors.load(self.lake)
+                self.intake = Intake(self.lake, *current, self.recent, activity=activity)
                 self.storing = manifest is not None or not self._better_left_to_refresh()
         except OSError as error:
             self.write_error = error

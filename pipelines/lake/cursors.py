@@ -1,6 +1,5 @@
 """How far each file has been read. Saved after the rows, so a cursor is never ahead of them."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -31,7 +30,7 @@ class Cursor(msgspec.Struct, array_like=True, gc=False):
 
 
 class Cursors(msgspec.Struct):
-    files: dict[bytes, Cursor] = {}
+    files: dict[bytes, Cursor] = {}  # by path, which need not be UTF-8
     partitions: list[tuple[str, str]] = []
     complete_at: int | None = None  # when every table last held every file
     lost: bool = False  # rows were stored under cursors that are gone, so no file's past is known
@@ -63,7 +62,7 @@ class Cursors(msgspec.Struct):
         return not is_today(datetime.fromtimestamp(self.complete_at / 1000, UTC))
 
     def of(self, file: File) -> Cursor | None:
-        return self.files.get(os.fsencode(file.path))
+        return self.files.get(key_of(file))
 
     def due(self, files: Iterable[File], *, activity: bool) -> dict[File, Position]:
         """The files with something new for the tables wanted, and where to start in each."""
@@ -98,7 +97,7 @@ class Cursors(msgspec.Struct):
         counts = cursor.faults if activity else cursor.glimpsed
         for fault in faults:
             counts[fault.kind] = counts.get(fault.kind, 0) + fault.times
-        self.files[os.fsencode(file.path)] = cursor
+        self.files[key_of(file)] = cursor
 
     def faults(self, files: Iterable[File]) -> list[Fault]:
         return [
@@ -107,6 +106,10 @@ class Cursors(msgspec.Struct):
             if (cursor := self.of(file))
             for kind, times in (*cursor.faults.items(), *cursor.glimpsed.items())
         ]
+
+
+def key_of(file: File) -> bytes:
+    return file.path.encode(errors="surrogateescape")
 
 
 def is_today(moment: datetime) -> bool:

@@ -10,7 +10,7 @@ from ...settings import clock, spool
 from ...settings.config import load_config
 from ...settings.values import Duration
 from ..later import drop_results
-from ..readers.rows import TABLES, millis
+from ..readers.rows import LAKE_TABLES, millis
 from .cursors import Cursors
 from .layout import Lake, Manifest, new_manifest
 from .partitions import count, delete, naming_damage
@@ -25,7 +25,8 @@ class Wish(NamedTuple):
 def unwanted(table: str, manifest: Manifest) -> pl.Expr:
     """Rows to remove, and to keep out when their transcript is read again."""
     retention = load_config().retention
-    kept = next((keep for name, keep in retention.keep.items() if name == table), None)
+    rule = "turns" if table == "placements" else table  # a placement goes with its turn
+    kept = next((keep for name, keep in retention.keep.items() if name == rule), None)
     by_source = {source: _cutoff(keep) for source, keep in retention.keep_by_source.items()}
     cutoff = pl.lit(_cutoff(kept))
     if by_source:
@@ -52,7 +53,7 @@ def _before(at: int | pl.Expr) -> pl.Expr:
 
 
 def prune(lake: Lake, manifest: Manifest) -> dict[str, int]:
-    return {table: delete(lake, table, unwanted(table, manifest)) for table in TABLES}
+    return {table: delete(lake, table, unwanted(table, manifest)) for table in LAKE_TABLES}
 
 
 def _widened(manifest: Manifest, wish: Wish) -> Manifest:
@@ -67,7 +68,7 @@ def _widened(manifest: Manifest, wish: Wish) -> Manifest:
 def would_forget(lake: Lake, wish: Wish) -> dict[str, int]:
     manifest = _widened(lake.manifest() or new_manifest(), wish)
     with naming_damage(lake):
-        return {table: count(lake, table, unwanted(table, manifest)) for table in TABLES}
+        return {table: count(lake, table, unwanted(table, manifest)) for table in LAKE_TABLES}
 
 
 def forget(lake: Lake, wish: Wish, actor: str) -> dict[str, int]:
@@ -77,6 +78,7 @@ def forget(lake: Lake, wish: Wish, actor: str) -> dict[str, int]:
         lake.save(manifest)
         removed = prune(lake, manifest)
         cursors.save(lake)
+        lake.git_cursors.unlink(missing_ok=True)  # they name repositories
     drop_results(lake)
     start_in_background()  # to make them again from what is left
     target = f"before {wish.before.isoformat()}" if wish.before else str(wish.folder)

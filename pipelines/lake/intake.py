@@ -24,9 +24,9 @@ class Intake:
     """One pass over the files that have something new. Polars loads only once rows arrive."""
 
     def __init__(
-        self, lake: Lake, manifest: Manifest, files: list[File], *, activity: bool
+        self, lake: Lake, manifest: Manifest, cursors: Cursors, files: list[File], *, activity: bool
     ) -> None:
-        self.lake, self.manifest, self.cursors = lake, manifest, Cursors.load(lake)
+        self.lake, self.manifest, self.cursors = lake, manifest, cursors
         self.wanted = Wanted(activity, manifest.key)
         self.starts = self.cursors.due(files, activity=activity)
         due = sorted(self.starts, key=lambda file: file.changed_ns)  # a round meets few months

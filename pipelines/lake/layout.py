@@ -41,6 +41,10 @@ class Lake:
     def drafts(self) -> Path:
         return self.state / "drafts"
 
+    @property
+    def git_cursors(self) -> Path:
+        return self.state / "git-cursors"
+
     def partition(self, table: str, month: str) -> Path:
         return self.root / table / f"month={month}" / "rows.parquet"
 

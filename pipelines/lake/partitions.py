@@ -12,7 +12,8 @@ from ...settings.clock import Window
 from ...settings.files import write_file
 from ...transforms.identity import merged
 from ..frames import id_column, schema
-from ..readers.rows import TABLES
+from ..readers.rows import LAKE_TABLES
+from .git_tables import GIT_SCHEMAS
 from .layout import DamagedLake, Lake
 
 UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
@@ -24,10 +25,11 @@ def scan(lake: Lake, table: str, months: Iterable[str], handles: ExitStack) -> p
     for month in months:
         with suppress(FileNotFoundError):
             files.append(handles.enter_context(lake.partition(table, month).open("rb")))
+    columns = GIT_SCHEMAS.get(table) or schema(table)
     if not files:
-        return pl.LazyFrame(schema=schema(table))
+        return pl.LazyFrame(schema=columns)
     return pl.scan_parquet(
-        list(files), schema=schema(table), missing_columns="insert", extra_columns="ignore"
+        list(files), schema=columns, missing_columns="insert", extra_columns="ignore"
     )
 
 
@@ -121,7 +123,7 @@ def _write(
 
 
 def damaged(lake: Lake) -> Generator[Path]:
-    for table in TABLES:
+    for table in LAKE_TABLES:
         for month in lake.months(table):
             try:
                 read(lake, table, [month])

@@ -18,6 +18,7 @@ from ..readers.blocks import text_of
 from ..readers.registry import stored_sources
 from ..readers.rows import millis
 from ..tables import not_understood
+from .cursors import Cursors, key_of
 from .intake import Intake
 from .layout import Lake, configured_lake
 
@@ -59,7 +60,7 @@ def cannot_store(lake: Lake, error: OSError) -> str:
 def _refresh(lake: Lake, on_progress: OnProgress | None) -> Refreshed:
     files, faults = find_files(stored_sources())
     manifest = lake.begin()
-    intake = Intake(lake, manifest, files, activity=True)
+    intake = Intake(lake, manifest, Cursors.load(lake), files, activity=True)
     with reading(intake.jobs, intake.wanted, on_progress) as batches:
         from .forgetting import prune
         from .partitions import naming_damage
@@ -69,7 +70,7 @@ def _refresh(lake: Lake, on_progress: OnProgress | None) -> Refreshed:
                 intake.store(extract)
             removed = prune(lake, manifest)
     cursors = intake.cursors
-    present = {os.fsencode(file.path) for file in files}
+    present = set(map(key_of, files))
     cursors.files = {
         path: c for path, c in cursors.files.items() if path in present or os.path.exists(path)
     }

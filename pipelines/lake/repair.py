@@ -12,7 +12,7 @@ from ...settings import clock
 from ...settings.files import private_folder
 from ...transforms.contracts.base import contract_of
 from ..frames import id_column
-from ..readers.rows import TABLES
+from ..readers.rows import LAKE_TABLES
 from .layout import DamagedLake, Lake
 from .partitions import UNREADABLE, read, upsert
 
@@ -31,7 +31,7 @@ def repair(lake: Lake) -> list[Problem]:
             lake.manifest()
         except DamagedLake:
             problems.append(_restore_manifest(lake))
-        for table in TABLES:
+        for table in LAKE_TABLES:
             for month in lake.months(table):
                 problems += _check_partition(lake, table, month)
             problems += _merge_copies(lake, table)
@@ -84,4 +84,5 @@ def _set_aside(lake: Lake, path: Path, cause: str) -> Problem:
     stamp = f"{clock.now():%Y%m%dT%H%M%S}-{os.urandom(2).hex()}"
     moved = private_folder(lake.state / "damaged") / f"{stamp}-{name}.bad"
     path.rename(moved)
+    lake.git_cursors.unlink(missing_ok=True)
     return Problem(path, cause, moved)

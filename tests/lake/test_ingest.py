@@ -27,6 +27,7 @@ from lines import CLAUDE, CODEX, append, claude_reply, write
 from readers.reading import snapshot
 from support import CAPTURES, DAY, NOW, ROOT, install, read_home, tokenops, tokenops_json
 from tokenops.pipelines.demo.home import write_home
+from tokenops.pipelines.lake.answering import MANY_FILES
 from tokenops.pipelines.lake.layout import configured_lake
 from tokenops.pipelines.lake.refresh import refresh
 from tokenops.pipelines.readers import claude_code
@@ -348,3 +349,10 @@ def test_a_lake_of_format_1_opens_whole(home):
     rows = {table["name"]: table["rows"] for table in tokenops_json("lake", "status")["tables"]}
     for name in READ:
         assert rows[name] == len(pl.read_parquet(ROOT / "fixtures/lake-v1" / name)) > 0
+
+
+def test_a_report_finds_the_one_new_turn_among_many_files(home):
+    paths = [write(home / CLAUDE / f"{n}.jsonl", claude_reply(f"m{n}")) for n in range(MANY_FILES)]
+    refresh()
+    append(paths[7], claude_reply("new"))
+    assert tokenops_json("spend")["total"]["turns"] == MANY_FILES + 1
