@@ -76,17 +76,19 @@ def command_for(report: Report) -> Callable[..., None]:
             return
         if as_json and as_csv:
             raise UsageError("Give --json or --csv, not both.")
-        answer = partial(_answer, report, report.options(**options), demo or ctx.obj["demo"])
+        chosen = report.options(**options)
+        module = report.given(chosen).module
+        answer = partial(_answer, report, chosen, demo or ctx.obj["demo"])
 
         def draw(result: Any) -> None:
-            present(ctx, result, report.module, as_json, "never" if no_color else color)
+            present(ctx, result, module, as_json, "never" if no_color else color)
 
         if watch:
             from .watch import keep_drawing
 
             keep_drawing(answer, draw, every, screen=not as_json)
         elif as_csv:
-            print_csv(import_module(f"..reports.{report.module}", __package__), answer())
+            print_csv(import_module(f"..reports.{module}", __package__), answer())
         else:
             draw(answer())
 

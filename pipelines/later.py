@@ -13,7 +13,8 @@ import polars as pl
 from ..settings import clock, paths
 from ..settings.config import config_path, load_config
 from ..settings.files import replacing
-from . import budgets
+from . import budgets, waste
+from .git.inputs import place_turns
 from .lake.cursors import is_today
 from .lake.layout import Lake, configured_lake
 from .lake.partitions import UNREADABLE, months_in, scan
@@ -58,6 +59,8 @@ JOBS: list[Job] = [
     Job("cheaper_plans", 30),
     Job("session_findings", 7, lasts=timedelta(hours=3)),
     Job("spend_bands", 35, _spend_bands),
+    Job(waste.STAGE, waste.DAYS, waste.weekly_findings, lasts=timedelta(days=1)),
+    Job("commits", 35, place_turns),
     Job("guard_snapshot", 0, lambda _: renew_snapshot()),
 ]
 

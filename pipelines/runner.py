@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 import polars as pl
 
+from ..settings import clock
 from ..settings.clock import Window
 from ..settings.sources import OPT_IN_SOURCES
 from .inputs import INPUTS
@@ -29,6 +30,8 @@ STAGE_MODULES = (
     "episodes",
     "dx",
     "habits",
+    "story",
+    "wording",
     "windows",
     "plan_use",
     "window_size",
@@ -39,7 +42,15 @@ STAGE_MODULES = (
     "anomalies",
     "findings",
     "records",
+    "placing",
+    "pulls",
+    "commit_spend",
     "outcomes",
+    "units",
+    "scorecard",
+    "tasks",
+    "waste_classes",
+    "waste",
 )
 
 
@@ -66,12 +77,13 @@ class Run:
 
     def __init__(self, tables: Mapping[str, pl.LazyFrame], window: Window, **given: Any) -> None:
         self._tables, self._given, self.window = tables, given, window
-        inside = pl.col("time").is_between(window.since, window.until, closed="left")
+        closed = "both" if window.until == clock.now() else "left"  # a pinned clock stands still
+        inside = pl.col("time").is_between(window.since, window.until, closed=closed)
         self._made: dict[str, Any] = {name: rows.filter(inside) for name, rows in tables.items()}
         hidden = OPT_IN_SOURCES.difference(given.get("included_sources", ()))
         if hidden and "turns" in tables:
             self._made["turns"] = self._made["turns"].filter(~pl.col("source").is_in(hidden))
-        self._made |= {"window": window, **given}
+        self._made |= {"window": window, "uncut": tables, **given}
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._made:

@@ -28,6 +28,8 @@ class Context:
 def answer(
     report: Report, options: Any, *, demo: bool = False, on_progress: "OnProgress | None" = None
 ) -> Any:
+    report = report.given(options)
+
     def build(*context: Context) -> Any:
         return import_module(f".{report.module}", __package__).build(options, *context)
 

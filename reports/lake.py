@@ -8,7 +8,7 @@ from ..pipelines.lake.cursors import Cursors
 from ..pipelines.lake.layout import Lake, configured_lake
 from ..pipelines.lake.partitions import naming_damage, span
 from ..pipelines.readers.registry import stored_sources
-from ..pipelines.readers.rows import TABLES
+from ..pipelines.readers.rows import LAKE_TABLES
 from ..settings.config import load_config
 from ..settings.paths import tilde
 from .options import NoOptions
@@ -44,7 +44,7 @@ def build(options: NoOptions) -> LakeStatus:
     manifest, cursors = lake.manifest(), Cursors.load(lake)
     files, faults = find_files(stored_sources())
     with naming_damage(lake):
-        tables = [Table(name, _size(lake, name), *span(lake, name)) for name in TABLES]
+        tables = [Table(name, _size(lake, name), *span(lake, name)) for name in LAKE_TABLES]
     return LakeStatus(
         tilde(lake.root),
         load_config().storage.enabled,

@@ -5,7 +5,8 @@ from datetime import timedelta
 from typing import Annotated
 
 from ..settings import clock
-from ..settings.cuts import CUTS, HISTORY_DAYS
+from ..settings.commits import NEXT_COMMIT
+from ..settings.cuts import BY_COMMIT, HISTORY_DAYS, KEYS, PERIODS
 from ..settings.errors import UsageError
 from ..settings.sources import OPT_IN_SOURCES
 from .glance_options import recent
@@ -65,7 +66,7 @@ class SqlOptions:
 
 @dataclass(frozen=True, slots=True)
 class SpendOptions:
-    by: Annotated[str, f"What to add up by: {', '.join(CUTS)}."] = "model"
+    by: Annotated[str, f"What to add up by: {', '.join(KEYS)}."] = "model"
     since: Annotated[
         str | None, "Start, such as 24h, 2026-03-15, all, window or plan-week. Default: 7d."
     ] = None
@@ -78,8 +79,8 @@ class SpendOptions:
     forecast_days: Annotated[int | None, "How many days to forecast. Default: 7."] = None
 
     def __post_init__(self) -> None:
-        if self.cut_name() not in CUTS:
-            raise UsageError(f"--by is {self.by!r}. Give one of: {', '.join(CUTS)}.")
+        if self.cut_name() not in KEYS:
+            raise UsageError(f"--by is {self.by!r}. Give one of: {', '.join(KEYS)}.")
         if not 0 <= self.most_rows() <= MOST_ROWS:
             raise UsageError(f"--top is {self.top}. Give a number of rows, or 0 for all.")
         if self.forecast_days is not None and not 1 <= self.forecast_days <= MOST_FORECAST_DAYS:
@@ -94,6 +95,8 @@ class SpendOptions:
             raise UsageError(f"--session is {self.session!r}. Give an id, or the start of one.")
         if self.session and self.days_ahead():
             raise UsageError("A forecast is of all sessions. Give --session or --forecast.")
+        if self.by_commit() and self.days_ahead():
+            raise UsageError("A forecast is by day. Give --by commit or --forecast.")
         if self.plan_window() and self.until is not None:
             raise UsageError(f"--since {self.since} runs until now. Leave out --until.")
 
@@ -105,8 +108,11 @@ class SpendOptions:
     def cut_name(self) -> str:
         return self.by.lower().replace("-", "_")
 
+    def by_commit(self) -> bool:
+        return self.cut_name() == BY_COMMIT
+
     def most_rows(self) -> int:
-        usual = 0 if CUTS[self.cut_name()].period else 5
+        usual = 0 if self.cut_name() in PERIODS else 5
         return usual if self.top is None else self.top
 
     def sources(self) -> set[str]:
@@ -119,7 +125,7 @@ class SpendOptions:
         """None when it is the system's and no day is needed, as naming that one takes time."""
         from ..settings import config, periods
 
-        if self.tz is not None or self.days_ahead() or CUTS[self.cut_name()].period:
+        if self.tz is not None or self.days_ahead() or self.cut_name() in PERIODS:
             return periods.zone(self.tz).key
         return (named := config.load_config().timezone) and str(named)
 
@@ -131,6 +137,9 @@ class SpendOptions:
     def window(self) -> clock.Window:
         """All that must be read: the period, and a forecast's history."""
         period, now = recent() if self.plan_window() else self.period(), clock.now()
+        if self.by_commit():  # the evidence for a turn may lie just outside the period
+            since, until = max(period.since, now - timedelta(MOST_DAYS)), min(period.until, now)
+            return clock.Window(since - NEXT_COMMIT, max(period.until, until + NEXT_COMMIT))
         if not self.days_ahead():
             return period
         history = now - timedelta(HISTORY_DAYS + 2)  # today, and a change of clocks

@@ -1,8 +1,9 @@
 """Every report, declared once. The command line takes its options and JSON from here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from ..settings.commits import COMMIT_TABLES
 from .advise_options import AdviseOptions
 from .budget_options import BudgetOptions
 from .glance_options import GlanceOptions, HeadroomOptions
@@ -18,6 +19,9 @@ from .options import (
     SqlOptions,
 )
 from .plan_options import CatalogOptions, PlanOptions
+from .scorecard_options import ScorecardOptions, TaskOptions, UnitsOptions
+from .story_options import PromptsOptions, RepliesOptions, StoryOptions
+from .waste_options import WasteOptions
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,12 @@ class Report:
     stored: bool = True  # False to read the transcripts, and leave the lake alone
     without_lake: tuple[str, ...] = ()  # more tables, to work out what a refresh would have stored
     live: bool = False  # whether it has --watch
+
+    def given(self, options: Any) -> "Report":
+        """`spend --by commit` shares its options with `spend`, but has a result of its own."""
+        if isinstance(options, SpendOptions) and options.by_commit():
+            return replace(self, module="commits", tables=(*COMMIT_TABLES, "readings"))
+        return self
 
 
 ACTIVITY = ("turns", "steps", "instructions", "marks")
@@ -63,12 +73,34 @@ REPORTS = (
     ),
     Report(
         "spend",
-        "Add up tokens, API value and billed money by model, day, session, repo or tag.",
+        "Add up tokens, API value and billed money by model, day, session, commit or tag.",
         SpendOptions,
         "spend",
         ("turns", "readings"),
         csv=True,
     ),
+    Report(
+        "spend waste",
+        "Show how much usage was avoidable, class by class.",
+        WasteOptions,
+        "waste",
+        (*ACTIVITY, "readings", "events", "decisions"),
+    ),
+    Report(
+        "spend units",
+        "Show the cost of a commit, a merged pull request and an outcome.",
+        UnitsOptions,
+        "units",
+        (*COMMIT_TABLES, "readings", "events"),
+    ),
+    Report(
+        "scorecard",
+        "Grade eight KPIs, and set them against your own four weeks before.",
+        ScorecardOptions,
+        "scorecard",
+        (*COMMIT_TABLES, "readings", "events"),
+    ),
+    Report("task list", "List the tasks you marked, and what each used.", TaskOptions, "tasks"),
     Report(
         "budget list",
         "Show how much of each budget is used, and where it is heading.",
@@ -77,6 +109,9 @@ REPORTS = (
         ("turns", "readings"),
     ),
     Report("dx", "Grade what your sessions are like to work with.", DxOptions, "dx", ACTIVITY),
+    Report("story", "Tell your work back, one task at a time.", StoryOptions, "story", ACTIVITY),
+    Report("coach prompts", "Find what to change in your prompts.", PromptsOptions, "prompts", ACTIVITY),
+    Report("coach replies", "Measure how wordy the replies are.", RepliesOptions, "replies", ("turns",)),
     Report(
         "sql",
         "Query every table and stage with read-only SQL.",
@@ -92,7 +127,13 @@ REPORTS = (
         "advise",
         ("turns", "readings"),
     ),
-    Report("plan list", "Show the plans in force.", PlanOptions, "plan_list", ("readings",)),
+    Report(
+        "plan list",
+        "Show the plans in force, and what is left of each.",
+        PlanOptions,
+        "plan_list",
+        ("turns", "readings"),
+    ),
     Report("plan catalog", "List the plans and their prices.", CatalogOptions, "plan_catalog"),
     Report("plan history", "List every switch of plan.", PlanOptions, "plan_history", ("readings",)),
     Report("pricing show", "Show each rate and its source.", PricingShowOptions, "pricing_show"),

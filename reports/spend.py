@@ -17,6 +17,7 @@ from ..settings.errors import UsageError
 from .answer import Context
 from .options import SpendOptions
 from .plan_period import WhoseWindow, in_plan_window
+from .private import Private
 from .usage import Usage
 from .words import count
 
@@ -32,13 +33,13 @@ class Figures(Usage):
 
 @dataclass(frozen=True, slots=True)
 class Row(Figures):
-    key: str | None
+    key: Private[str | None]  # by repo, it can be a directory
     # A cut's details. Those it does not have stay out of the JSON.
     harness: str | UnsetType | None = UNSET
     session_id: str | UnsetType | None = UNSET
-    repo: str | UnsetType | None = UNSET
+    repo: Private[str | UnsetType | None] = UNSET
     opened_at: datetime | UnsetType | None = UNSET
-    title: str | UnsetType | None = UNSET  # prompt text
+    title: Private[str | UnsetType | None] = UNSET
     sessions: int | UnsetType = UNSET
 
 
@@ -139,7 +140,7 @@ def build(options: SpendOptions, context: Context) -> Spend:
         run = everything.varied(options.period()) if options.days_ahead() else everything
     session = None
     if options.session is not None:
-        session, run = _one_session(run, options.session.strip(), options)
+        session, run = one_session(run, options.session.strip(), options)
     run, planned = _after_one_pass(run)
     plans = run.rows("plan_fees", PlanFee) if planned and not session else []
     currency, rate_warnings = exchange_rate(load_config().money)
@@ -185,7 +186,7 @@ def _after_one_pass(run: Run) -> tuple[Run, bool]:
     return run, True
 
 
-def _one_session(run: Run, prefix: str, options: SpendOptions) -> tuple[str, Run]:
+def one_session(run: Run, prefix: str, options: SpendOptions) -> tuple[str, Run]:
     found = run.varied(session_prefix=prefix)["matching_sessions"].collect()
     if found.is_empty():
         where = " in this window" if options.since or options.until else ""

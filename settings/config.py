@@ -14,7 +14,9 @@ from .errors import UsageError
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
 
 PREFIX = "TOKENOPS_"
-Table = Literal["turns", "steps", "instructions", "marks", "readings", "events", "decisions"]
+Table = Literal[
+    "turns", "commits", "steps", "instructions", "marks", "readings", "events", "decisions"
+]
 Harness = Literal["claude-code", "codex", "opencode", "gemini-cli", "pi"]
 LimitWindow = Literal["monthly", "weekly", "daily"]
 Tag = Annotated[str, Meta(max_length=64)]

@@ -37,3 +37,6 @@ CUTS = {
     "client": _tag("client"),
     "cost_center": _tag("cost_center"),
 }
+BY_COMMIT = "commit"  # no column of a turn, so it has a report of its own
+KEYS = (*CUTS, BY_COMMIT)
+PERIODS = tuple(name for name, cut in CUTS.items() if cut.period)

@@ -10,7 +10,9 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from ...settings import clock, periods
+from ..readers.rows import millis
 from . import claude_code, codex, gemini_cli, opencode, pi, plans
+from .history import recording
 from .material import PROJECTS, PROSE
 from .runaway import runaway
 from .timetable import sessions, shifts
@@ -50,7 +52,13 @@ def _write_demo(home: Path) -> None:
     now = clock.now().astimezone(periods.zone())
     work = [runaway(Random("runaway"), now, home / "code")]
     claude_code.write(home, work[0])
-    write_home(home, codex_allowances=codex.ROOMY_ALLOWANCES, on_work=work.extend)
+    with recording(home / "code", millis(now)) as history:
+
+        def on_work(shift: list[Session]) -> None:
+            work.extend(shift)
+            history.add(shift)
+
+        write_home(home, codex_allowances=codex.ROOMY_ALLOWANCES, on_work=on_work)
     plans.write(work, now)
 
 

@@ -49,7 +49,10 @@ def upsert(lake: Lake, table: str, fresh: pl.DataFrame, superseded: pl.Expr | No
         return 0
     months = months_touched(lake, table, fresh, superseded)
     stored = read(lake, table, months)
-    rows = merged(stored, fresh, id_column(table), superseded)
+    if table in GIT_SCHEMAS:
+        rows = pl.concat([stored, fresh]).unique(id_column(table), keep="last")
+    else:
+        rows = merged(stored, fresh, id_column(table), superseded)
     before, after = _by_month(stored), _by_month(rows)
     # A row only ever moves to an earlier time, so this order adds it before it removes it.
     for month in months:

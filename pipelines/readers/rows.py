@@ -150,6 +150,7 @@ TABLES: dict[str, type[Row]] = {
     "events": Event,
     "decisions": Decision,
 }
+LAKE_TABLES = (*TABLES, "commits", "placements")  # the last two come from repositories
 USAGE_TABLES = ("turns", "readings", "events", "decisions")
 
 
@@ -161,6 +162,7 @@ class Rows:
         self.since = since  # rows before this time are not needed
         self._hash = blake2b(digest_size=8, key=key)
         self.on_prompt: Callable[[Instruction, str], None] | None = None  # is shown the text
+        self.on_reply: Callable[[str, int, int, str], None] | None = None  # id, time, scope, text
         self.turns: dict[str, Turn] = {}
         self.steps: dict[str, Step] = {}
         self.instructions: dict[str, Instruction] = {}

@@ -25,7 +25,7 @@ METHODS = {"holt": "Holt's method", "linear": "a straight line"}
 
 
 def view(result: Spend) -> Iterator[RenderableType]:
-    yield title(f"Spend by {result.by.replace('_', ' ')}", _span(result))
+    yield title(f"Spend by {result.by.replace('_', ' ')}", span(result.window, result.timezone))
     if result.session:
         yield f"Session {result.session}"
     if whose := result.plan_window:
@@ -55,10 +55,11 @@ def _local(moment: datetime, result: Spend) -> datetime:
     return moment.astimezone(ZoneInfo(result.timezone) if result.timezone else None)
 
 
-def _span(result: Spend) -> str:
-    since, until = result.window.since, _local(result.window.until, result)
-    start = "all" if since <= EPOCH else f"{_local(since, result):%Y-%m-%d %H:%M}"
-    return f"{start} to {until:%Y-%m-%d %H:%M} {result.timezone or until.tzname()}"
+def span(window: clock.Window, timezone: str | None) -> str:
+    zone = ZoneInfo(timezone) if timezone else None
+    until = window.until.astimezone(zone)
+    start = "all" if window.since <= EPOCH else f"{window.since.astimezone(zone):%Y-%m-%d %H:%M}"
+    return f"{start} to {until:%Y-%m-%d %H:%M} {timezone or until.tzname()}"
 
 
 def _table(result: Spend) -> Table:
