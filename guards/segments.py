@@ -2,6 +2,7 @@
 
 import time
 
+from ..settings.risk import HIGH_PERCENT, MEDIUM_PERCENT
 from .limits import is_over
 from .payload import field, moment, number, text
 
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
     from .limits import Figure
 
 BOLD, DIM, RED, GREEN, AMBER = 1, 2, 31, 32, 33  # the terminal's own, which suit its background
-AMBER_FROM, RED_FROM = 60, 80  # percent used
 NAMES = {"five_hour": "5h", "seven_day": "wk", "spend_limit": "spend"}
 CELLS = 6
 DAY = 86_400
@@ -28,7 +28,8 @@ class Style:
         return f"\x1b[{code}m{words}\x1b[0m" if self.colour else words
 
     def by_use(self, words: str, used: float) -> str:
-        return self.paint(words, GREEN if used < AMBER_FROM else AMBER if used < RED_FROM else RED)
+        colour = GREEN if used < MEDIUM_PERCENT else AMBER if used < HIGH_PERCENT else RED
+        return self.paint(words, colour)
 
     def join(self, *segments: str | None) -> str:
         return self.paint(" · ", DIM).join(filter(None, segments))

@@ -10,6 +10,7 @@ from . import dx
 from .answer import Context
 from .findings import Finding, worded
 from .options import CheckupOptions
+from .private import Private
 from .usage import Usage
 
 PRICED = (
@@ -31,7 +32,7 @@ class ModelUsage(Usage):
 
 @dataclass(frozen=True, slots=True)
 class InstructionFile:
-    path: str
+    path: Private[str]
     tokens: int
     turns: int
     share_percent: float
@@ -47,7 +48,7 @@ class Checkup:
     instruction_files: list[InstructionFile]
     warnings: list[str]
     transcripts: int  # of any age
-    looked_in: dict[str, list[str]]
+    looked_in: Private[dict[str, list[str]]]
     demo: bool
 
 

@@ -9,7 +9,8 @@ import polars as pl
 
 from ..settings.budgets import Budget, Limit, Period, days_of
 from ..settings.cuts import HISTORY_DAYS
-from .holt import FEWEST_POINTS, fit
+from ..settings.forecast import FEWEST_POINTS
+from .holt import fit
 from .local_days import local_period
 from .measures import TOKENS, finding
 

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from .measures import BYTES_PER_TOKEN, CONTEXT
+from ..settings.findings import BYTES_PER_TOKEN
+from .measures import CONTEXT
 
 FLAGSHIP_NAMES = r"opus|fable|mythos"
 LESSER_NAMES = r"sonnet|haiku|flash|\bmini\b|nano|luna|terra"

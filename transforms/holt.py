@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from math import sqrt
 from typing import Literal, NamedTuple
 
-LEVEL_SMOOTHING = 0.6
-TREND_SMOOTHING = 0.3
-BAND_SIGMAS = 1.96
-FEWEST_POINTS = 2
-FEWEST_FOR_HOLT = 4
+from ..settings.forecast import (
+    BAND_SIGMAS,
+    FEWEST_FOR_HOLT,
+    FEWEST_POINTS,
+    LEVEL_SMOOTHING,
+    TREND_SMOOTHING,
+)
 
 
 class Fit(NamedTuple):

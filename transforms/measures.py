@@ -2,7 +2,6 @@
 
 import polars as pl
 
-BYTES_PER_TOKEN = 4
 TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 TOKENS = pl.sum_horizontal(TOKEN_COLUMNS)
 CONTEXT = pl.col("input_tokens") + pl.col("cache_read_tokens") + pl.col("cache_write_tokens")

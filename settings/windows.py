@@ -1,0 +1,8 @@
+"""When a window has reset or is running out, and the days that a plan's card covers."""
+
+DROP_POINTS = 5  # less is two sessions answered out of order
+EVEN_POINTS = 5
+EARLY_PERCENT = 10
+
+USE_DAYS = 7
+COST_DAYS = 30
