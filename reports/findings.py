@@ -11,6 +11,7 @@ from .advise_words import advice_words
 from .anomaly_words import unusual_day
 from .budget_words import budget_words
 from .plan_findings import followed
+from .waste_words import waste_words
 from .window_words import GLANCE_WORDS
 from .words import count, tokens
 
@@ -80,6 +81,7 @@ WORDS: dict[str, Callable[[Figures], Words]] = {
     "anomaly": lambda figures: Words(*unusual_day(figures)),
     "plan-advice": advice_words,
     "budget": budget_words,
+    "waste": waste_words,
 }
 
 
