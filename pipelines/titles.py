@@ -76,7 +76,7 @@ def _read_titles(
         _, session_id, opened_at, *_ = list(rows.scopes)[prompt.scope]
         if session_id in wanted:
             titles = copied if prompt.at + DISORDER_MS < (opened_at or 0) else own
-            titles.setdefault(session_id, _title(text))
+            titles.setdefault(session_id, title_of(text))
         if wanted <= own.keys():
             raise AllFoundError
 
@@ -85,6 +85,6 @@ def _read_titles(
         AGENTS[file.harness].read(rows, Position())
 
 
-def _title(prompt: str) -> str:
+def title_of(prompt: str) -> str:
     line = " ".join(prompt.splitlines()[0].split())
     return line if len(line) <= MOST_CHARS else line[: MOST_CHARS - 1].rstrip() + "…"

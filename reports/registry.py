@@ -6,6 +6,7 @@ from typing import Any
 from ..settings.commits import COMMIT_TABLES
 from .advise_options import AdviseOptions
 from .budget_options import BudgetOptions
+from .explain_options import ExplainOptions
 from .glance_options import GlanceOptions, HeadroomOptions
 from .options import (
     AuditOptions,
@@ -110,8 +111,20 @@ REPORTS = (
     ),
     Report("dx", "Grade what your sessions are like to work with.", DxOptions, "dx", ACTIVITY),
     Report("story", "Tell your work back, one task at a time.", StoryOptions, "story", ACTIVITY),
-    Report("coach prompts", "Find what to change in your prompts.", PromptsOptions, "prompts", ACTIVITY),
-    Report("coach replies", "Measure how wordy the replies are.", RepliesOptions, "replies", ("turns",)),
+    Report(
+        "coach prompts",
+        "Find what to change in your prompts.",
+        PromptsOptions,
+        "prompts",
+        ACTIVITY,
+    ),
+    Report(
+        "coach replies",
+        "Measure how wordy the replies are.",
+        RepliesOptions,
+        "replies",
+        ("turns",),
+    ),
     Report(
         "sql",
         "Query every table and stage with read-only SQL.",
@@ -144,6 +157,7 @@ REPORTS = (
         "audit", "List the changes made to settings and data.", AuditOptions, "audit", ("events",)
     ),
     Report("events", "Count what TokenOps did or noticed.", EventsOptions, "events", ("events",)),
+    Report("explain", "Say what a figure means, or list them all.", ExplainOptions, "explain"),
     Report("config show", "Print the settings in force, secrets masked.", NoOptions, "config"),
     Report("pipeline", "Print the stages and what each is made from.", NoOptions, "pipeline"),
     Report("version", "Print the version, commit and build date.", NoOptions, "version"),

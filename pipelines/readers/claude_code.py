@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 
 from ...settings import paths
-from .agent import Agent
+from .agent import Agent, Position
 from .claude_code_format import Attachment, Block, Line, Message, Response, Usage, UsageLine
 from .lines import LineReader, decoder, file_stem
 from .prompts import add_prompt
@@ -247,6 +247,16 @@ class SideCalls(Transcript):
     needles = (*Transcript.needles, b'"model_call"')
 
 
+class Replies(Transcript):
+    needles = (b'"text"',)
+
+
+def read(rows: Rows, start: Position) -> Position:
+    if rows.path.endswith(".record"):
+        return SideCalls.read(rows, start)
+    return (Replies if rows.on_reply else Transcript).read(rows, start)
+
+
 def _said(content: str | list[Block] | None) -> str:
     return content if isinstance(content, str) else "\n".join(b.text or "" for b in content or ())
 
@@ -261,7 +271,5 @@ AGENT = Agent(
     source="claude-code-jsonl",
     roots=lambda: [paths.claude_dir() / "projects"],
     pattern=r"\.jsonl(\.record)?$",
-    read=lambda rows, start: (SideCalls if rows.path.endswith(".record") else Transcript).read(
-        rows, start
-    ),
+    read=read,
 )

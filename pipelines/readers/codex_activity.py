@@ -15,6 +15,7 @@ from .salvage import REFUSED
 from .tools import add_call, finish
 
 FAILED = re.compile(rb'(?:Exit code: |exited with code |exit_code\\?": ?)-?[1-9]')
+COMPACTED = "Compact task completed"  # the client says so in the agent's name
 OUTCOMES = {"completed": "ok", "failed": "error", "declined": "denied"}
 
 
@@ -34,6 +35,8 @@ class ActivityReader(LineReader):
                 self._item(event.item, at, rows)
             case "user_message", _ if isinstance(event.message, str):
                 self._prompt(event.message, at, rows)
+            case "agent_message", _ if rows.on_reply and isinstance(event.message, str):
+                self._reply(event.message, at, rows)
             case "response_item", _ if event.call_id and not self.has_items:
                 self._older_call(event.call_id, event, at, rows)
             case "compacted", _:
@@ -53,13 +56,18 @@ class ActivityReader(LineReader):
             # By the second, as some versions write a prompt both as an event and as an item.
             add_prompt(rows, self._id(at // 1000, len(text)), at, self.scope(rows), text)
 
+    def _reply(self, text: str, at: int, rows: Rows) -> None:
+        if rows.on_reply and text != COMPACTED:  # by the second, as a prompt is
+            rows.on_reply(self._id(at // 1000, text), at, self.scope(rows), text)
+
     def _item(self, item: Item, at: int, rows: Rows) -> None:
         arguments: Any
         match item.type:
             case "UserMessage" if isinstance(item.content, list):
                 self.has_items = True
-                parts = (part.get("text") for part in item.content if isinstance(part, dict))
-                return self._prompt("\n".join(p for p in parts if isinstance(p, str)), at, rows)
+                return self._prompt(_text(item.content), at, rows)
+            case "AgentMessage" if rows.on_reply and isinstance(item.content, list):
+                return self._reply(_text(item.content), at, rows)
             case "CommandExecution":
                 workdir = re.sub(r"^file://(/(?=\w:))?", "", unquote(item.cwd or ""))
                 tool, arguments = "shell", {"command": item.command, "workdir": workdir}
@@ -92,3 +100,8 @@ class ActivityReader(LineReader):
         self.expect(
             call_id, add_call(rows, step_id, at, scope, None, event.name, arguments, self.directory)
         )
+
+
+def _text(content: list[Any]) -> str:
+    parts = (part.get("text") for part in content if isinstance(part, dict))
+    return "\n".join(part for part in parts if isinstance(part, str))

@@ -49,6 +49,7 @@ class UsageLine(Update, gc=False):
 
 class Part(Struct, gc=False):
     text: str | None = None
+    thought: Any = None
 
 
 class Call(Struct, gc=False):
@@ -141,6 +142,8 @@ class Chat(LineReader):
         if line.type == "user" and not self.subagent_id:
             self.last_prompt = (line_id, at)
             add_prompt(rows, line_id, at, scope, text)
+        elif rows.on_reply and line.type == "gemini" and (line.model or line.tokens):
+            rows.on_reply(line_id, at, scope, text)
         elif line.type == "info" and text.startswith("Request cancelled"):
             rows.add_mark(Mark(line_id, at, scope, "interrupt"))
         elif line.type == "gemini" and isinstance(line.content, list) and not line.model:
@@ -155,7 +158,9 @@ class Chat(LineReader):
 def _text(said: str | Part | list[str | Part] | None) -> str:
     if isinstance(said, list):
         return "".join(map(_text, said))
-    return (said.text if isinstance(said, Part) else said) or ""
+    if isinstance(said, Part):
+        return "" if said.thought else said.text or ""
+    return said or ""
 
 
 class Projects(Struct):

@@ -96,7 +96,7 @@ class LineReader(msgspec.Struct, dict=True):
                 take(record, rows)
 
     def shape(self, rows: Rows) -> msgspec.json.Decoder[Any]:
-        return self.everything if rows.activity else self.usage
+        return self.everything if rows.activity or rows.on_reply else self.usage
 
     def recover(self, line: bytes | memoryview, rows: Rows, *, finished: bool = True) -> None:
         before = rows.damaged

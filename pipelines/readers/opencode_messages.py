@@ -116,6 +116,8 @@ def add_message(
         return
     turn = _turn(message, at, scope, split_reasoning)
     rows.add_turn(turn)
+    if rows.on_reply and turn.purpose == "work":
+        rows.on_reply(turn.id, at, scope, "\n".join(p.text for p in parts if p.type == "text"))
     if turn.partial:
         rows.add_mark(Mark(content_id("interrupt", at), at, scope, "interrupt"))
     turn_id = turn.id if turn.id in rows.turns else None  # its counts, and so its id, come last

@@ -127,6 +127,8 @@ class Session(LineReader):
         if turn.partial:
             rows.add_mark(Mark(line_id, at, scope, "interrupt"))
         if isinstance(message, Message) and isinstance(message.content, list):
+            if rows.on_reply:
+                rows.on_reply(turn.id, at, scope, "\n".join(b.text or "" for b in message.content))
             for block in message.content:
                 if block.type == "toolCall" and block.id and block.name:
                     step_id = f"{turn.id}/{block.id}"

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from measure import Command, peak_megabytes, seconds
+from repositories import fifty_repositories
 from setup import ROOT, grown, install_peers, install_wheel, newest_tenth, scratch_home
 
 
@@ -142,6 +143,19 @@ def glance(bench):
     bench.forget("big")()
 
 
+def story(bench):
+    bench.ours("big", "refresh").run()
+    for report in ("story", "coach prompts", "coach replies"):
+        ours, beside = bench.ours("big", f"{report} --json"), bench.ours("big", "checkup --json")
+        bench.within(f"`{report}`, 7 days of 4 GB, ingested", ours, "`checkup`", beside, 1)
+
+
+def waste(bench):
+    bench.ours("big", "refresh").run()
+    ours, beside = bench.ours("big", "spend waste --json"), bench.ours("big", "spend --json")
+    bench.within("`spend waste`, 7 days of 4 GB, ingested", ours, "`spend`", beside, 1.5)
+
+
 def statusline(bench):
     given = json.loads((ROOT / "fixtures/payloads/claude-code/statusLine-plan.json").read_text())
     for window in given["rate_limits"].values():
@@ -164,7 +178,25 @@ def statusline(bench):
     bench.ours("big", "config unset timezone").run()
 
 
-GROUPS = {group.__name__: group for group in (start, statusline, checkup, spend, glance)}
+def commits(bench):
+    bench.homes["repos"] = home = fifty_repositories(scratch_home("repos"))
+    bench.ours("repos", "refresh").run()
+    plain, arguments = bench.ours("repos", "spend --json"), "spend --by commit --json"
+    assert json.loads(bench.ours("repos", arguments).output())["summary"]["placed_percent"] > 90
+    cases = {
+        "no ref moved": lambda: None,
+        "the largest moved": (home / "code/r0/.git/HEAD").touch,
+        "all 50 moved": (home / ".tokenops/lake/_state/git-cursors").unlink,
+    }
+    for name, before in cases.items():
+        what = f"`spend --by commit`, 50 repositories, {name}"
+        bench.within(what, bench.ours("repos", arguments, before=before), "`spend`", plain, 3)
+
+
+GROUPS = {
+    group.__name__: group
+    for group in (start, statusline, checkup, spend, commits, story, glance, waste)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
