@@ -1,0 +1,38 @@
+"""`task start` and `task done`."""
+
+from typing import Annotated
+
+import typer
+
+from .report_commands import JsonOption, present
+
+
+def start(
+    ctx: typer.Context,
+    title: Annotated[list[str], typer.Argument(help="What the task is.")],
+    as_json: JsonOption = False,
+) -> None:
+    from ..reports.tasks import row_of
+    from ..reports.words import count
+    from ..settings import tasks
+
+    others, task = tasks.open_tasks(), tasks.start(" ".join(title))
+    present(ctx, row_of(task, task.started_at), "task_mark", as_json)
+    if others:
+        still = f"{count(len(others), 'earlier task')} still open"
+        typer.echo(
+            f"warning: {still} will count the same turns; see `tokenops task list`.", err=True
+        )
+
+
+def done(
+    ctx: typer.Context,
+    task_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="Default: the open task started last.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    from ..reports.tasks import row_of
+    from ..settings import clock, tasks
+
+    present(ctx, row_of(tasks.finish(task_id), clock.now()), "task_mark", as_json)
