@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from ..settings.findings import (
+    FEWEST_LOOKUPS,
+    HEAVY_INSTRUCTIONS_PERCENT,
+    MANY_REREADS,
+    MOST_LOOKUPS_PERCENT,
+)
 from ..settings.grades import DX, FIX_FIRST
 from .measures import finding
 
 LEVELS = pl.Enum(["warn", "notice", "info"])
 LOST_SOURCES = ("unreadable", "unknown")
-MANY_REREADS = 50
-HEAVY_INSTRUCTIONS_PERCENT = 5
-FEWEST_LOOKUPS = 10
-MOST_LOOKUPS_PERCENT = 50
 
 
 def reread_findings(rereads: pl.LazyFrame, installed_hooks: frozenset[str]) -> pl.LazyFrame:
@@ -118,6 +120,7 @@ def findings(
     session_findings: pl.LazyFrame,
     plan_findings: pl.LazyFrame,
     advice_findings: pl.LazyFrame,
+    known_waste: pl.LazyFrame,
 ) -> pl.LazyFrame:
     """One row per finding, most urgent first, and within a level in the order of the parameters."""
     return _ranked(
@@ -128,6 +131,7 @@ def findings(
         session_findings,
         plan_findings,
         advice_findings,
+        known_waste,
     )
 
 
