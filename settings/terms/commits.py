@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from ..commits import BASES, CHANGE_CLASSES, LATE_COMMIT, NEXT_COMMIT, REASONS
+from ..commits import BASES, LATE_COMMIT, NEXT_COMMIT, REASONS
 from .base import Term
 
-term = partial(Term, area="commits", where=("spend --by commit",))
+term = partial(Term, area="commits", where=("spend --by commit", "spend units"))
 
 TERMS = (
     term(
-        name="cost per commit",
+        name="cost-per-commit",
         aliases=("spend by commit", "commits", "median_usd", "mean_usd"),
         short="The API value of the agent work that led to one of your commits.",
         what="The turns placed on a commit, at list prices. An amended or rebased commit is one.",
@@ -19,7 +19,12 @@ TERMS = (
     ),
     term(
         name="placed",
-        aliases=("placement", "placed_percent", *(b for b in BASES if b not in ("time", "branch"))),
+        aliases=(
+            "placement",
+            "placed_percent",
+            "guessed_turns",
+            *(b for b in BASES if b not in ("time", "branch")),
+        ),
         short="The share of the work that is on a commit, and the evidence for it.",
         what="The bases, strongest first: " + "; ".join(BASES.values()) + ".",
         how=f"An edit waits up to {LATE_COMMIT.days} days for a commit of its file. With no "
@@ -28,23 +33,11 @@ TERMS = (
         read="The last three bases are guesses by time, which sessions run side by side can fool.",
     ),
     term(
-        name="not placed",
-        aliases=("unplaced", *REASONS),
+        name="not-placed",
+        aliases=("unplaced", "why not the rest", *REASONS),
         short="Work that is on no commit, by reason.",
         what="The reasons: " + "; ".join(REASONS.values()) + ".",
         how="Every turn that is not placed has one reason, so the two add up to the total.",
         read="Recent work is placed once you commit it. Research may never lead to one.",
-    ),
-    term(
-        name="change class",
-        aliases=("change_class",),
-        short="The kind of change that a commit's subject declares.",
-        what="Its Conventional Commits type: "
-        + "; ".join(
-            f"{name} for {', '.join(kinds)}" for name, kinds in CHANGE_CLASSES.items() if kinds
-        )
-        + ".",
-        how="From the word before the colon, in any case. With none of these the class is other.",
-        read="It says what the author called the change, not what the diff does.",
     ),
 )

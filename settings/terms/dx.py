@@ -37,7 +37,7 @@ TERMS = (
         read="One with no answer (an API error, a usage limit, a prompt followed at once by "
         "another) is counted, but is in no median. It is in no share of instructions either, "
         "unless you interrupted it. N is the number of instructions behind a row.",
-        where=("dx", "checkup"),
+        where=("dx", "checkup", "coach prompts"),
     ),
     term(
         name="turns",
@@ -49,7 +49,7 @@ TERMS = (
         read="Each turn sends the whole context again, so many turns are slow and dear. They "
         "often mean that the agent had to search for what the prompt could have said.",
         grades=_bands("turns"),
-        where=("dx", "checkup", "spend"),
+        where=("dx", "checkup", "spend", "spend waste", "spend units", "task list"),
     ),
     term(
         name="wall-clock",

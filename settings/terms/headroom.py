@@ -17,7 +17,7 @@ TERMS = (
         how="The vendor's last figure, from Codex's transcripts or Claude Code's status line. "
         "What is left is rounded down.",
         read="It counts all use of the account, but is only as new as your last work here.",
-        where=("glance", "plan headroom", "statusline"),
+        where=("glance", "plan headroom", "plan list", "statusline"),
     ),
     term(
         name="resets",
