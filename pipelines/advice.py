@@ -3,6 +3,7 @@
 import polars as pl
 
 from ..settings.clock import last_days
+from ..transforms.measures import FINDINGS
 
 DAYS = 30
 STAGE = "cheaper_plans"
@@ -13,7 +14,7 @@ def known_advice(turns: pl.LazyFrame, readings: pl.LazyFrame) -> pl.LazyFrame:
     from .later import stored_or
     from .runner import Run
 
-    no_lake = pl.LazyFrame(schema=dict.fromkeys(("id", "kind", "level", "figures"), pl.String))
+    no_lake = pl.LazyFrame(schema=FINDINGS)
     if (found := stored_or(STAGE, no_lake)) is not no_lake:
         return found
     run = Run({"turns": turns, "readings": readings}, last_days(DAYS))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from ..settings.advice import FEWEST_METERED_DAYS, MOST_UNPRICED_SHARE
+from ..wiring.hooks import status_line_installed
 from .words import count, dollars, duration
 
 if TYPE_CHECKING:
@@ -49,6 +51,8 @@ def why_not(seat: Figures) -> str:
     if seat["family"] is None:
         return f"{seat['display'] or seat['plan']} is not modelled as a multiple of other tiers."
     source = READINGS_FROM.get(provider, "No client on this machine reports them.")
+    if provider == "anthropic" and status_line_installed():
+        source = "The status line is installed, and records them as you work."
     return f"There are no window readings to replay in these days. {source}"
 
 
@@ -66,9 +70,15 @@ def notes(span: Figures, options: list[Figures]) -> Iterator[str]:
             "you were on a plan with none. Lockouts marked + are a floor."
         )
     if span["api_equivalent_usd"] is None:
-        yield "No priced turn on this machine ran on the plan, so metered prices are unknown."
-    elif unpriced := span["unpriced_turns"]:
-        too_many = not any(each["acceptable"] for each in options if each["kind"] != "plan")
+        yield (
+            "Since the first reading, no priced turn on this machine ran on the plan, so metered "
+            "prices are unknown."
+        )
+        return
+    if span["days"] < FEWEST_METERED_DAYS:
+        yield f"Metered prices rest on under {FEWEST_METERED_DAYS} days: too few to recommend them."
+    if unpriced := span["unpriced_turns"]:
+        too_many = unpriced > MOST_UNPRICED_SHARE * span["turns"]
         left_out = f"Prices marked + leave out {unpriced:,} of {count(span['turns'], 'turn')}"
         yield f"{left_out}, with no known price{': too many to recommend them' * too_many}."
 

@@ -47,7 +47,7 @@ def _cause(f: Figures) -> tuple[str, str, str]:
             place = f" in {f['repository']}" if f["repository"] else ""
             return (
                 f"Likely cause: one {f['tool']} session{place} ({f['session'][:SESSION_CHARS]}) "
-                f"made {min(f['cause_percent'], 100):.0f}% of the rise",
+                f"made {f['cause_percent']:.0f}% of the rise",
                 "See whether it was stuck in a loop, and stop it if it still is.",
                 "session",
             )

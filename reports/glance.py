@@ -11,15 +11,23 @@ from ..pipelines.later import stored
 from ..pipelines.runner import Run
 from ..settings.clock import last_days
 from ..settings.config import load_config
-from ..transforms.headroom import ESTIMATES
-from ..transforms.plan_use import USE_DAYS
+from ..settings.windows import USE_DAYS
+from ..transforms.measures import FINDINGS
+from ..wiring.hooks import status_line_installed
 from .answer import Context
 from .findings import Finding, worded
 from .glance_options import GlanceOptions
-from .headroom import PlanHeadroom, Row, has_plan, keep_seats, seat_of, seat_rows
-from .window_words import label
-
-FINDINGS = pl.Schema(dict.fromkeys(("id", "kind", "level", "figures"), pl.String))
+from .headroom import (
+    PlanHeadroom,
+    Row,
+    has_plan,
+    keep_seats,
+    one_of_several,
+    seat_of,
+    seat_rows,
+    without_estimates,
+)
+from .window_words import ACCOUNT_CHARS, label
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +49,10 @@ class PlanUse:
 class Card(PlanHeadroom):
     today: Cost
     last_30_days: Cost
-    covered_turns: int  # this and the next two are of the 30 days
+    covered_turns: int  # this and the next three are of the 30 days
     metered_turns: int
-    billed_usd: float | None  # None while nothing says who pays
+    metered_unpriced_turns: int
+    billed_usd: float | None  # None while no turn's bill is known
     plan_use: PlanUse
 
 
@@ -85,10 +94,7 @@ class Glance:
 
 def build(options: GlanceOptions, context: Context) -> Glance:
     analysis, analysed_at = _session_findings(context)
-    # An estimate counts prompts, which takes a longer read than a glance has time for.
-    run = context.run.varied(
-        session_findings=analysis, estimated_windows=ESTIMATES.to_frame().lazy()
-    )
+    run = without_estimates(context.run).varied(session_findings=analysis)
     keep_seats(run)
     uses = {seat_of(row): row for row in run["plan_use"].collect().to_dicts()}
     cards = [(has_plan(row), _card(row, uses[seat_of(row)])) for row in seat_rows(run)]
@@ -120,7 +126,7 @@ def _session_findings(context: Context) -> tuple[pl.LazyFrame, datetime | None]:
 
 
 def _card(seat: Row, use: Row) -> Card:
-    paid = seat["covered_turns"] + seat["metered_turns"]
+    paid = seat["covered_turns"] + seat["metered_turns"] - seat["metered_unpriced_turns"]
     details = {
         "today": _cost(seat, "today"),
         "last_30_days": _cost(seat, "month"),
@@ -150,8 +156,17 @@ def _next_steps(cards: list[Card], transcripts: int) -> list[Step]:
         Step("To see Claude's windows", "tokenops statusline install")
         for card in cards
         if card.provider == "anthropic" and card.signal_quality == "none" and not card.plan
+        if not status_line_installed()
     ][:1]
-    if unbound := [card.provider for card in cards if not card.plan]:
-        why = f"To say how you pay for {label(unbound[0])} (`tokenops plan catalog` has the ids)"
-        steps.append(Step(why, f"tokenops plan set {unbound[0]} PLAN"))
-    return steps
+    return steps + [_naming_a_plan(card, cards) for card in cards if not card.plan][:1]
+
+
+def _naming_a_plan(card: Card, cards: list[Card]) -> Step:
+    """Without --account, the command would replace the plans of the provider's other accounts."""
+    account = card.account if one_of_several(card, cards) else None
+    only = f" --account {account[:ACCOUNT_CHARS]}" if account else ""
+    why = f"To say how you pay for {label(card.provider, account)}"
+    return Step(
+        f"{why} (`tokenops plan catalog` has the ids)",
+        f"tokenops plan set {card.provider} PLAN{only}",
+    )

@@ -1,7 +1,6 @@
 """The options of `glance` and `plan headroom`."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Annotated
 
 from ..settings import clock
@@ -12,9 +11,7 @@ LAYOUTS = ("brief", "findings", "oneline")
 
 
 def recent() -> clock.Window:
-    """With a reading taken this very moment, as a pinned clock stands still."""
-    window = clock.last_days(DAYS)
-    return clock.Window(window.since, window.until + timedelta(milliseconds=1))
+    return clock.last_days(DAYS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """What is left of each plan, and whether that is enough to start a job."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -10,9 +11,12 @@ import polars as pl
 from ..pipelines.exchange import ExchangeRate, exchange_rate
 from ..pipelines.runner import Run
 from ..settings.config import load_config
+from ..settings.plans import provider_named
+from ..transforms.headroom import ESTIMATES
+from ..wiring.hooks import status_line_installed
 from .answer import Context
 from .glance_options import HeadroomOptions
-from .window_words import label, left, provider_of
+from .window_words import label, left
 
 Row = dict[str, Any]
 # All that the seats' stages need of a turn. Leaving the rest in the lake halves the read.
@@ -24,6 +28,7 @@ SOURCES = {"claude-code": "status line", "codex": "local"}
 NOTES = {
     "estimate": "Estimated from this machine's work and a published allowance.",
     "anthropic": "No reading yet. `tokenops statusline install` collects them from Claude Code.",
+    "installed": "No reading yet. One comes with Claude Code's next response on the plan.",
     "openai": "No reading yet. Codex records them when it is signed in with a plan.",
     "by_use": "Billed by the token. `tokenops plan set` takes a --spend-limit to measure against.",
     "none": "The vendor gives no figure here.",
@@ -90,6 +95,7 @@ class Gate:
 class Headroom:
     now: datetime
     plans: list[PlanHeadroom]
+    filtered: bool  # by --provider or --account
     gate: Gate | None
     currency: ExchangeRate
     warnings: list[str]
@@ -107,13 +113,19 @@ def build(options: HeadroomOptions, context: Context) -> Headroom:
         msgspec.convert(row, PlanHeadroom)
         for row in seat_rows(run)
         if has_plan(row)
-        and row["provider"] == provider_of(options.provider or row["provider"])
+        and row["provider"] == provider_named(options.provider or row["provider"])
         and (row["account"] or "").startswith(options.account or "")
     ]
     gate = None if options.fail_under is None else _gate(plans, options.fail_under)
     currency, rate_warnings = exchange_rate(load_config().money)
     warnings = context.warnings + rate_warnings
-    return Headroom(run["now"], plans, gate, currency, warnings, context.demo)
+    filtered = bool(options.provider or options.account)
+    return Headroom(run["now"], plans, filtered, gate, currency, warnings, context.demo)
+
+
+def without_estimates(run: Run) -> Run:
+    """An estimate counts prompts, which takes a longer read than a quick look has time for."""
+    return run.varied(estimated_windows=ESTIMATES.to_frame().lazy())
 
 
 def keep_seats(run: Run) -> None:
@@ -139,6 +151,16 @@ def seat_of(row: Row) -> tuple[str, str | None]:
     return row["provider"], row["account"]
 
 
+def one_of_several(plan: PlanHeadroom, everyone: Sequence[PlanHeadroom]) -> bool:
+    return sum(other.provider == plan.provider for other in everyone) > 1
+
+
+def seat_name(plan: PlanHeadroom, everyone: Sequence[PlanHeadroom]) -> str:
+    """With the start of its account's id, where a provider has several."""
+    account = (plan.account or "others") if one_of_several(plan, everyone) else None
+    return label(plan.provider, account)
+
+
 def has_plan(seat: Row) -> bool:
     """A reading shows that there is one, even before its name is known."""
     return bool(seat["plan"] or seat["windows"] or seat["spend_source"])
@@ -149,7 +171,7 @@ def _described(seat: Row, windows: list[Row]) -> Row:
     quality = "estimate" if guessed else "vendor" if windows else seat["spend_source"] or "none"
     note = NOTES["estimate"] if guessed else None
     if quality == "none" and seat["plan"]:
-        note = NOTES.get(seat["provider"], NOTES["none"]) if seat["covers"] else NOTES["by_use"]
+        note = _why_no_figure(seat)
     return seat | {
         "plan_name": seat["plan"],
         "windows": windows,
@@ -161,13 +183,21 @@ def _described(seat: Row, windows: list[Row]) -> Row:
     }
 
 
+def _why_no_figure(seat: Row) -> str:
+    if not seat["covers"]:
+        return NOTES["by_use"]
+    if seat["provider"] == "anthropic" and status_line_installed():
+        return NOTES["installed"]
+    return NOTES.get(seat["provider"], NOTES["none"])
+
+
 def _gate(plans: list[PlanHeadroom], least: float) -> Gate:
     """A reset window passes, or a job would wait for a reading that only it can make."""
     measured = [(plan.left_percent, plan) for plan in plans if plan.left_percent is not None]
     if measured:
         share, plan = min(measured, key=lambda pair: pair[0])
         about = "an estimated " * (plan.signal_quality == "estimate")
-        facts = f"{label(plan.provider)} has {about}{left(100 - share)}"
+        facts = f"{seat_name(plan, plans)} has {about}{left(100 - share)}"
         if share < least:
             return Gate(least, "fail", f"{facts}, which is under {least:g}%.")
         return Gate(least, "pass", f"No known limit has under {least:g}% left: {facts}.")

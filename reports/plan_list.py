@@ -1,4 +1,4 @@
-"""The plans in force now."""
+"""The plans in force now, and what is left of each."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +8,8 @@ import polars as pl
 
 from ..settings.periods import EPOCH
 from .answer import Context
+from .glance_options import recent
+from .headroom import Row, keep_seats, seat_of, seat_rows, without_estimates
 from .plan_options import PlanOptions
 
 
@@ -27,26 +29,49 @@ class Bound:
     covers: bool
     actor: str | None
     reported: str | None
+    left_percent: float | None = None  # of the tightest limit of any account on this line
+    tightest: str | None = None
+    overage_risk: str = "unknown"
 
 
 @dataclass(frozen=True, slots=True)
 class PlanList:
     plans: list[Bound]
+    provider: str | None  # the only one asked for
     warnings: list[str]
     demo: bool
 
 
 def build(options: PlanOptions, context: Context) -> PlanList:
-    plans = bound(context.run["plan_periods"], context.run["now"])
-    return PlanList([p for p in plans if options.wants(p.provider)], context.warnings, context.demo)
-
-
-def bound(plan_periods: pl.LazyFrame, now: datetime) -> list[Bound]:
-    """An account that only follows the plan for all accounts has no line of its own."""
-    since = pl.col("bound_at")
-    current = (
-        plan_periods.filter(pl.col("since") <= now, pl.col("until") > now)
-        .filter(pl.col("own_line"))
+    run, since = context.run, pl.col("bound_at")
+    # An account that only follows the plan for all accounts has no line of its own.
+    lines = (
+        run["plan_periods"]
+        .filter(pl.col("since") <= run["now"], pl.col("until") > run["now"], "own_line")
         .with_columns(since=pl.when(since > EPOCH).then(since))
+        .collect()
+        .to_dicts()
     )
-    return msgspec.convert(current.collect().to_dicts(), list[Bound])
+    lately = without_estimates(run.varied(recent(), plan_bindings=run["plan_bindings"]))
+    keep_seats(lately)
+    seats, own = seat_rows(lately), set(map(seat_of, lines))
+
+    def line_of(seat: Row) -> tuple[str, str | None]:
+        return seat_of(seat) if seat_of(seat) in own else (seat["provider"], None)
+
+    plans = [
+        line | _tightest([seat for seat in seats if line_of(seat) == seat_of(line)])
+        for line in lines
+        if options.wants(line["provider"])
+    ]
+    bound = msgspec.convert(plans, list[Bound])
+    return PlanList(bound, options.provider, context.warnings, context.demo)
+
+
+def _tightest(seats: list[Row]) -> Row:
+    """Seats come the fullest first, and so do their windows."""
+    if not seats or (seat := seats[0])["left_percent"] is None:
+        return {}
+    by_window = seat["window_pct"] == seat["worst_pct"]
+    limit = seat["windows"][0]["name"] if by_window else "Spend limit"
+    return {name: seat[name] for name in ("left_percent", "overage_risk")} | {"tightest": limit}

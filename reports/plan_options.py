@@ -1,7 +1,6 @@
 """The options of `plan list`, `plan history` and `plan catalog`."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Annotated
 
 from ..settings import clock
@@ -15,7 +14,7 @@ class PlanOptions:
         """All time, since a client may have named its plan at any."""
         from ..settings.periods import EPOCH
 
-        return clock.Window(EPOCH, clock.now() + timedelta(milliseconds=1))
+        return clock.Window(EPOCH, clock.now())
 
     def wants(self, provider: str | None) -> bool:
         from ..settings.plans import provider_named

@@ -8,9 +8,9 @@ import polars as pl
 from ..pipelines.runner import Run
 from ..settings.clock import Window
 from ..settings.errors import UsageError
-from .window_words import label, provider_of
-
-WEEK_MINUTES = 10_080
+from ..settings.plans import provider_named
+from ..transforms.seating import PLAN_PROVIDER, WEEK_MINUTES
+from .window_words import ACCOUNT_CHARS, label
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +35,9 @@ def in_plan_window(run: Run, since: str) -> tuple[WhoseWindow, Run]:
 
     def spelling(row: dict[str, str]) -> str:
         several = providers.count(row["provider"]) > 1
-        return f"{kind}:{row['provider']}" + f":{row['account'][:6]}" * several
+        return f"{kind}:{row['provider']}" + f":{row['account'][:ACCOUNT_CHARS]}" * several
 
-    wanted = provider_of(provider)
+    wanted = provider_named(provider)
     fits = (r for r in found if wanted in ("", r["provider"]) and r["account"].startswith(account))
     if not (row := next(fits, None)):
         what = f"{label(wanted)} {'weekly ' * (kind == 'plan-week')}window".lstrip()
@@ -59,7 +59,7 @@ def _narrowed(run: Run, whose: WhoseWindow) -> Run:
     inside = run.varied(span)
     counted = (
         inside["billed_turns"]
-        .filter(provider, pl.col("basis").ne_missing("metered"))
+        .filter(whose.provider == PLAN_PROVIDER, pl.col("basis").ne_missing("metered"))
         .join(others, on="account", how="anti")
     )
     turns = inside["turns"].join(counted.select("turn_id"), on="turn_id", how="semi")

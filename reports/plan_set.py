@@ -60,11 +60,13 @@ def set_plan(
         history: list[Binding] = context.run["plan_bindings"]
         account = None if account is None else _account(account, context)
         line = replace(line, account=account, recorded=clock.now())
-        changed = plan is not None or bool(spans_now(line, history))
+        before = spans_now(line, history)
+        changed = plan is not None or bool(before)
         if changed:
             history = bind(line, context.run["readings"])
     since = next((at for at, each in starts(history) if each is history[-1]), line.recorded)
     now = in_force(history, line.provider, account, line.recorded)
+    after = spans_now(line, history)
     return PlanSet(
         line.provider,
         account,
@@ -72,7 +74,7 @@ def set_plan(
         since if changed and since > periods.EPOCH else None,
         now and now.binding.plan,
         changed,
-        [*context.warnings, *_outranked(line, spans_now(line, history))],
+        [*context.warnings, *_replaced(before, after), *_outranked(line, after)],
     )
 
 
@@ -128,6 +130,18 @@ def _account(prefix: str, context: Context) -> str:
             "Give one from `tokenops spend --by account --since all`."
         )
     return found[0]
+
+
+def _replaced(before: list[Span], after: list[Span]) -> list[str]:
+    """With several sign-ins, a plan for all accounts may have been meant for one."""
+    reported = [span.binding for span in before if span.binding.reported]
+    holding = {span.binding.plan for span in after if not span.binding.account}
+    return [
+        f"Account {each.account} reported {each.plan}, which this replaces. "
+        "Give --account to change one account alone."
+        for each in reported
+        if len(reported) > 1 and holding and each.plan not in holding
+    ]
 
 
 def _outranked(line: Binding, holding: list[Span]) -> list[str]:

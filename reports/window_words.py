@@ -3,7 +3,7 @@
 from math import floor
 from typing import TYPE_CHECKING, Any
 
-from ..settings.plans import provider_named
+from ..settings.plans import LABELS
 from .dx_words import advice_on
 from .words import count, duration
 
@@ -11,25 +11,12 @@ if TYPE_CHECKING:
     from .findings import Words
 
 Figures = dict[str, Any]
-LABELS = {
-    "anthropic": "Claude",
-    "openai": "Codex",
-    "gemini": "Gemini",
-    "github": "Copilot",
-    "cursor": "Cursor",
-}
+ACCOUNT_CHARS = 6
 
 
-def label(provider: str) -> str:
-    return LABELS.get(provider, provider)
-
-
-def provider_of(text: str) -> str:
-    """A provider's id, from that or its label."""
-    name = text.strip().lower()
-    return next(
-        (key for key, shown in LABELS.items() if shown.lower() == name), provider_named(name)
-    )
+def label(provider: str, account: str | None = None) -> str:
+    """With the start of an account's id, to tell it from the provider's others."""
+    return LABELS.get(provider, provider) + (f" {account[:ACCOUNT_CHARS]}" if account else "")
 
 
 def left(used_percent: float) -> str:
@@ -47,7 +34,8 @@ def _window(f: Figures) -> "Words":
     from .findings import Words
 
     length, dot, series = f["name"].partition(" · ")
-    subject = f"{label(f['provider'])}'s {length.lower().removesuffix('window')}{dot}{series}"
+    whose = label(f["provider"], f["account"] if f["accounts"] > 1 else None)
+    subject = f"{whose}'s {length.lower().removesuffix('window')}{dot}{series}"
     subject = f"{subject.rstrip()} window"
     resets = f["resets_in_seconds"]
     resets = "its reset is not known" if resets is None else f"it resets in {wait(resets)}"
@@ -60,8 +48,7 @@ def _window(f: Figures) -> "Words":
         evidence = f"{left(f['used_percent'])}, {lead}; {resets}"
         action = "Slow down or use a smaller model until the reset."
     if f["other"]:
-        other = "your other " * (f["other"] == f["provider"]) + label(f["other"])
-        other += " account" * (f["other"] == f["provider"])
+        other = label(f["other"], f["other_account"] if f["other_accounts"] > 1 else None)
         room = left(100 - f["other_left_percent"])
         action = f"Until the reset, move what you can to {other}, which has {room}."
     return Words(title, evidence, action)

@@ -21,6 +21,15 @@ PROVIDER_NAMES = {
     "minimax-coding-plan": "minimax",
     "alibaba-coding-plan": "alibaba",
 }
+# What cards call a provider, which is accepted wherever its id is.
+LABELS = {
+    "anthropic": "Claude",
+    "openai": "Codex",
+    "gemini": "Gemini",
+    "github": "Copilot",
+    "cursor": "Cursor",
+}
+SPELLINGS = PROVIDER_NAMES | {shown.lower(): name for name, shown in LABELS.items()}
 
 
 class Plan(NamedTuple):
@@ -65,7 +74,7 @@ def plan_on(plan_id: str, day: date) -> Plan | None:
 
 
 def provider_named(name: str) -> str:
-    return PROVIDER_NAMES.get(name := name.strip().lower(), name)
+    return SPELLINGS.get(name := name.strip().lower(), name)
 
 
 def plan_named(provider: str, name: str) -> str:

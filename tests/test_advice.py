@@ -405,3 +405,17 @@ def test_more_than_ninety_days_is_refused():
 
     assert (done.returncode, done.stdout) == (2, "")
     assert "from 1 to 90" in done.stderr
+
+
+@pytest.mark.parametrize(("days", "plan"), [(6, MAX_20X), (7, API)])
+def test_metered_prices_need_a_week_to_be_recommended(days, plan):
+    readings = window(THEN - days * DAY - HOUR, WEEK, (HOUR, 70))
+    [advice] = advise([on(MAX_20X)], readings, [worth(1)])
+    assert advice.recommendation.plan == plan
+    assert any("too few to recommend" in note for note in advice.notes) == (plan != API)
+
+
+def test_another_agents_turns_on_the_plan_are_priced_too(today):
+    turns = [worth(28, NOW, harness="pi", provider="openai-codex", account="p1")]
+    [advice] = advise([on("gpt-plus", provider="openai")], four_weeks(10, NOW, **CODEX), turns)
+    assert advice.options[-1].monthly_usd == pytest.approx(28 * MONTH / 27)

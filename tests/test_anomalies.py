@@ -104,6 +104,13 @@ def test_a_day_runs_between_local_midnights_when_the_clocks_change(monkeypatch):
     assert (finding.id, finding.figures["usd"]) == ("anomaly-usage-2026-10-25", 60)
 
 
+def test_no_driver_accounts_for_more_than_the_whole_rise():
+    """The usual $20 of another model is gone, so one session adds $100 to a rise of $80."""
+    [finding] = found(days(*[20] * 28, 0, model=HAIKU) + day(0, 100, 1))
+    assert ("session", "s0-0", 100, 100) in drivers(finding)
+    assert finding.figures["cause_percent"] == 100
+
+
 def test_a_first_billed_day_on_a_plan_outranks_its_usage():
     configure(PLAN)
     billed = day(0, 24, 1, credential="key", session_id="keyed")

@@ -73,7 +73,7 @@ def test_a_window_running_out_names_the_plan_with_most_room():
     assert (found.kind, found.level) == ("window-running-out", "warn")
     assert found.title == "Codex's weekly window runs out in 23h 34m at this pace"
     assert found.evidence == "44% left, 38 points ahead of an even pace; it resets in 5d 18h"
-    assert "Claude, which has 75% left" in found.action
+    assert "Claude a1, which has 75% left" in found.action
 
 
 @pytest.mark.parametrize(
@@ -89,6 +89,60 @@ def test_a_window_running_out_names_the_plan_with_most_room():
 def test_which_plan_has_room(others, suggested):
     [found] = glanced(readings=[RACING, *others]).findings
     assert found.figures["other"] == suggested
+
+
+def test_with_two_accounts_findings_and_next_steps_say_which():
+    readings = [reading(90, account="aaaaaa11"), reading(10, account="bbbbbb22")]
+    result = glanced(readings=readings)
+    [found] = result.findings
+    assert found.title.startswith("Claude aaaaaa's session window runs out")
+    assert "to Claude bbbbbb, which has 90% left" in found.action
+    assert result.next_steps[0].command == "tokenops plan set anthropic PLAN --account aaaaaa"
+    gate = room("", {"fail_under": 20}, readings=readings).gate
+    assert gate.reason == "Claude aaaaaa has 10% left, which is under 20%."
+
+
+def test_an_agents_own_name_for_a_provider_counts_on_its_plan():
+    pi = turn(6, harness="pi", provider="openai-codex", account="p1")
+    tables = {"turns": [turn(3, provider="openai", account="c1"), pi], "readings": [RACING]}
+    result = glanced("plans: {codex: gpt-plus}", **tables)
+    [card] = result.plans
+    assert (card.plan, card.covered_turns, result.without_plan) == ("gpt-plus", 2, [])
+    assert card.today.api_equivalent_usd == pytest.approx(9)
+    used = spend.build(SpendOptions(since="window"), context(**tables))
+    assert used.total.api_equivalent_usd == pytest.approx(9)
+
+
+@pytest.mark.parametrize(
+    ("priced", "billed", "words"), [(1, 3, "$3.00+ billed"), (0, None, "no price")]
+)
+def test_a_bill_says_what_it_leaves_out(priced, billed, words):
+    turns = [turn()] * priced + [turn(model="new", provider="anthropic")]
+    result = glanced("plans: {anthropic: pay-as-you-go}", turns=turns)
+    assert result.plans[0].billed_usd == pytest.approx(billed)
+    assert words in drawn(result)
+    assert "On the plan" not in drawn(result)
+
+
+def test_a_plan_whose_work_is_not_seen_is_not_shown_as_free():
+    config = "plans: {cursor: subscription}"
+    assert drawn(glanced(config, "oneline")) == "Cursor no reading\n"
+    assert "Today" not in drawn(glanced(config))
+
+
+@pytest.mark.parametrize(
+    ("command", "offered"), [("'/my bin/tokenops' statusline", False), ("ccline", True)]
+)
+@pytest.mark.parametrize("config", ["", PRO])
+def test_the_status_line_is_offered_until_it_is_installed(home, config, command, offered):
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").write_text(json.dumps({"statusLine": {"command": command}}))
+    assert ("statusline install" in drawn(glanced(config, turns=[turn()]))) == offered
+
+
+def test_a_filter_that_matches_nothing_does_not_deny_the_other_plans():
+    result = room(PRO, {"provider": "codex"})
+    assert "No plan or reading matches" in drawn(result, view=headroom_view.view)
 
 
 def test_findings_come_most_urgent_first():

@@ -6,12 +6,16 @@ from datetime import UTC, date, datetime
 from random import Random
 
 import pytest
+from test_windows import WEEK, reading
 
-from spending import configure
+from spending import configure, worth
 from support import CAPTURES, DAY, HOUR, NOW, frame, install, run_of, tokenops, tokenops_json
 from tokenops.pipelines.plan_changes import ROUTES_FILE, Route, bind, follow
 from tokenops.pipelines.plans import stored_bindings
+from tokenops.reports import plan_list
+from tokenops.reports.answer import Context
 from tokenops.reports.findings import worded
+from tokenops.reports.plan_options import PlanOptions
 from tokenops.reports.plan_set import Terms, set_plan
 from tokenops.settings.config import config_path, load_config
 from tokenops.settings.errors import TokenOpsError, UsageError
@@ -239,6 +243,44 @@ def test_a_bad_binding_changes_nothing(plan, given, message):
         choose(plan, **given)
     assert stored_bindings() == []
     assert not config_path().exists()
+
+
+def listed(provider=None, **tables):
+    context = Context(run_of(400, **tables), [], 1, False)
+    return plan_list.build(PlanOptions(provider), context).plans
+
+
+def test_the_list_has_each_plans_tightest_limit():
+    bind(Binding("anthropic", MAX, NOW, account="own"), frame("readings"))
+    choose(PRO)
+    choose("pay-as-you-go", provider="fireworks", spend_limit=20)
+    choose("subscription", provider="cursor")
+    readings = [reading(30), reading(70, minutes=WEEK, account="b2"), reading(95, account="own")]
+    plans = listed(readings=readings, turns=[worth(5, provider="fireworks", time=NOW - HOUR)])
+    assert {plan.plan: (plan.left_percent, plan.tightest) for plan in plans} == {
+        PRO: (30, "Weekly"),
+        MAX: (5, "Session"),
+        "pay-as-you-go": (75, "Spend limit"),
+        "subscription": (None, None),
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "plan", "provider"),
+    [("Claude", PRO, "anthropic"), ("codex", "subscription", "openai")],
+)
+def test_a_provider_can_be_given_by_the_name_on_its_card(name, plan, provider):
+    assert choose(plan, provider=name).provider == provider
+    assert [each.provider for each in listed(name)] == [provider]
+
+
+def test_a_plan_for_all_accounts_says_whose_reported_plan_it_replaces(home, travel):
+    first = sign_in(home)
+    follow(run_of())
+    sign_in(home, "claude_pro", user="u2")
+    travel(1)
+    [warning] = choose(PRO).warnings
+    assert warning.startswith(f"Account {first} reported {ULTRA}, which this replaces.")
 
 
 def test_a_torn_line_costs_only_itself(home):

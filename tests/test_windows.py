@@ -56,6 +56,7 @@ def test_the_worked_example_runs_out_in_about_a_day():
     [
         pytest.param(20, 3 * HOUR, -20, None, True, False, id="behind"),
         pytest.param(40, 3 * HOUR, 0, None, True, False, id="even just lasts"),
+        pytest.param(40.3, 3 * HOUR, 0, None, True, False, id="so does a lead that rounds to none"),
         pytest.param(50, 4 * HOUR, 30, HOUR, False, True, id="ahead"),
         pytest.param(64, 2 * HOUR, 4, 101.25 * MINUTE, False, False, id="barely ahead"),
         pytest.param(25, 285 * MINUTE, 20, 45 * MINUTE, False, False, id="a fast start"),

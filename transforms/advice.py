@@ -4,21 +4,27 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from ..settings.advice import (
+    FEWEST_DAYS,
+    FEWEST_METERED_DAYS,
+    FEWEST_WEEKS,
+    LEAST_SAVING_SHARE,
+    LEAST_SAVING_USD,
+    MOST_BLOCKED_HOURS,
+    MOST_LOCKOUTS,
+    MOST_UNPRICED_SHARE,
+)
+from ..settings.plans import DAYS_IN_MONTH
 from .advice_replay import DEMAND, TIER
 from .measures import finding, known_sum
+from .seating import PLAN_PROVIDER, WEEK_MINUTES
 from .windows import MINUTES, SEAT, TIME, USED
 
-MONTH_DAYS = 30.436875
-WEEK_MINUTES = 10_080
-FEWEST_DAYS, FEWEST_WEEKS = 14, 2
-MOST_LOCKOUTS, MOST_BLOCKED_HOURS = 1, 2  # in a month
-LEAST_SAVING_USD, LEAST_SAVING_SHARE = 10, 0.1
-MOST_UNPRICED_SHARE = 0.05  # of turns: with more, a metered price is too far short to act on
 METERED_PLAN = "pay-as-you-go"
 KINDS = pl.Enum(["plan", "overflow", "api"])
 
 COST, CURRENT, KIND = pl.col("monthly_usd"), pl.col("current"), pl.col("kind")
-PER_MONTH = MONTH_DAYS / pl.col("days")
+PER_MONTH = DAYS_IN_MONTH / pl.col("days")
 
 
 def replay_spans(
@@ -42,7 +48,7 @@ def replay_spans(
     owners = advised_plans.select("provider", "account", sole=pl.len().over("provider") == 1)
     covered = (
         billed_turns.filter(pl.col("basis") == "plan")
-        .select("provider", "time", "api_equivalent_usd", user="account")
+        .select(PLAN_PROVIDER, "time", "api_equivalent_usd", user="account")
         .join(spans.select(*SEAT, "since").join(owners, on=SEAT), on="provider")
         .filter(pl.col("sole") | (pl.col("user") == pl.col("account")), pl.col("since") <= TIME)
         .group_by(SEAT)
@@ -132,6 +138,7 @@ def plan_options(tier_outcomes: pl.LazyFrame, replay_spans: pl.LazyFrame) -> pl.
                 pl.col("lockouts") * PER_MONTH <= MOST_LOCKOUTS,
                 pl.col("blocked_hours") * PER_MONTH <= MOST_BLOCKED_HOURS,
                 pl.col("unpriced_turns") <= MOST_UNPRICED_SHARE * pl.col("turns"),
+                (KIND == "plan") | (pl.col("days") >= FEWEST_METERED_DAYS),
                 COST.is_not_null(),
             ),
         )

@@ -1,6 +1,6 @@
 """Days that cost far more than the weeks before them led one to expect, and why."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -9,11 +9,10 @@ from ..settings import anomalies as rule
 from ..settings.cuts import HISTORY_DAYS
 from .anomalies_band import Band, band
 from .anomalies_drivers import explained
-from .local_days import local_period
-from .measures import known_sum
+from .local_days import local_period, midnight
+from .measures import FINDINGS, known_sum
 
 BAND = pl.Struct(dict.fromkeys(Band._fields, pl.Float64))
-FINDINGS = pl.Schema([(name, pl.String()) for name in ("id", "kind", "level", "figures")])
 RISE = pl.col("usd") - pl.col("usual_usd")
 UNUSUAL = (
     (pl.col("usd") > pl.col("high_usd"))
@@ -66,8 +65,8 @@ def anomaly_findings(
     billed_turns: pl.LazyFrame, known_bands: pl.LazyFrame, now: datetime, zone: str
 ) -> pl.LazyFrame:
     """One row for each of today and yesterday that is unusual, for its spend before its usage."""
-    yesterday = now.astimezone(local := ZoneInfo(zone)).date() - timedelta(1)
-    recent = billed_turns.filter(pl.col("time") >= _midnight(yesterday, local))
+    yesterday = now.astimezone(ZoneInfo(zone)).date() - timedelta(1)
+    recent = billed_turns.filter(pl.col("time") >= midnight(yesterday, zone))
     # Collected here, so that an ordinary day does not even build the query for its drivers.
     flagged = (
         _totals(_with_day(recent, zone))
@@ -90,8 +89,3 @@ def _totals(turns: pl.LazyFrame) -> pl.LazyFrame:
         .agg(known_sum(column).alias(measure) for measure, column in rule.MEASURES.items())
         .unpivot(index="day", variable_name="measure", value_name="usd")
     )
-
-
-def _midnight(day: date, zone: ZoneInfo) -> pl.Expr:
-    millis = int(datetime.combine(day, time(), zone).timestamp()) * 1000
-    return pl.lit(millis).cast(pl.Datetime("ms", "UTC"))

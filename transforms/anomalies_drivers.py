@@ -92,7 +92,7 @@ def _drivers(parts: pl.LazyFrame) -> pl.LazyFrame:
         )
         .drop_nulls("key")
         .group_by(*CASE, "dimension", "key")
-        .agg(added_usd=pl.sum("added").round(2), percent=(100 * pl.sum("share")).round())
+        .agg(added_usd=pl.sum("added").round(2), percent=_percent(pl.sum("share")))
         .filter(pl.col("added_usd") > 0)
         .sort(-pl.col("added_usd"), dimension, "key")
         .filter(pl.int_range(pl.len()).over(*CASE, "dimension") < rule.DRIVERS_PER_DIMENSION)
@@ -165,6 +165,11 @@ def _cause(name: str, suspects: pl.LazyFrame) -> pl.LazyFrame:
     return (
         suspects.filter(CARRIES_THE_RISE)
         .sort("share", descending=True)
-        .with_columns(cause=pl.lit(name), cause_percent=(100 * pl.col("share")).round())
+        .with_columns(cause=pl.lit(name), cause_percent=_percent(pl.col("share")))
         .drop("share")
     )
+
+
+def _percent(share: pl.Expr) -> pl.Expr:
+    """One that added more than the rise, as others fell, accounts for all of it."""
+    return (100 * share).round().clip(upper_bound=100)

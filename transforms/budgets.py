@@ -1,7 +1,7 @@
 """How much of each budget's current day, week or month is used, and where it is heading."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, get_args
 from zoneinfo import ZoneInfo
 
@@ -11,8 +11,8 @@ from ..settings.budgets import Budget, Limit, Period, days_of
 from ..settings.cuts import HISTORY_DAYS
 from ..settings.forecast import FEWEST_POINTS
 from .holt import fit
-from .local_days import local_period
-from .measures import TOKENS, finding
+from .local_days import local_period, midnight
+from .measures import FINDINGS, TOKENS, finding
 
 TIME = pl.Datetime("ms", "UTC")
 AMOUNTS = {
@@ -51,7 +51,6 @@ OUTLOOK = pl.Schema(
         "reaches_limit_on": pl.Date(),
     }
 )
-FINDINGS = pl.Schema((name, pl.String()) for name in ("id", "kind", "level", "figures"))
 DIGITS = 9  # a sum of floats that is a hair under its limit has reached it
 LEFT_OUT = pl.col("unpriced_turns") + pl.col("unknown_billing_turns")
 ALL_COVERED = (pl.col("turns") > 0) & (pl.col("covered_turns") == pl.col("turns"))
@@ -159,8 +158,8 @@ def budget_outlook(
     if not any(budget.has_forecast for budget in budgets):
         return budget_windows.match_to_schema(OUTLOOK, missing_columns="insert")
     today = _today(now, zone)
-    tonight = _midnight(today + timedelta(1), zone)
-    rest_of_today = (tonight - now) / (tonight - _midnight(today, zone))
+    tonight = midnight(today + timedelta(1), zone)
+    rest_of_today = (tonight - now) / (tonight - midnight(today, zone))
     days_left = {period: (days_of(period, today)[1] - today).days for period in get_args(Period)}
     step, key = pl.col("step"), ("name", "window")
     age = (today - pl.col("as_of")).dt.total_days()
@@ -228,8 +227,8 @@ def _settings(budget: Budget, limit: Limit, now: datetime, zone: str) -> dict[st
         "limit": float(getattr(limit, budget.limit_key)),
         "warn_at": budget.warn_at,
         "crit_at": budget.crit_at,
-        "opened_at": _midnight(first, zone),
-        "resets_at": _midnight(after, zone),
+        "opened_at": midnight(first, zone),
+        "resets_at": midnight(after, zone),
     }
 
 
@@ -259,7 +258,3 @@ def _in_scope(budget: Budget) -> pl.Expr:
 
 def _today(now: datetime, zone: str) -> date:
     return now.astimezone(ZoneInfo(zone)).date()
-
-
-def _midnight(day: date, zone: str) -> datetime:
-    return datetime.combine(day, time(), ZoneInfo(zone)).astimezone(UTC)

@@ -142,9 +142,15 @@ def window_findings(
     window_pace: pl.LazyFrame, plan_headroom: pl.LazyFrame, now: datetime
 ) -> pl.LazyFrame:
     """One row per window that is used up or running out, with the plan that has the most room."""
+    seats = plan_headroom.with_columns(accounts=pl.len().over("provider"))
     roomiest = (
-        plan_headroom.filter(pl.col("worst_pct") < MEDIUM_PERCENT)
-        .select(other="provider", other_account="account", other_left="left_percent")
+        seats.filter(pl.col("worst_pct") < MEDIUM_PERCENT)
+        .select(
+            other="provider",
+            other_account="account",
+            other_accounts="accounts",
+            other_left="left_percent",
+        )
         .reverse()
     )
     itself = pl.col("provider").eq(pl.col("other")) & pl.col("account").eq_missing(
@@ -152,7 +158,8 @@ def window_findings(
     )
     key = pl.concat_str(*SEAT, "series", "window_minutes", separator="-", ignore_nulls=True)
     spent = pl.col("state") == "used_up"
-    named = ("provider", "name", "used_percent", "delta_percent", "other")
+    named = (*SEAT, "accounts", "name", "used_percent", "delta_percent")
+    named += ("other", "other_account", "other_accounts")
     columns = finding(
         "window",
         pl.lit("warn"),
@@ -166,6 +173,7 @@ def window_findings(
     choices = pl.concat([roomiest, roomiest.clear(1)])
     return (
         window_pace.filter(spent | pl.col("running_out"))
+        .join(seats.select(*SEAT, "accounts"), on=SEAT, how="left")
         .join(choices, how="cross", maintain_order="left_right")
         .filter(~itself.fill_null(False))
         .filter(key.is_first_distinct())

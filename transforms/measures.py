@@ -5,6 +5,7 @@ import polars as pl
 TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 TOKENS = pl.sum_horizontal(TOKEN_COLUMNS)
 CONTEXT = pl.col("input_tokens") + pl.col("cache_read_tokens") + pl.col("cache_write_tokens")
+FINDINGS = pl.Schema(dict.fromkeys(("id", "kind", "level", "figures"), pl.String))
 
 
 def known_sum(column: str) -> pl.Expr:
@@ -28,5 +29,7 @@ def finding(
         (pl.lit(kind) if key is None else pl.concat_str(pl.lit(f"{kind}-"), key)).alias("id"),
         pl.lit(kind).alias("kind"),
         level.alias("level"),
-        pl.struct(each.alias(name) for name, each in figures.items()).struct.json_encode().alias("figures"),
+        pl.struct(each.alias(name) for name, each in figures.items())
+        .struct.json_encode()
+        .alias("figures"),
     ]

@@ -4,11 +4,10 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from ..settings.windows import COST_DAYS, USE_DAYS
 from .measures import TOKENS
 from .seating import LIMIT_WINDOWS, SEAT, limit_span, seated
 
-USE_DAYS = 7
-COST_DAYS = 30
 TERMS = ("plan", "display", "spend_limit_usd", "limit_window", "covers")
 ACCOUNT, VALUE, BASIS = pl.col("account"), pl.col("api_equivalent_usd"), pl.col("basis")
 
@@ -53,6 +52,7 @@ def seat_usage(
         },
         "covered_turns": ("turns", month & covered),
         "metered_turns": ("turns", month & metered),
+        "metered_unpriced_turns": ("unpriced_turns", month & metered),
         "billed_usd": ("billed_usd", month),
         "week_plan_tokens": ("tokens", week & covered),
         "week_metered_tokens": ("tokens", week & metered),
@@ -102,5 +102,5 @@ def plan_use(seats: pl.LazyFrame, window_instances: pl.LazyFrame, now: datetime)
     )
     covered = pl.col("week_plan_tokens")
     known = covered + pl.col("week_metered_tokens")
-    share = pl.when(known > 0, pl.col("plan").is_not_null()).then((100 * covered / known).round(1))
+    share = pl.when(known > 0, "covers").then((100 * covered / known).round(1))
     return seats.select(*SEAT, on_plan_percent=share).join(peaks, on=SEAT, how="left")

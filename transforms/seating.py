@@ -1,23 +1,25 @@
 """What the stages about plans' windows share. A seat is a provider and a sign-in."""
 
-from datetime import UTC, datetime, time
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from ..settings.budgets import Period, days_of
+from ..settings.plans import PROVIDER_NAMES
+from .local_days import midnight
 
 SEAT = ("provider", "account")
 ACCOUNT = pl.col("account")
+PLAN_PROVIDER = pl.col("provider").replace(PROVIDER_NAMES)  # openai-codex runs on openai's plans
 LIMIT_WINDOWS: tuple[Period, ...] = ("daily", "weekly", "monthly")
-NAMES = {300: "Session", 1440: "Daily", 10_080: "Weekly"}
+WEEK_MINUTES = 10_080
+NAMES = {300: "Session", 1440: "Daily", WEEK_MINUTES: "Weekly"}
 
 
 def limit_span(period: Period, now: datetime, zone: str) -> list[datetime]:
     """When the user's current day, week or month began, and when it ends."""
-    local = ZoneInfo(zone)
-    days = days_of(period, now.astimezone(local).date())
-    return [datetime.combine(day, time(), local).astimezone(UTC) for day in days]
+    return [midnight(day, zone) for day in days_of(period, now.astimezone(ZoneInfo(zone)).date())]
 
 
 def length_name() -> pl.Expr:
@@ -34,12 +36,13 @@ def length_name() -> pl.Expr:
 
 
 def seated(rows: pl.LazyFrame, known_accounts: pl.LazyFrame) -> pl.LazyFrame:
-    """The rows, with their seat's account in place of their own."""
+    """The rows, with their seat's provider and account in place of their own."""
     known = known_accounts.group_by("provider").agg(known=ACCOUNT)
     listed = pl.col("known").list
     seat = pl.when(listed.contains(ACCOUNT)).then(ACCOUNT).when(listed.len() == 1)
     return (
-        rows.join(known, on="provider", how="left")
+        rows.with_columns(PLAN_PROVIDER)
+        .join(known, on="provider", how="left")
         .with_columns(account=seat.then(listed.first()))
         .drop("known")
     )

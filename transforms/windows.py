@@ -4,15 +4,13 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from ..settings.windows import DROP_POINTS, EARLY_PERCENT, EVEN_POINTS
 from .seating import SEAT, length_name
 
 WINDOW = (*SEAT, "series", "window_minutes")
 MAIN_SERIES = ("claude", "codex")
 SAME_RESET = timedelta(minutes=10)
-DROP_POINTS = 5  # less is two sessions answered out of order
 BLIP_READINGS = 3  # a drop that is undone within this many readings never happened
-EVEN_POINTS = 5
-EARLY_PERCENT = 10
 
 TIME, USED, RESETS = pl.col("time"), pl.col("used_percent"), pl.col("resets_at")
 MINUTES, OPENED = pl.col("window_minutes"), pl.col("opened_at")
@@ -83,6 +81,8 @@ def window_pace(window_instances: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
     gone = 100 * elapsed / (RESETS - OPENED).dt.total_milliseconds()
     full_at = OPENED + pl.duration(milliseconds=(elapsed * 100 / USED).cast(pl.Int64, strict=False))
     early, slight = gone < EARLY_PERCENT, delta < EVEN_POINTS
+    # A lead that rounds to nothing is finer than the vendor's figure can show.
+    lasts = (full_at >= RESETS) | (~early & (delta == 0))
     under_way = USED.is_between(0, 100, "none")
     return (
         window_instances.filter(pl.struct(WINDOW).is_last_distinct())
@@ -94,10 +94,10 @@ def window_pace(window_instances: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
             .cast(pl.Int64)
         )
         .with_columns(
-            runs_out_at=pl.when(under_way, full_at < RESETS, ~(early & slight))
+            runs_out_at=pl.when(under_way, ~lasts, ~(early & slight))
             .then(full_at)
             .dt.cast_time_unit("ms"),
-            lasts=pl.when(under_way).then(full_at >= RESETS),
+            lasts=pl.when(under_way).then(lasts),
             running_out=(under_way & ~early & ~slight).fill_null(False),
             state=pl.when(ended)
             .then(pl.lit("reset"))

@@ -9,6 +9,7 @@ from typing import Any
 from ..settings import paths, spool
 from ..settings.edits import edit_config
 from . import launcher
+from .hooks import command_of, status_line_arguments
 from .json_files import Changes, Settings, edit_json, read_json, unusual
 from .json_text import Key
 
@@ -41,7 +42,8 @@ def uninstall(*, actor: str) -> bool:
 def installed() -> dict[str, list[str]]:
     """The arguments of each entry that is ours."""
     settings = read_json(settings_file())
-    return {name: ours for name in (MAIN, SUBAGENTS) if (ours := _ours(settings.get(name)))}
+    found = {name: status_line_arguments(settings.get(name)) for name in (MAIN, SUBAGENTS)}
+    return {name: ours for name, ours in found.items() if ours}
 
 
 def _audited(kind: str, actor: str, changed: bool) -> bool:
@@ -55,12 +57,12 @@ def _installing(settings: Settings, subagents: bool) -> Changes:
     changes: dict[Key, Any] = {}
     if MAIN not in settings:
         changes[MAIN,] = plain | {"refreshInterval": REDRAW_SECONDS}
-    elif (theirs := _command(settings[MAIN])) is None or settings[MAIN].get("type") != "command":
+    elif (theirs := command_of(settings[MAIN])) is None or settings[MAIN].get("type") != "command":
         raise unusual(settings_file(), MAIN)
     else:
-        arguments = _ours(settings[MAIN]) or ["statusline", "--wrap", theirs]
+        arguments = status_line_arguments(settings[MAIN]) or ["statusline", "--wrap", theirs]
         changes[MAIN, "command"] = launcher.command(*arguments)
-    if _ours(settings.get(SUBAGENTS)):
+    if status_line_arguments(settings.get(SUBAGENTS)):
         changes[SUBAGENTS, "command"] = plain["command"]
     elif subagents and SUBAGENTS not in settings:
         changes[SUBAGENTS,] = plain
@@ -70,19 +72,9 @@ def _installing(settings: Settings, subagents: bool) -> Changes:
 def _removing(settings: Settings) -> Changes:
     changes: dict[Key, Any] = {}
     for name in (SUBAGENTS, MAIN):
-        ours = _ours(settings.get(name)) or []
+        ours = status_line_arguments(settings.get(name)) or []
         if "--wrap" in ours[:-1]:
             changes[name, "command"] = ours[ours.index("--wrap") + 1]
         elif ours:
             changes[name,] = None
     return changes
-
-
-def _command(entry: Any) -> str | None:
-    command = entry.get("command") if isinstance(entry, dict) else None
-    return command if isinstance(command, str) else None
-
-
-def _ours(entry: Any) -> list[str] | None:
-    arguments = launcher.our_arguments(_command(entry) or "")
-    return arguments if arguments and arguments[0] == "statusline" else None

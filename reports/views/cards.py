@@ -14,12 +14,12 @@ from rich.text import Text
 
 from .. import budget_words
 from ..glance import BudgetShare, Card, Cost, Glance
-from ..headroom import PlanWindow
+from ..headroom import PlanWindow, seat_name
 from ..money import amount
 from ..window_words import left
 from ..words import tokens
 from .headroom import spend_words
-from .meters import Meter, age, alarm, lead, outlook, seat_name, share_left, tier, until
+from .meters import Meter, age, alarm, lead, outlook, share_left, tier, until
 from .parts import note
 
 NARROWEST, WIDEST, ALONE, GAP, FRAME = 39, 48, 60, 2, 4
@@ -88,6 +88,9 @@ def _plan(card: Card, name: str, result: Glance) -> Iterator[RenderableType]:
         yield Pair("Plan used, 7 days:", f"{used:.0f}%")
     if (covered := card.plan_use.on_plan_percent) is not None:
         yield Pair("On the plan, 7 days:", f"{int(covered)}%")
+    if not card.last_30_days.turns:
+        yield note("No turn seen here in 30 days.")
+        return
     yield Pair("Today:", _cost(card.today, result))
     yield Pair("30 days:", _cost(card.last_30_days, result))
     yield from map(note, _footnotes(card, result))
@@ -133,6 +136,7 @@ def _footnotes(card: Card, result: Glance) -> Iterator[str]:
             yield "At API prices; the plan covers it."
         elif card.metered_turns and card.billed_usd is not None:
             unknown = month.turns - card.covered_turns - card.metered_turns
+            unknown += card.metered_unpriced_turns
             yield f"At API prices; {amount(card.billed_usd, result.currency, unknown)} billed."
         elif card.covered_turns:
             yield f"At API prices; {100 * card.covered_turns // month.turns}% on the plan."

@@ -5,13 +5,14 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from ..glance import Card, Glance
+from ..headroom import seat_name
 from ..money import amount, rate_line
 from ..window_words import left
 from ..words import count
 from .cards import budget_left, budget_name, grid
 from .findings import finding_block
 from .headroom import limits
-from .meters import alarm, seat_name, share_left, until
+from .meters import alarm, share_left, until
 from .parts import indented, note, title
 
 SHOWN_FINDINGS = 5
@@ -94,5 +95,7 @@ def _shares(card: Card, result: Glance) -> list[Text]:
         )
     if card.spend_pct is not None:
         shares.append(Text.assemble("spend ", (left(card.spend_pct), alarm(card.spend_pct))))
+    if not shares and not card.last_30_days.turns:
+        return [Text("no reading")]
     value = amount(card.today.api_equivalent_usd, result.currency, card.today.unpriced_turns)
     return shares or [Text(f"{value} value today")]

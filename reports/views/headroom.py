@@ -6,16 +6,18 @@ from rich.table import Table
 from rich.text import Text
 
 from ...pipelines.exchange import ExchangeRate
-from ..headroom import Headroom, PlanHeadroom, PlanWindow
+from ..headroom import Headroom, PlanHeadroom, PlanWindow, seat_name
 from ..money import amount, rate_line
 from ..words import tokens
-from .meters import age, alarm, lead, outlook, seat_name, tier, until
+from .meters import age, alarm, lead, outlook, tier, until
 from .parts import indented, note, table, title
 
 
 def view(result: Headroom) -> Iterator[RenderableType]:
     if result.plans:
         yield from (title("Plan headroom"), "", limits(result.plans, result.now), "")
+    elif result.filtered:
+        yield "No plan or reading matches. `tokenops plan headroom` alone lists them all."
     else:
         yield "No plan or reading was found. `tokenops plan set PROVIDER PLAN` names a plan."
     for plan in result.plans:

@@ -1,6 +1,6 @@
 """A limit as a bar, and the words beside it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -64,12 +64,6 @@ def _basic(used: float) -> str:
 def alarm(used: float | None) -> str:
     """Only red is used for text, as a light theme's yellow cannot be read."""
     return "bold red" if used is not None and used >= HIGH_PERCENT else "bold"
-
-
-def seat_name(plan: PlanHeadroom, everyone: Sequence[PlanHeadroom]) -> str:
-    """With the start of its account's id, where a provider has several."""
-    several = sum(other.provider == plan.provider for other in everyone) > 1
-    return label(plan.provider) + (f" {(plan.account or 'others')[:6]}" if several else "")
 
 
 def tier(plan: PlanHeadroom) -> str:

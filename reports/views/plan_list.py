@@ -4,22 +4,24 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ..plan_list import Bound, PlanList
+from ..window_words import left
 from ..words import dollars
+from .meters import alarm
 from .parts import agent_label, local_time, note, table
 
 
 def view(result: PlanList) -> Iterator[RenderableType]:
     if not result.plans:
-        yield "No plan is set, and no client reports one."
+        yield f"No plan is in force{f' for {result.provider}' * bool(result.provider)}."
         yield "Name yours with `tokenops plan set PROVIDER PLAN`; `tokenops plan catalog` has them."
         return
     yield plans_table(result.plans)
     yield ""
-    yield note("`tokenops plan headroom` shows what is left of each.")
+    yield note("`tokenops plan headroom` has every window, with its reset and pace.")
 
 
 def plans_table(plans: list[Bound]) -> RenderableType:
-    lines = table("PROVIDER", "PLAN", ">A MONTH", "SINCE", "SET BY")
+    lines = table("PROVIDER", "PLAN", ">A MONTH", "SINCE", "SET BY", ">LEFT")
     for plan in plans:
         lines.add_row(
             with_account(plan.provider, plan.account),
@@ -31,8 +33,16 @@ def plans_table(plans: list[Bound]) -> RenderableType:
             dollars(plan.monthly_usd) if plan.price is None else price(plan.price, plan.currency),
             local_time(plan.since, "always")[:10],
             agent_label(plan.actor or "-"),
+            _left(plan),
         )
     return lines
+
+
+def _left(plan: Bound) -> RenderableType:
+    if plan.left_percent is None:
+        return "-"
+    used = 100 - plan.left_percent
+    return Group(Text(left(used).removesuffix(" left"), alarm(used)), note(plan.tightest or ""))
 
 
 def with_account(provider: str, account: str | None) -> RenderableType:

@@ -44,7 +44,8 @@ TERMS = (
         short="Whether to stay on your plan, switch or upgrade.",
         what="The cheapest way of paying that would have fitted your recent use.",
         how=f"In a month, an option that fits has at most {rule.MOST_LOCKOUTS} lockout and "
-        f"{rule.MOST_BLOCKED_HOURS} blocked hours. A metered one also needs a price for "
+        f"{rule.MOST_BLOCKED_HOURS} blocked hours. A metered one also needs "
+        f"{rule.FEWEST_METERED_DAYS} days of readings and a price for "
         f"{1 - rule.MOST_UNPRICED_SHARE:.0%} of the turns. Leaving a plan that fits must save "
         f"${rule.LEAST_SAVING_USD} and {rule.LEAST_SAVING_SHARE:.0%} of its fee.",
         read="It never changes a plan. If you ran out, every figure is a floor, because refused "
