@@ -50,7 +50,7 @@ def export(
     if format_name == "parquet" and output == "-" and sys.stdout.isatty():
         raise UsageError("Parquet is binary, and stdout is a terminal. Give -o FILE, or redirect.")
     demo = demo or ctx.obj["demo"]
-    with demo_home() if demo else nullcontext(), progress_bar() as on_progress:
+    with demo_home(git=False) if demo else nullcontext(), progress_bar() as on_progress:
         made = sink.export(format_name, since, until, demo=demo, on_progress=on_progress)
     _write(output, made.data)
     notes = [f"warning: {warning}" for warning in made.warnings]

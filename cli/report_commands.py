@@ -144,5 +144,5 @@ def _answer(report: Report, options: Any, demo: bool) -> Any:
         if demo and report.tables:
             from ..pipelines.demo.home import demo_home
 
-            stack.enter_context(demo_home())
+            stack.enter_context(demo_home(git=report.given(options).git))
         return answer(report, options, demo=demo, on_progress=stack.enter_context(progress_bar()))

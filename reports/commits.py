@@ -4,9 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-import msgspec
-import polars as pl
-
 from ..pipelines.exchange import ExchangeRate, exchange_rate
 from ..pipelines.git.inputs import place_turns
 from ..settings.clock import Window
@@ -19,7 +16,7 @@ from .spend import one_session
 from .usage import Usage
 
 FIGURES = [field.name for field in fields(Usage)]
-DETAILS = ["hash", "repo", "time", "subject", "change_class", "basis", "sessions"]
+DETAILS = ["hash", "repo", "time", "subject", "change_class", "basis", "guessed_turns"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +27,7 @@ class Commit(Usage):
     subject: Private[str]
     change_class: str
     basis: str  # the strongest among its turns
+    guessed_turns: int  # placed by time alone
     sessions: int
     first_turn_at: datetime
     reachable: bool  # False once no branch holds it, as after a squash merge
@@ -93,23 +91,21 @@ def build(options: SpendOptions, context: Context) -> CommitSpend:
         "tagged_turns", *("turn_id", "time", "session_id", "repository", "repo"), *FIGURES[1:-1]
     )
     run.keep("spend_by_commit", "usage_total")
-    shapes = {
-        "commit_summary": Summary,
-        "commit_rows": Commit,
-        "commit_others": Others,
-        "spend_by_placement": Placed,
-        "unplaced_spend": Unplaced,
-        "usage_total": Usage,
-    }
-    frames = pl.collect_all(run[name] for name in shapes)
-    [summary], commits, others, placed, unplaced, [total] = (
-        msgspec.convert(frame.to_dicts(), list[shape])
-        for frame, shape in zip(frames, shapes.values(), strict=True)
-    )
     currency, rate_warnings = exchange_rate(load_config().money)
     return CommitSpend(
-        *(run.window, zone, "commit", options.top, session, whose, summary, commits),
-        *(next(iter(others), None), placed, unplaced, total, currency),
+        run.window,
+        zone,
+        "commit",
+        options.top,
+        session,
+        whose,
+        run.rows("commit_summary", Summary)[0],
+        run.rows("commit_rows", Commit),
+        next(iter(run.rows("commit_others", Others)), None),
+        run.rows("spend_by_placement", Placed),
+        run.rows("unplaced_spend", Unplaced),
+        run.rows("usage_total", Usage)[0],
+        currency,
         context.warnings + rate_warnings,
         context.demo,
     )
@@ -119,7 +115,7 @@ def table(result: CommitSpend) -> tuple[Sequence[str], list[list[object]]]:
     """The remainder and each reason have their line, so that the columns add up to the total."""
     header = [*DETAILS, "reason", *FIGURES]
     rows = [*result.commits, *filter(None, [result.others]), *result.unplaced]
-    labels = {Others: "(others)", Unplaced: "(unplaced)"}
+    labels: dict[type, str] = {Others: "(others)", Unplaced: "(unplaced)"}
     return header, [
         [getattr(row, "hash", labels.get(type(row))), *(getattr(row, c, None) for c in header[1:])]
         for row in rows

@@ -38,11 +38,12 @@ class Report:
     stored: bool = True  # False to read the transcripts, and leave the lake alone
     without_lake: tuple[str, ...] = ()  # more tables, to work out what a refresh would have stored
     live: bool = False  # whether it has --watch
+    git: bool = False  # whether it reads repositories, so that the demo must make theirs
 
     def given(self, options: Any) -> "Report":
         """`spend --by commit` shares its options with `spend`, but has a result of its own."""
         if isinstance(options, SpendOptions) and options.by_commit():
-            return replace(self, module="commits", tables=(*COMMIT_TABLES, "readings"))
+            return replace(self, module="commits", tables=(*COMMIT_TABLES, "readings"), git=True)
         return self
 
 
@@ -93,6 +94,7 @@ REPORTS = (
         UnitsOptions,
         "units",
         (*COMMIT_TABLES, "readings", "events"),
+        git=True,
     ),
     Report(
         "scorecard",
@@ -100,6 +102,7 @@ REPORTS = (
         ScorecardOptions,
         "scorecard",
         (*COMMIT_TABLES, "readings", "events"),
+        git=True,
     ),
     Report("task list", "List the tasks you marked, and what each used.", TaskOptions, "tasks"),
     Report(
@@ -132,6 +135,7 @@ REPORTS = (
         "sql",
         (*ACTIVITY, "readings", "events", "decisions"),
         csv=True,
+        git=True,
     ),
     Report(
         "plan advise",

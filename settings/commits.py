@@ -19,6 +19,7 @@ BASES = {
     "worktree": "your next commit in that worktree",
     "time": "your next commit in that repository",
 }
+GUESSES = ("branch", "worktree", "time")  # the bases that have only time to go by
 REASONS = {
     "not_yet_committed": "not yet committed",
     "no_commit_within_a_day": "no commit of yours within a day",

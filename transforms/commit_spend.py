@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ..settings.commits import BASES
+from ..settings.commits import BASES, GUESSES
 from .measures import TOKEN_COLUMNS, TOKENS, USAGE, known_sum
 
 VALUE = pl.col("api_equivalent_usd")
@@ -23,6 +23,7 @@ def spend_by_commit(
         .agg(
             *USAGE,
             basis=pl.col("placed_by").sort_by("rank").first(),
+            guessed_turns=pl.col("placed_by").is_in(GUESSES).sum().cast(pl.Int64),
             sessions=pl.col("session_id").n_unique().cast(pl.Int64),
             first_turn_at=pl.col("time").min(),
         )

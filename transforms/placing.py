@@ -10,7 +10,14 @@ from typing import Literal
 
 import polars as pl
 
-from ..settings.commits import BASES, CHANGE_CLASSES, LATE_COMMIT, NEXT_COMMIT, QUIET_COMMIT
+from ..settings.commits import (
+    BASES,
+    CHANGE_CLASSES,
+    GUESSES,
+    LATE_COMMIT,
+    NEXT_COMMIT,
+    QUIET_COMMIT,
+)
 
 EDITED_FOLDER = pl.col("path").str.replace(r"[/\\][^/\\]*$", "")
 FIXUP = r"^(?:fixup|squash|amend)! "
@@ -165,7 +172,7 @@ def turn_commits(
         (sure, ["session_id"], "forward"),
     ]
     moments = commit_moments.with_columns(time="moment")
-    for basis in ("branch", "worktree", "time"):
+    for basis in GUESSES:
         keys = ["repository"] if basis == "time" else ["repository", basis]
         searches.append((moments.with_columns(basis=pl.lit(basis)), keys, "forward"))
     rows = rows.with_columns(change=pl.lit(None, pl.String), basis=pl.lit(None, pl.String))

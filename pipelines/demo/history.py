@@ -1,5 +1,6 @@
 """Real git history for the demo's projects, with the hashes that its transcripts print."""
 
+import os
 import subprocess
 from collections import defaultdict
 from collections.abc import Generator, Iterable
@@ -10,7 +11,6 @@ from zlib import crc32
 
 from ..git.command import environment
 from .conversation import HOUR, MINUTE
-from .material import PROJECTS
 from .work import Call, Session
 
 EMAIL = "you@example.com"
@@ -40,7 +40,11 @@ class Project:
         mark = f":{len(self.marks) + 1}"
         who, text = f"You <{EMAIL}> {at // 1000} +0000", f"revision = {at}\n"
         lines = [f"commit refs/heads/{branch}", f"mark {mark}", f"committer {who}"]
-        lines += [f"data {len(subject)}", subject, *[f"from {self.marks.get(parent)}"] * bool(parent)]
+        lines += [
+            f"data {len(subject)}",
+            subject,
+            *[f"from {self.marks.get(parent)}"] * bool(parent),
+        ]
         lines += (f"M 644 inline {file}\ndata {len(text)}\n{text}" for file in sorted(files))
         ask.write("\n".join([*lines, f"get-mark {mark}\n"]).encode())
         ask.flush()
@@ -69,7 +73,7 @@ class History:
     def add(self, sessions: list[Session]) -> None:
         """Commit a shift's work. Call it before the transcripts are written."""
         tips: dict[str, str] = {}
-        drafts = [draft for session in sessions for draft in _drafts(session)]
+        drafts = [draft for session in sessions if self.projects for draft in _drafts(session)]
         for draft in sorted(drafts, key=lambda draft: draft.at):
             session = draft.session
             if draft.at >= self.now or not (project := self.projects.get(session.directory.name)):
@@ -94,7 +98,8 @@ def _drafts(session: Session) -> Generator[Draft]:
     for turn in (turn for prompt in session.prompts for turn in prompt.turns):
         for call in turn.calls:
             if call.kind == "edit":
-                file = Path(call.arguments["file_path"]).relative_to(session.directory).as_posix()
+                file = call.arguments["file_path"][len(str(session.directory)) + 1 :]
+                file = file.replace(os.sep, "/")
                 changed.add(file)
                 everything.add(file)
             elif call.arguments.get("command", "").startswith("git commit"):
@@ -109,12 +114,12 @@ def _drafts(session: Session) -> Generator[Draft]:
 
 
 @contextmanager
-def recording(code: Path, now: int) -> Generator[History]:
+def recording(code: Path, names: Iterable[str], now: int) -> Generator[History]:
     """Each project has one `git fast-import`, which answers every commit with its hash."""
     projects: dict[str, Project] = {}
     began = now - 60 * 24 * HOUR
     with suppress(BrokenPipeError), ExitStack() as running:
-        for name in PROJECTS:
+        for name in names:
             for folder in ("objects", "refs"):
                 (code / name / ".git" / folder).mkdir(parents=True, exist_ok=True)
             (code / name / ".git/HEAD").write_bytes(b"ref: refs/heads/main\n")

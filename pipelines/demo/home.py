@@ -31,7 +31,7 @@ HIDDEN_PREFIXES = (*AGENT_FOLDERS, "XDG_", "TOKENOPS_")
 
 
 @contextmanager
-def demo_home() -> Generator[Path]:
+def demo_home(*, git: bool = True) -> Generator[Path]:
     """Inside this, the process sees a made-up month and nothing of the user's."""
     hidden = {name for name in os.environ if name.startswith(HIDDEN_PREFIXES)} - {"TOKENOPS_NOW"}
     with TemporaryDirectory(prefix="tokenops-demo-", ignore_cleanup_errors=True) as folder:
@@ -39,7 +39,7 @@ def demo_home() -> Generator[Path]:
         saved = {name: os.environ.pop(name) for name in (*hidden, *HOMES) if name in os.environ}
         os.environ.update(dict.fromkeys(HOMES, str(home)))
         try:
-            _write_demo(home)
+            _write_demo(home, PROJECTS if git else ())
             yield home
         finally:
             for name in HOMES:
@@ -47,12 +47,12 @@ def demo_home() -> Generator[Path]:
             os.environ.update(saved)
 
 
-def _write_demo(home: Path) -> None:
+def _write_demo(home: Path, in_git: Collection[str]) -> None:
     """An ordinary month, and what the reports on plans, budgets and unusual days need."""
     now = clock.now().astimezone(periods.zone())
     work = [runaway(Random("runaway"), now, home / "code")]
     claude_code.write(home, work[0])
-    with recording(home / "code", millis(now)) as history:
+    with recording(home / "code", in_git, millis(now)) as history:
 
         def on_work(shift: list[Session]) -> None:
             work.extend(shift)

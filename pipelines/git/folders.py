@@ -1,7 +1,8 @@
 """Where in which repository each folder is, now that some of them may be gone."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -52,15 +53,15 @@ def locate(at_ingest: Mapping[str, str | None], others: Iterable[str]) -> list[F
     return [_text(one(folder, stored)) for folder, stored in at_ingest.items()]
 
 
-def neighbours(gone: str) -> Iterator[str]:
-    """Repositories that a removed worktree may have been of: `shop` for `shop-fix/src`."""
-    with suppress(OSError, ValueError, StopIteration):
-        path = Path(gone)
-        lost = next(each for each in (path, *path.parents) if each.parent.is_dir())
-        for name in os.listdir(lost.parent) if path.is_absolute() else ():
-            beside = str(lost.parent / name)
-            if lost.name.startswith(name) and (root := repository_of(beside).root):
-                yield root
+def neighbours(gone: Iterable[str]) -> set[str]:
+    """Repositories that removed worktrees may have been of: `shop` for `shop-fix/src`."""
+    beside: set[str] = set()
+    for path in filter(Path.is_absolute, map(Path, gone)):
+        with suppress(OSError, ValueError, StopIteration):
+            lost = next(each for each in (path, *path.parents) if each.parent.is_dir())
+            ends = (mark.start() for mark in re.finditer(r"[-_.]", lost.name))
+            beside.update(str(lost.parent / lost.name[:end]) for end in ends if end)
+    return {root for each in beside if os.path.isdir(each) and (root := repository_of(each).root)}
 
 
 def _inside(real: str, top: str) -> str:

@@ -1,6 +1,5 @@
 """The commits around a run's turns: those in the lake, and what git has that is new."""
 
-import os
 from collections.abc import Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -124,10 +123,12 @@ def _places(
         .collect()
     )
     at_ingest = dict(seen.select("folder", "repository").iter_rows())
-    lost = [name for name, repository in at_ingest.items() if not repository]
-    beside = {name: set(neighbours(name)) for name in lost if not os.path.exists(name)}
-    others = {root for root in cursors.repositories if beside}.union(*beside.values())
-    folders = locate(at_ingest, others)
+    folders, others = locate(at_ingest, ()), set[str]()
+    if lost := [each.folder for each in folders if each.gone and not each.repository]:
+        others = neighbours(lost) | cursors.repositories.keys()
+        known = others.union(filter(None, at_ingest.values()))
+        again = {each.folder: each for each in locate(dict.fromkeys(lost), known)}
+        folders = [again.get(each.folder, each) for each in folders]
     starts: dict[str, datetime] = {}
     for folder, time in zip(folders, seen["time"], strict=True):
         start = max(window.since, time - LATE_COMMIT) - NEXT_COMMIT

@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from .history import History
 
 Tables = Mapping[str, pl.LazyFrame]
-STEP_COLUMNS = ("step_id", "turn_id", "time", "session_id", "subagent_id", "kind", "path")
-STEP_COLUMNS += ("directory", "repository", "branch", "commits", "commit_hash", "outcome")
+STEP_COLUMNS = (
+    *("step_id", "turn_id", "time", "session_id", "subagent_id", "kind", "path"),
+    *("directory", "repository", "branch", "commits", "commit_hash", "outcome"),
+)
 # In order, and each used by several of those after it.
 SHARED = ("agent_commits", "own_commits", "commit_moments", "commit_evidence", "turn_places")
 

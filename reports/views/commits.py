@@ -69,7 +69,7 @@ def _figures(row: Usage, result: CommitSpend) -> tuple[str, str]:
 def _commits(result: CommitSpend) -> Iterator[RenderableType]:
     shown = result.commits[:NEWEST] if result.top is None else result.commits
     several = len({commit.repo for commit in shown}) > 1
-    lines = table("WHEN", *["REPO"] * several, "COMMIT", ">TURNS", ">API VALUE", "SUBJECT")
+    lines = table("WHEN", *["REPO"] * several, "COMMIT", ">TURNS", ">VALUE", "SUBJECT")
     lines.expand, lines.columns[-1].ratio = True, 1
     for column in lines.columns:
         column.no_wrap, column.overflow = True, "ellipsis"
@@ -87,12 +87,18 @@ def _commits(result: CommitSpend) -> Iterator[RenderableType]:
     yield lines
     if older := len(result.commits) - len(shown):
         yield note(f"And {older:,} older. --top 0 lists them all, and --top 10 the dearest ten.")
+    if any(map(_guessed, shown)):
+        yield note("? got most of its turns by time alone: they may be of other work.")
     if not all(commit.reachable for commit in shown):
         yield note("* is on no branch now: it was squashed, reset, or deleted with its branch.")
 
 
 def _hash(commit: Commit) -> str:
-    return commit.hash[:SHORT_HASH] + "*" * (not commit.reachable)
+    return commit.hash[:SHORT_HASH] + "*" * (not commit.reachable) + "?" * _guessed(commit)
+
+
+def _guessed(commit: Commit) -> bool:
+    return commit.guessed_turns * 2 > commit.turns
 
 
 def _parts(result: CommitSpend) -> Table:
