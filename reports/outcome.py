@@ -1,17 +1,18 @@
 """Record whether a piece of work succeeded: as someone says, or as a verifier found."""
 
 import math
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..pipelines.json_check import compare
-from ..settings import spool
+from ..settings import clock, spool
 from ..settings.errors import TokenOpsError, UsageError
 from ..settings.outcomes import EVENT, Result, Strength
 from ..settings.own_text import checked_text
+from ..settings.periods import EPOCH
 from .answer import opened
-from .options import EventsOptions
 from .private import Private
 
 if TYPE_CHECKING:
@@ -29,8 +30,9 @@ class Work:
 
     def __post_init__(self) -> None:
         for name, given in asdict(self).items():
-            plain = given is None or (given.strip() and given.isprintable())
-            if not plain or len(given or "") > MOST_ID_CHARS:
+            if given is None:
+                continue
+            if not (given.strip() and given.isprintable() and len(given) <= MOST_ID_CHARS):
                 raise UsageError(
                     f"The {name.replace('_', ' ')} is {given[:MOST_ID_CHARS]!r}. "
                     f"Give from 1 to {MOST_ID_CHARS} printable characters."
@@ -68,7 +70,7 @@ def record(
 def detect(work: Work) -> Recorded:
     import polars as pl
 
-    with opened(("turns", "steps"), EventsOptions().window()) as context:
+    with opened(("turns", "steps"), _all_time()) as context:
         session = _session(context.run, work.session_id or "")
         steps = context.run["steps"].filter(pl.col("session_id") == session)
         passed = context.run.varied(steps=steps)["last_verifier"].collect()["passed"].first()
@@ -99,10 +101,15 @@ def check_json(work: Work, path: Path, pointer: str, expected: str) -> Recorded:
     return _kept(_with_session(work), Assessment(result, "verifier", f"json_{found}"))
 
 
+def _all_time() -> clock.Window:
+    """A window stops short of its end, which would leave out a row of this millisecond."""
+    return clock.Window(EPOCH, clock.now() + timedelta(seconds=1))
+
+
 def _with_session(work: Work) -> Work:
     if work.session_id is None:
         return work
-    with opened(("turns",), EventsOptions().window()) as context:
+    with opened(("turns",), _all_time()) as context:
         return replace(work, session_id=_session(context.run, work.session_id))
 
 
@@ -119,11 +126,12 @@ def _session(run: "Run", prefix: str) -> str:
 def _kept(work: Work, assessment: Assessment) -> Recorded:
     detail = {k: v for k, v in (asdict(work) | asdict(assessment)).items() if v is not None}
     spool.record_event(EVENT, detail.pop("execution_id"), None, **detail)
-    with opened(("turns", "events"), EventsOptions().window()) as context:
+    with opened(("turns", "events"), _all_time()) as context:
         context.run.keep("outcomes")
         judged, turns = (
             context.run[stage].filter(execution_id=work.execution_id).collect()
             for stage in ("outcomes", "turn_outcomes")
         )
-    standing = judged.select("result", "strength").rows() or [astuple(assessment)[:2]]
-    return Recorded(work, assessment, *standing[0], len(turns), context.warnings)
+    standing = next(judged.iter_rows(named=True), detail)  # retention may have dropped it already
+    result, strength = standing["result"], standing["strength"]
+    return Recorded(work, assessment, result, strength, len(turns), context.warnings)

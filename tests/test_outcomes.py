@@ -272,6 +272,13 @@ def test_check_json_keeps_and_prints_nothing_of_the_file(home, tmp_path):
     assert "hidden" not in json.dumps(result) + kept(home).decode()
 
 
+def test_an_assessment_counts_at_once_on_a_running_clock(monkeypatch):
+    monkeypatch.delenv("TOKENOPS_NOW")
+    results = ("achieved", "not_achieved")
+    standing = [outcome.record(Work("e"), r, "human", None, None).standing_result for r in results]
+    assert standing == ["achieved", "partial"]
+
+
 @pytest.mark.parametrize("stored", ["true", "false"])
 def test_a_second_opinion_gives_partial_and_a_caveat_is_inert(monkeypatch, stored):
     monkeypatch.setenv("TOKENOPS_STORAGE_ENABLED", stored)

@@ -156,6 +156,13 @@ def waste(bench):
     bench.within("`spend waste`, 7 days of 4 GB, ingested", ours, "`spend`", beside, 1.5)
 
 
+def scorecard(bench):
+    bench.ours("big", "refresh").run()
+    for report in ("spend units", "scorecard"):
+        ours, beside = bench.ours("big", f"{report} --json"), bench.ours("big", "spend --json")
+        bench.within(f"`{report}`, 7 days of 4 GB, ingested", ours, "`spend`", beside, 1.5)
+
+
 def statusline(bench):
     given = json.loads((ROOT / "fixtures/payloads/claude-code/statusLine-plan.json").read_text())
     for window in given["rate_limits"].values():
@@ -195,7 +202,7 @@ def commits(bench):
 
 GROUPS = {
     group.__name__: group
-    for group in (start, statusline, checkup, spend, commits, story, glance, waste)
+    for group in (start, statusline, checkup, spend, commits, story, glance, waste, scorecard)
 }
 
 if __name__ == "__main__":
