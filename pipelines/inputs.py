@@ -10,17 +10,10 @@ from ..settings.cuts import CUTS
 from ..settings.story import IDLE_MINUTES
 from ..settings.tasks import read_tasks
 from ..wiring.hooks import installed_hooks
-from .advice import known_advice
-from .budgets import budget_trends
 from .git.inputs import GIT_INPUTS
-from .instruction_files import instruction_files
-from .plan_tiers import plan_tiers
-from .later import stored_or
-from .plans import plan_bindings, plan_periods, price_rates
-from .replies import replies
-from .waste import known_waste
 
-INPUTS: dict[str, Callable[..., Any]] = {
+# A function, or the module of this folder that has a function of that name and loads when needed.
+INPUTS: dict[str, Callable[..., Any] | str] = {
     "now": clock.now,
     "home": scratch.home,
     "temp_roots": scratch.temp_roots,
@@ -35,20 +28,20 @@ INPUTS: dict[str, Callable[..., Any]] = {
     "session_prefix": lambda: "",
     "forecast_days": lambda: 7,
     "idle_gap": lambda: timedelta(minutes=IDLE_MINUTES),
-    "replies": replies,
+    "replies": "replies",
     "rate_card": rates.rate_card,
     "allocation_rules": lambda: load_config().allocation.rules,
     "budgets": lambda: load_config().budgets,
-    "plan_bindings": plan_bindings,
-    "plan_periods": plan_periods,
-    "price_rates": price_rates,
-    "budget_trends": budget_trends,
-    "plan_tiers": plan_tiers,
-    "known_advice": known_advice,
-    "known_bands": lambda spend_bands: stored_or("spend_bands", spend_bands),
-    "known_waste": known_waste,
+    "plan_bindings": "plans",
+    "plan_periods": "plans",
+    "price_rates": "plans",
+    "budget_trends": "budgets",
+    "plan_tiers": "plan_tiers",
+    "known_advice": "advice",
+    "known_bands": "later",
+    "known_waste": "waste",
     "context_limits": lambda: load_config().coaching.context_limits,
     "installed_hooks": installed_hooks,
-    "instruction_files": instruction_files,
+    "instruction_files": "instruction_files",
     **GIT_INPUTS,
 }

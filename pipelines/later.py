@@ -121,6 +121,10 @@ def stored_or(name: str, on_the_spot: pl.LazyFrame) -> pl.LazyFrame:
     return last.frame.lazy() if last else on_the_spot.clear()
 
 
+def known_bands(spend_bands: pl.LazyFrame) -> pl.LazyFrame:
+    return stored_or("spend_bands", spend_bands)
+
+
 def drop_results(lake: Lake) -> None:
     """Waits for a job in hand, which may have read rows that are now gone."""
     with lake.lock(LOCK), suppress(FileNotFoundError):

@@ -54,18 +54,29 @@ STAGE_MODULES = (
 )
 
 
-@cache
 def stages() -> dict[str, Stage]:
-    """Every public function of the stage modules, by the name of the frame it returns."""
-    modules = [import_module(f"..transforms.{name}", __package__) for name in STAGE_MODULES]
+    return {name: stage for module in STAGE_MODULES for name, stage in _stages_of(module).items()}
+
+
+@cache
+def _stages_of(name: str) -> dict[str, Stage]:
+    """A module's public functions, each by the name of the frame it returns."""
+    module = import_module(f"..transforms.{name}", __package__)
     return {
         name: function
-        for module in modules
         for name, function in vars(module).items()
         if inspect.isfunction(function)
         and function.__module__ == module.__name__
         and not name.startswith("_")
     }
+
+
+def _maker(name: str) -> Stage:
+    """Modules load only as far as the one that has it."""
+    if isinstance(given := INPUTS.get(name), str):
+        return getattr(import_module(f".{given}", __package__), name)
+    found = (_stages_of(module).get(name) for module in STAGE_MODULES)
+    return given or next(filter(None, found), None) or stages()[name]
 
 
 def needs(stage: Stage) -> list[str]:
@@ -77,7 +88,9 @@ class Run:
 
     def __init__(self, tables: Mapping[str, pl.LazyFrame], window: Window, **given: Any) -> None:
         self._tables, self._given, self.window = tables, given, window
-        closed = "both" if window.until == clock.now() else "left"  # a pinned clock stands still
+        # A row stamped in this very millisecond belongs to a window that runs up to now.
+        up_to_now = window.until.microsecond % 1000 or window.until == clock.now()
+        closed = "both" if up_to_now else "left"
         inside = pl.col("time").is_between(window.since, window.until, closed=closed)
         self._made: dict[str, Any] = {name: rows.filter(inside) for name, rows in tables.items()}
         hidden = OPT_IN_SOURCES.difference(given.get("included_sources", ()))
@@ -87,7 +100,7 @@ class Run:
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._made:
-            make = INPUTS.get(name) or stages()[name]
+            make = _maker(name)
             self._made[name] = make(*(self[need] for need in needs(make)))
         return self._made[name]
 

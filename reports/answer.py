@@ -60,9 +60,8 @@ def opened(
 
     source = from_lake if stored and _has_lake(demo) else from_transcripts
     with source(names, window, on_progress) as wait_for_tables:
-        from ..pipelines.runner import Run, stages  # Polars loads while the workers read
+        from ..pipelines.runner import Run  # Polars loads while the workers read
 
-        stages()
         tables = wait_for_tables()
         warnings = [*describe_faults(tables.faults), *tables.notes]
         run = Run(tables.frames, window, faults=tables.faults)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
-from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -74,7 +73,6 @@ def detect(work: Work) -> Recorded:
         session = _session(context.run, work.session_id or "")
         steps = context.run["steps"].filter(pl.col("session_id") == session)
         passed = context.run.varied(steps=steps)["last_verifier"].collect()["passed"].first()
-        harnesses = steps.select("harness").unique().collect().to_series()
     if passed is None:
         raise TokenOpsError(
             f"No test or other verifier finished after the last edit of session {session}. Have "
@@ -85,13 +83,7 @@ def detect(work: Work) -> Recorded:
         if passed
         else Assessment("not_achieved", "verifier", "verifier_failed")
     )
-    recorded = _kept(replace(work, session_id=session), found)
-    if passed and "gemini-cli" in harnesses:
-        recorded.warnings.append(
-            "Gemini CLI can log a command that failed as a successful call. If the tests did "
-            "not pass, overrule this with `tokenops outcome record`."
-        )
-    return recorded
+    return _kept(replace(work, session_id=session), found)
 
 
 def check_json(work: Work, path: Path, pointer: str, expected: str) -> Recorded:
@@ -102,8 +94,7 @@ def check_json(work: Work, path: Path, pointer: str, expected: str) -> Recorded:
 
 
 def _all_time() -> clock.Window:
-    """A window stops short of its end, which would leave out a row of this millisecond."""
-    return clock.Window(EPOCH, clock.now() + timedelta(seconds=1))
+    return clock.Window(EPOCH, clock.now())
 
 
 def _with_session(work: Work) -> Work:

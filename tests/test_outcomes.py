@@ -149,7 +149,11 @@ def codex_tests(home, failed):
 
 def gemini_tests(home, failed):
     call = {"id": "c", "name": "run_shell_command", "args": {"command": "npm test"}, "result": []}
-    call["status"] = "error" if failed else "success"
+    output = "Output: 3 tests" + "\nExit Code: 1" * failed
+    call |= {
+        "status": "success",
+        "result": [{"functionResponse": {"response": {"output": output}}}],
+    }
     reply = lines.gemini_reply("a") | {"toolCalls": [call]}
     lines.write(home / lines.GEMINI / "session-1.jsonl", lines.gemini_header("session-1"), reply)
 

@@ -1,5 +1,6 @@
 """Gemini CLI: a session is one JSON document, or in newer versions one JSON Lines file."""
 
+import re
 from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
@@ -18,6 +19,7 @@ from .salvage import REFUSED
 from .tools import add_call, finish
 
 BURST_MS = 1000  # /compress writes the summary and the messages it keeps all at once
+FAILED = re.compile(rb"\\nExit Code: -?[1-9]")  # a command that ran is a "success" however it ended
 OUTCOMES = {"success": "ok", "error": "error", "cancelled": "denied"}
 
 
@@ -135,7 +137,8 @@ class Chat(LineReader):
                 rows, step_id, at, scope, line_id, call.name, call.args, self.directory
             )
             if outcome := OUTCOMES.get(call.status):
-                finish(steps, outcome, call.result)
+                failed = call.name == "run_shell_command" and FAILED.search(call.result)
+                finish(steps, "error" if failed else outcome, call.result)
         text = _text(line.displayContent or line.content)
         if 0 <= at - self.compressed_at < BURST_MS:
             return

@@ -25,7 +25,8 @@ jobs = [Job(file, "a1") for file in find_files(AGENTS.values())[0]]
 batch = read_batch(jobs, Wanted(True, b"key"))
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 peak >>= 20 if sys.platform == "darwin" else 10
-print(json.dumps([len(msgspec.msgpack.decode(batch.tables["turns"])[0]), [f.kind for f in batch.faults], peak]))
+ids = msgspec.msgpack.decode(batch.tables["turns"])[0]
+print(json.dumps([len(ids), [f.kind for f in batch.faults], peak]))
 """
 # Linux starts a child's peak at its parent's size, so a small process comes between.
 LAUNCH = "import subprocess, sys; subprocess.run(sys.argv[1:], check=True)"
