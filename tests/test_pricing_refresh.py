@@ -351,7 +351,7 @@ def test_a_fall_on_the_21st_leaves_the_20th_alone_online_and_offline(served, hom
     served["litellm"] = 502
     failed = tokenops("pricing", "refresh", check=False, **on_21st)
     assert (failed.returncode, failed.stdout, len(list(snapshots_folder().iterdir()))) == (1, "", 1)
-    assert value("2027-01-21T00:00:00Z") == 25
+    assert value("2027-01-20T23:59:59.500Z") == 25
 
 
 def test_a_clock_that_went_back_cannot_rewrite_the_past(quote):

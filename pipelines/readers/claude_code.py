@@ -1,7 +1,6 @@
 """Claude Code: one JSON Lines file for each session and subagent."""
 
 import re
-from datetime import datetime
 
 from ...settings import paths
 from .agent import Agent, Position
@@ -43,8 +42,8 @@ class Transcript(LineReader):
         # Most lines repeat the place, and half the usage, of the line before.
         self.place: tuple[object, ...] = ()
         self.scope = 0
-        self.response: Response | None = None
-        self.turn_id = ""
+        self.response_id, self.last_usage = "", Usage()
+        self.turn = Turn("", 0, 0, 0, 0, 0, 0, None, None)
         self.uncounted: tuple[str | None, str] | None = None
 
     def take(self, line: UsageLine | Line, rows: Rows) -> None:
@@ -55,18 +54,17 @@ class Transcript(LineReader):
             if not (data := line.data) or not (inner := data.message) or isinstance(inner, str):
                 return
             kind, subagent = inner.type, data.agentId or "subagent"
+        if kind == "assistant":
+            self._response(line, inner, subagent, rows)
+            return
         if kind not in CONVERSATION:
             if kind == "api-request-route":
                 self.route = None if line.provider in OWN_ENDPOINTS else line.provider
                 self.credential = line.credential
             return
-        moment = inner.timestamp or line.timestamp
-        if kind == "assistant":
-            self._response(line, inner, moment, subagent, rows)
-            return
         if kind == "user" and isinstance(inner, Line) and self._results(inner, rows):
             return
-        if (at := time_of(moment)) is None:
+        if (at := time_of(inner.timestamp or line.timestamp)) is None:
             return
         scope = self._scope(line, subagent, rows)
         if kind == "attachment":
@@ -99,66 +97,80 @@ class Transcript(LineReader):
             )
         return self.scope
 
-    def _response(
-        self,
-        outer: UsageLine,
-        line: UsageLine,
-        moment: datetime | None,
-        agent: str | None,
-        rows: Rows,
-    ) -> None:
-        message, last = line.message, self.response
+    def _response(self, outer: UsageLine, line: UsageLine, agent: str | None, rows: Rows) -> None:
+        message = line.message
         if message and message.model == "<synthetic>":
-            if (
-                isinstance(line, Line)
-                and line.apiError == "usage_limit_reached"
-                and (at := time_of(moment))
-            ):
-                resets = from_seconds(line.quotaLimits.resetsAt if line.quotaLimits else None)
-                scope = self._scope(outer, agent, rows)
-                rows.add_mark(Mark(_line_id(line, at), at, scope, "limit", None, resets))
+            self._limit(outer, line, agent, rows)
             return
         if not message or not (usage := message.usage):
             rows.damaged += 1
             return
-        counted = (
-            last and last.id == message.id and last.usage == usage and not line.isAbortedMidStream
-        )
-        calls = (
-            [block for block in message.content if block.type == "tool_use"]
-            if rows.activity and isinstance(message, Message) and isinstance(message.content, list)
-            else ()
-        )
-        if counted and not calls and not rows.on_reply:
+        counted = message.id and message.id == self.response_id and self._continues(usage, line)
+        if counted and not (rows.activity or rows.on_reply):
             return
-        if (at := time_of(moment)) is None:
+        if (at := time_of(line.timestamp or outer.timestamp)) is None:
             rows.damaged += 1
             return
         scope = self._scope(outer, agent, rows)
         if not counted:
-            self.response = message if message.id else None
-            response_id = message.id or line.requestId or _line_id(line, at)
-            turn = self._turn(response_id, message.model, usage, at, scope)
-            if line.requestId and (line.requestId, response_id) == self.uncounted:
-                rows.turns.pop(self.turn_id, None)  # some gateways count the prompt only at the end
-            self.uncounted = (line.requestId, response_id) if turn.id.endswith(":0:0:0") else None
-            self.turn_id, self.routeless = turn.id, not (line.requestRef or self.credential)
-            if line.effort is not None:
-                turn.effort = str(line.effort)
-            if line.isAbortedMidStream:
-                turn.partial = True
-            if agent and agent.startswith("acompact"):
-                turn.purpose = "compaction"
-            rows.add_turn(turn)
-            if usage.iterations:
-                self._advice(response_id, usage.iterations, turn, rows)
-        if rows.on_reply and isinstance(message, Message):
-            rows.on_reply(self.turn_id, at, scope, _said(message.content))
-        for call in calls:
-            if call.id and call.name:
-                step_id, cwd = f"{self.turn_id}/{call.id}", outer.cwd or self.first_directory
-                steps = add_call(rows, step_id, at, scope, self.turn_id, call.name, call.input, cwd)
-                self.expect(call.id, steps)
+            self._count(line, message, usage, at, scope, agent, rows)
+        if not isinstance(message, Message):
+            return
+        if rows.on_reply:
+            rows.on_reply(self.turn.id, at, scope, _said(message.content))
+        for call in message.content if rows.activity and isinstance(message.content, list) else ():
+            if call.type == "tool_use" and call.id and call.name:
+                turn_id, cwd = self.turn.id, outer.cwd or self.first_directory
+                step_id = f"{turn_id}/{call.id}"
+                self.expect(
+                    call.id, add_call(rows, step_id, at, scope, turn_id, call.name, call.input, cwd)
+                )
+
+    def _continues(self, usage: Usage, line: UsageLine) -> bool:
+        """Whether a response's next line changes at most its output, which is then taken."""
+        self.last_usage.output_tokens = usage.output_tokens
+        if usage != self.last_usage or line.isAbortedMidStream:
+            return False
+        self.turn.output_tokens = max(self.turn.output_tokens, usage.output_tokens or 0)
+        return True
+
+    def _count(
+        self,
+        line: UsageLine,
+        message: Response,
+        usage: Usage,
+        at: int,
+        scope: int,
+        agent: str | None,
+        rows: Rows,
+    ) -> None:
+        response_id = message.id or line.requestId or _line_id(line, at)
+        turn = self._turn(response_id, message.model, usage, at, scope)
+        if line.effort is not None:
+            turn.effort = str(line.effort)
+        if line.isAbortedMidStream:
+            turn.partial = True
+        if agent and agent.startswith("acompact"):
+            turn.purpose = "compaction"
+        if self.uncounted and self.uncounted == (line.requestId, response_id):
+            rows.turns.pop(self.turn.id, None)  # some gateways count the prompt only at the end
+        rows.add_turn(turn)
+        prompted = turn.input_tokens or turn.cache_read_tokens or turn.cache_write_tokens
+        self.uncounted = None if prompted or not line.requestId else (line.requestId, response_id)
+        self.turn, self.last_usage = rows.turns.get(turn.id, turn), usage
+        thinking = usage.output_tokens_details and usage.output_tokens_details.thinking_tokens
+        whole = prompted and (thinking or 0) == turn.reasoning_tokens
+        self.response_id = response_id if whole else ""
+        self.routeless = not (line.requestRef or self.credential)
+        if usage.iterations:
+            self._advice(response_id, usage.iterations, turn, rows)
+
+    def _limit(self, outer: UsageLine, line: UsageLine, agent: str | None, rows: Rows) -> None:
+        at = time_of(line.timestamp or outer.timestamp)
+        if at and isinstance(line, Line) and line.apiError == "usage_limit_reached":
+            resets = from_seconds(line.quotaLimits.resetsAt if line.quotaLimits else None)
+            scope = self._scope(outer, agent, rows)
+            rows.add_mark(Mark(_line_id(line, at), at, scope, "limit", None, resets))
 
     def _advice(self, response_id: str, iterations: list[Usage], turn: Turn, rows: Rows) -> None:
         """An advisor's iterations are billed beside `usage`. The others are already in it."""

@@ -129,12 +129,13 @@ class LineReader(msgspec.Struct, dict=True):
             start, done = done, find(b"\n", done) + 1 or len(data)
             yield data[start:done]
         lines: dict[int, memoryview] = {}
-        for needle in self.sought():
+        for needle in (needles := self.sought()):
             end = done
             while (hit := find(needle, end)) >= 0:
-                start, end = rfind(b"\n", 0, hit) + 1, find(b"\n", hit) + 1 or len(data)
+                start = rfind(b"\n", 0, hit) + 1
+                end = find(b"\n", hit) + 1 or len(data)
                 lines[start] = data[start:end]
-        yield from map(lines.__getitem__, sorted(lines))
+        yield from map(lines.__getitem__, sorted(lines)) if needles[1:] else lines.values()
 
     def expect(self, call_id: str, steps: list[Step]) -> None:
         self.waiting[call_id] = steps

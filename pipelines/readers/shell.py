@@ -9,11 +9,11 @@ from .rows import Step
 class Sign(NamedTuple):
     flag: str
     words: frozenset[str]  # the pattern cannot match without one, and a set test is far cheaper
-    pattern: re.Pattern[str]
+    pattern: str  # compiled at first use, as most commands never read a shell call
 
 
 def _sign(flag: str, words: str, pattern: str) -> Sign:
-    return Sign(flag, frozenset(words.split()), re.compile(pattern, re.MULTILINE))
+    return Sign(flag, frozenset(words.split()), f"(?m){pattern}")
 
 
 # Every repeat that can run past the next separator is bounded, which keeps a search linear.
@@ -87,5 +87,5 @@ def describe_command(step: Step, command: str) -> None:
     spaced = command.encode().translate(SEPARATORS).lower().decode()
     if words := SIGN_WORDS.intersection(spaced.split()):
         for sign in SIGNS:
-            if not words.isdisjoint(sign.words) and sign.pattern.search(command):
+            if not words.isdisjoint(sign.words) and re.search(sign.pattern, command):
                 setattr(step, sign.flag, True)
