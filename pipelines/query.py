@@ -2,11 +2,11 @@
 
 import difflib
 import re
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import duckdb
@@ -14,7 +14,7 @@ import polars as pl
 
 from ..settings.errors import TokenOpsError, UsageError
 from .readers.rows import TABLES
-from .runner import Run, stages
+from .runner import Run, needs, stages
 
 SEALED: dict[str, Any] = {
     "enable_external_access": False,
@@ -35,6 +35,7 @@ CLOCKS = {
     "today": "DATE",
 }
 READ_ONLY = "Give one SELECT, PIVOT, DESCRIBE, SUMMARIZE or SHOW TABLES."
+Frames = Callable[[str], pl.LazyFrame]
 
 
 class Rows:
@@ -53,15 +54,15 @@ class Rows:
 class _View:
     """A frame for DuckDB, computed at its first scan. DESCRIBE needs only the schema."""
 
-    def __init__(self, frame: pl.LazyFrame) -> None:
-        self._frame = frame
+    def __init__(self, name: str, outlines: Frames, frames: Frames) -> None:
+        self._name, self._outline, self._frames = name, outlines(name), frames
 
     @cached_property
     def _rows(self) -> pl.DataFrame:
-        return self._frame.collect()
+        return self._frames(self._name).collect()
 
     def __arrow_c_schema__(self) -> object:
-        return self._frame.collect_schema().__arrow_c_schema__()
+        return self._outline.collect_schema().__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._rows.__arrow_c_stream__()
@@ -75,9 +76,30 @@ def run_query(query: str, run: Run, zone: str, now: datetime) -> Rows:
     with _explained(query):
         database = _sealed_database(zone, now)
         _refuse_all_but_reads(database, query)
+        outlines = _stepwise(run, lambda frame: pl.LazyFrame(schema=frame.collect_schema()))
+        frames = _stepwise(run, lambda frame: frame.collect().lazy())
         for name in _mentioned(query):
-            database.register(name, _View(run[name]))
+            database.register(name, _View(name, outlines, frames))
         return _interruptibly(database, query)
+
+
+def _stepwise(run: Run, settle: Callable[[pl.LazyFrame], pl.LazyFrame]) -> Frames:
+    """The run's frames, where a stage that is made from several others is settled before use.
+
+    A lazy plan holds a copy of a stage for every use of it, so it multiplies at each such stage.
+    The rest stay lazy, and read only the columns that are wanted of them.
+    """
+    known = stages()
+
+    @cache
+    def frame(name: str) -> Any:
+        if name not in known:
+            return run[name]
+        given = {need: frame(need) for need in needs(known[name])}
+        made = run.varied(**given)[name]
+        return settle(made) if len(given.keys() & known.keys()) > 1 else made
+
+    return frame
 
 
 def _interruptibly(database: duckdb.DuckDBPyConnection, query: str) -> Rows:

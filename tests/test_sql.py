@@ -12,6 +12,7 @@ import sys
 import time
 from datetime import UTC, datetime
 
+import msgspec
 import polars as pl
 import psutil
 import pytest
@@ -62,9 +63,24 @@ def test_every_documented_query_finds_rows_in_the_demo(demo):
 def test_every_table_and_stage_is_a_view(demo):
     names = [row["name"] for row in asked("SHOW TABLES", demo).records]
     assert sorted(names) == sorted([*TABLES, *stages()])
-    for name in names:
-        frame, result = demo[name].collect(), asked(f"FROM {name}", demo)
-        assert (result.columns, result.rows.count) == (frame.columns, len(frame))
+    demo.keep(*stages())
+    names.sort()
+    counts = ", ".join(f"(SELECT count(*) FROM {name}) AS {name}" for name in names)
+    assert asked(f"SELECT {counts}", demo).records == [
+        {name: len(demo[name].collect()) for name in names}
+    ]
+    described = asked("SELECT name, column_names FROM (SHOW ALL TABLES)", demo).records
+    assert {row["name"]: row["column_names"] for row in described} == {
+        name: demo[name].collect_schema().names() for name in names
+    }
+
+
+def test_a_stage_that_others_build_on_is_computed_once():
+    seen = []
+    empty = run_of()["turn_commits"].collect()
+    watched = pl.defer(lambda: seen.append(1) or empty, schema=empty.schema)
+    result = asked("FROM unit_costs", run_of(given={"turn_commits": watched}))
+    assert (result.rows.count, seen) == (4, [1])
 
 
 def test_the_command_reads_every_table():
@@ -250,3 +266,8 @@ def test_ctrl_c_stops_a_long_query():
             assert process.returncode == 130
         finally:
             process.kill()
+
+
+def test_text_is_inert_inside_structs_and_tuples_too():
+    row = msgspec.defstruct("Row", ["names"], frozen=True)
+    assert inert([row(("a\x1b[2J", 1))]) == [row(("a\ufffd[2J", 1))]

@@ -12,6 +12,7 @@ from tokenops.transforms.contracts.base import contract_of
 def broken(run):
     for name in stages():
         try:
+            run.keep(name)
             contract_of(name).validate(run[name].collect())
         except Exception as error:
             yield name, str(error)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
+import msgspec
 from rich.console import Console, RenderableType
 from rich.segment import Segment, Segments
 from rich.text import Text
@@ -40,6 +41,12 @@ def inert(value: Any) -> Any:
             return printable(value)
         case list():
             return [inert(item) for item in value]
+        case tuple():
+            items = [inert(item) for item in value]
+            return getattr(value, "_make", tuple)(items)
+        case msgspec.Struct():
+            fields = {name: inert(item) for name, item in msgspec.structs.asdict(value).items()}
+            return msgspec.structs.replace(value, **fields)
         case dict():
             return {inert(key): inert(item) for key, item in value.items()}
         case _ if dataclasses.is_dataclass(value) and not isinstance(value, type):
