@@ -4,10 +4,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..settings.errors import UsageError
 from .config_commands import NoRestartOption
 from .progress import progress_bar
-from .report_commands import JsonOption, present
+from .report_commands import JsonOption, present, refuse_demo
 
 ProviderArgument = Annotated[str, typer.Argument(help="Who bills it, such as anthropic.")]
 AccountOption = Annotated[
@@ -43,7 +42,7 @@ def set_plan(
 ) -> None:
     from ..reports import plan_set
 
-    _refuse_demo(ctx)
+    refuse_demo(ctx, "plans")
     terms = plan_set.Terms(since, price, currency, spend_limit, limit_window, rate_factor)
     with progress_bar() as bar:
         result = plan_set.set_plan(provider, plan, account, terms, actor="cli", on_progress=bar)
@@ -59,12 +58,7 @@ def unset_plan(
 ) -> None:
     from ..reports.plan_set import Terms, set_plan
 
-    _refuse_demo(ctx)
+    refuse_demo(ctx, "plans")
     with progress_bar() as bar:
         result = set_plan(provider, None, account, Terms(), actor="cli", on_progress=bar)
     present(ctx, result, "plan_set", as_json)
-
-
-def _refuse_demo(ctx: typer.Context) -> None:
-    if ctx.obj["demo"]:
-        raise UsageError("This would change your own plans, not the demo's. Leave out --demo.")

@@ -102,6 +102,11 @@ def command_for(report: Report) -> Callable[..., None]:
     return command
 
 
+def refuse_demo(ctx: typer.Context, yours: str) -> None:
+    if ctx.obj["demo"]:
+        raise UsageError(f"This would change your own {yours}, not the demo's. Leave out --demo.")
+
+
 def present(
     ctx: typer.Context, result: Any, module: str, as_json: bool, color: Color | None = None
 ) -> None:

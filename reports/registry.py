@@ -74,6 +74,7 @@ REPORTS = (
         "waste_options.WasteOptions",
         "waste",
         (*ACTIVITY, "readings", "events", "decisions"),
+        git=True,
     ),
     Report(
         "spend units",
@@ -96,6 +97,7 @@ REPORTS = (
         "List the tasks you marked, and what each used.",
         "scorecard_options.TaskOptions",
         "tasks",
+        ("turns",),
     ),
     Report(
         "budget list",

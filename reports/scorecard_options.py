@@ -96,7 +96,15 @@ class TaskOptions:
     since: Annotated[str | None, "Only tasks open since, such as 7d or all. Default: 30d."] = None
     metrics: Annotated[bool, "Add the turns, tokens and API value of each task."] = False
 
-    def window(self) -> clock.Window:
+    def period(self) -> clock.Window:
         from ..settings.periods import window_of
 
         return window_of(self.since, None)
+
+    def window(self) -> clock.Window:
+        """Back to the start of the oldest task that is listed."""
+        from ..settings.tasks import read_tasks
+
+        period = self.period()
+        starts = [task.started_at for task in read_tasks()[0] if task.open_since(period.since)]
+        return clock.Window(min([*starts, period.until]), period.until)

@@ -7,7 +7,7 @@ from ..pipelines.exchange import ExchangeRate, exchange_rate
 from ..settings.clock import Window
 from ..settings.config import load_config
 from ..settings.tasks import Task, read_tasks
-from .answer import opened
+from .answer import Context
 from .private import Private
 from .scorecard_options import TaskOptions
 from .usage import Usage
@@ -41,27 +41,26 @@ class Tasks:
     older: int
     currency: ExchangeRate | None
     warnings: list[str]
+    demo: bool
 
 
-def build(options: TaskOptions) -> Tasks:
-    (known, damaged), window = read_tasks(), options.window()
-    chosen = [task for task in known if (task.completed_at or window.until) >= window.since]
+def build(options: TaskOptions, context: Context) -> Tasks:
+    (known, damaged), window = read_tasks(), options.period()
+    chosen = [task for task in known if task.open_since(window.since)]
     warnings = [f"Skipped {count(damaged, 'damaged line')} of tasks.jsonl."] if damaged else []
     used: dict[str, Metrics] = {}
     currency = None
     if options.metrics and chosen:
-        with opened(("turns",), Window(chosen[0].started_at, window.until)) as context:
-            run = context.run.varied(marked_tasks=chosen)
-            for row in run["task_usage"].collect().to_dicts():
-                task_id = row.pop("task_id")
-                used[task_id] = Metrics(**row)
+        for row in context.run.varied(marked_tasks=chosen)["task_usage"].collect().to_dicts():
+            task_id = row.pop("task_id")
+            used[task_id] = Metrics(**row)
         currency, rate_warnings = exchange_rate(load_config().money)
         warnings += context.warnings + rate_warnings
     rows = [
         row_of(task, window.until, used.get(task.id, IDLE) if options.metrics else None)
         for task in reversed(chosen)
     ]
-    return Tasks(window, rows, len(known) - len(chosen), currency, warnings)
+    return Tasks(window, rows, len(known) - len(chosen), currency, warnings, context.demo)
 
 
 def row_of(task: Task, now: datetime, metrics: Metrics | None = None) -> Row:

@@ -21,6 +21,9 @@ class Task(msgspec.Struct, frozen=True):
     started_at: Time
     completed_at: Time | None = None
 
+    def open_since(self, time: datetime) -> bool:
+        return self.completed_at is None or self.completed_at >= time
+
 
 def read_tasks() -> tuple[list[Task], int]:
     """Each task as its last line has it, oldest first, and how many lines could not be read."""

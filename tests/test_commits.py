@@ -281,6 +281,40 @@ def test_a_second_address_is_yours_only_when_something_says_so(shop, known_by):
     assert placed()["edit"] == ((commit, "files") if known_by else "not_yet_committed")
 
 
+def test_only_your_own_commits_are_stored_with_their_words(shop):
+    mine = shop.commit(2, "a.py", subject="feat: mine")
+    shop.git("switch", "-c", "their-branch")
+    theirs = shop.commit(3, "secret.py", subject="their plan", author=OTHER)
+    Agent(shop.path).edits("edit", 1, "a.py")
+    assert placed() == {"edit": (mine, "files")}
+    assert stored("commits").select("hash", "subject", "files", "branch").rows() == [
+        (mine, "feat: mine", ["a.py"], "main"),
+        (theirs, None, [], None),
+    ]
+    assert tokenops("lake", "check").returncode == 0
+
+
+def test_a_repositorys_way_of_showing_diffs_does_not_hide_its_files(shop):
+    shop.commit(2, "b.py")
+    commit = shop.commit(3, "a.py")
+    shop.git("config", "diff.orderFile", "missing")
+    Agent(shop.path).edits("edit", 1, "a.py")
+    assert placed() == {"edit": (commit, "files")}
+
+
+def test_commits_stored_as_anothers_get_their_words_back_once_they_prove_yours(shop):
+    alias = "me@work.example"
+    by_hand = shop.commit(2, "a.py", subject="fix: by hand", author=alias)
+    Agent(shop.path).edits("edit", 1, "a.py")
+    own = shop.commit(9, "b.py", subject="feat: printed", author=alias)
+    assert placed() == {"edit": "not_yet_committed"}
+    Agent(shop.path, "s2").commits("commit", 9, shop.printed)
+    assert [each.subject for each in report().commits] == ["feat: printed", "fix: by hand"]
+    shutil.rmtree(shop.path)
+    assert placed() == {"edit": (by_hand, "files"), "commit": (own, "printed")}
+    assert stored("commits")["subject"].to_list() == ["fix: by hand", "feat: printed"]
+
+
 def test_with_no_address_the_commits_made_in_this_clone_are_yours(home):
     shop = Repo.new(home / "shop", email=None)
     commit = shop.commit(2, "a.py")
@@ -527,3 +561,15 @@ def test_the_demo_has_history_that_its_sessions_made():
     assert {"printed", "files"} <= {row["basis"] for row in result["placed"]}
     assert "quiet" not in {row["basis"] for row in result["placed"]}  # every hash is real
     assert {"feature", "bugfix"} <= {row["change_class"] for row in result["commits"]}
+
+
+def test_the_demos_reports_agree_on_its_commits_and_outcomes():
+    commits, units, waste, tasks = (
+        tokenops_json(*command.split(), "--demo")
+        for command in ("spend --by commit", "spend units", "spend waste", "task list --since 7d")
+    )
+    counts = {unit["kind"]: unit["units"] for unit in units["units"]}
+    assert counts["commit"] == len(commits["commits"])
+    assert 0 < counts["achieved_outcome"] < counts["outcome"] == len(tasks["tasks"])
+    assert waste["used"]["usd"] == pytest.approx(commits["total"]["api_equivalent_usd"])
+    assert waste["unjudged_sessions"] == 0

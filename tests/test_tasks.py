@@ -7,10 +7,15 @@ import pytest
 import lines
 from spending import OPUS
 from support import DAY, HOUR, MINUTE, NOW, tokenops
+from tokenops.reports.answer import answer
+from tokenops.reports.registry import REPORTS
 from tokenops.reports.scorecard_options import TaskOptions
-from tokenops.reports.tasks import build
 from tokenops.settings import tasks
 from tokenops.settings.errors import TokenOpsError, UsageError
+
+
+def build(options):
+    return answer(next(each for each in REPORTS if each.command == "task list"), options)
 
 
 @pytest.fixture
@@ -79,7 +84,15 @@ def test_metrics_add_up_the_turns_while_a_task_was_open(home, at):
     assert (busy.turns, busy.sessions, busy.unpriced_turns, busy.ttfuo_seconds) == (3, 2, 1, 120)
     assert (busy.api_equivalent_usd, busy.usd_per_turn) == pytest.approx((7, 3.5))
     assert (idle.turns, idle.usd_per_turn, idle.ttfuo_seconds) == (0, None, None)
-    assert "$7.00+ · 3 turns in 2 sessions" in tokenops("task", "list", "--metrics").stdout
+    shown = tokenops("task", "list", "--metrics").stdout
+    assert "$7.00+ · 3 turns in 2 sessions" in shown
+    assert "+ leaves out turns" in shown
+
+
+@pytest.mark.parametrize("command", ["task start x", "outcome record x --result achieved"])
+def test_the_demo_flag_never_writes_to_your_own_home(home, command):
+    done = tokenops("--demo", *command.split(), check=False)
+    assert (done.returncode, list(home.rglob("*.jsonl"))) == (2, [])
 
 
 def test_a_title_is_inert_on_the_terminal():

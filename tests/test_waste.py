@@ -194,6 +194,7 @@ def test_limits_are_set_by_prefix(limits, tokens):
         ),
         pytest.param([SMALL], ABANDONED, 0, 0, id="none found"),
         pytest.param([SMALL], TIER, None, 0, id="not measured"),
+        pytest.param([turn(5, why=UNREADABLE)], ABANDONED, None, 0, id="no session judged"),
     ],
 )
 def test_what_a_class_is_worth(events, name, usd, unpriced):

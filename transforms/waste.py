@@ -87,9 +87,19 @@ def wasted_turns(
 
 
 def waste_by_class(
-    wasted_turns: pl.LazyFrame, decisions: pl.LazyFrame, judged_turns: pl.LazyFrame
+    wasted_turns: pl.LazyFrame,
+    decisions: pl.LazyFrame,
+    judged_turns: pl.LazyFrame,
+    session_verdicts: pl.LazyFrame,
 ) -> pl.LazyFrame:
-    """One row per class, in order. Without advice on models, over-tiering is not `measured`."""
+    """One row per class, in order, and whether it was `measured`.
+
+    Over-tiering is not without advice on models, nor abandonment if no session could be judged.
+    """
+    verdict = pl.col("verdict")
+    blind = session_verdicts.join(judged_turns, on="session_id", how="semi").select(
+        blind=(verdict == "unjudged").any() & ~verdict.is_in(["fruitful", "abandoned"]).any()
+    )
     advice = decisions.filter(pl.col("kind") == MODEL_ADVICE).join(
         judged_turns, on="session_id", how="semi"
     )
@@ -98,7 +108,12 @@ def waste_by_class(
         pl.LazyFrame({"class": list(CLASSES)})
         .join(wasted_turns.group_by(CLASS).agg(AMOUNTS), "class", "left", maintain_order="left")
         .join(advice.select(measured=pl.len() > 0), how="cross", maintain_order="left")
-        .with_columns(measured=pl.col("measured") | (CLASS != "over_tiered_model"))
+        .join(blind, how="cross", maintain_order="left")
+        .with_columns(
+            measured=(pl.col("measured") | (CLASS != "over_tiered_model"))
+            & ~(pl.col("blind") & (CLASS == "abandoned_sessions"))
+        )
+        .drop("blind")
         .with_columns(
             counts.fill_null(0), usd=pl.when("measured", COUNT.is_null()).then(0.0).otherwise(USD)
         )

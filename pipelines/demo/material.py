@@ -11,7 +11,7 @@ LAYERS = ["models", "service", "routes", "schema", "queries"]
 PROMPTS = {
     "lookup": "show me where {topic} totals are rounded|list the callers of load_{topic}"
     "|what does {file} do?|find the {topic} timeout setting|which tests cover {file}?",
-    "research": "explain how a {topic} gets from the route to the database"
+    "research": "explain how each {topic} gets from the route to the database"
     "|look into why the {topic} tests are slow|review the error handling in {file}",
     "edit": "add pagination to the {topic} endpoint, 50 to a page|fix the off-by-one in {file}"
     "|rename the {topic} status field and update its callers|write tests for an empty {topic}",

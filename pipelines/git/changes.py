@@ -16,7 +16,7 @@ def with_history(entries: dict[str, Entry], stored: Iterable[Commit], since: int
         if commit.time >= since * 1000 and commit.hash not in entries:
             commit.reachable = False
     authored: dict[tuple[str, int], list[Commit]] = defaultdict(list)
-    by_subject: dict[tuple[str, str], Commit] = {}
+    by_subject: dict[tuple[str, str | None], Commit] = {}
 
     def remember(commit: Commit) -> None:
         commits[commit.hash] = by_subject[commit.author, commit.subject] = commit
@@ -34,7 +34,7 @@ def with_history(entries: dict[str, Entry], stored: Iterable[Commit], since: int
             commits[new.hash] = new
             continue
         earlier = commits.get(entry.made.amends or "") if entry.made else None
-        if FIXUP.match(new.subject):
+        if new.subject and FIXUP.match(new.subject):
             earlier = earlier or by_subject.get((new.author, FIXUP.sub("", new.subject)))
         if not entry.made:
             earlier = earlier or _rewritten(entry, authored[new.author, new.authored_at], entries)

@@ -13,7 +13,7 @@ from ...settings.clock import Window
 from ...settings.commits import LATE_COMMIT, NEXT_COMMIT
 from ...settings.config import load_config
 from ...settings.files import write_file
-from ...transforms.placing import EDITED_FOLDER
+from ...transforms.placing import EDITED_FOLDER, agent_commits, own_commits
 from ..lake.forgetting import unwanted
 from ..lake.git_tables import GIT_SCHEMAS
 from ..lake.layout import Lake, configured_lake
@@ -64,19 +64,24 @@ def git_history(turns: pl.LazyFrame, nearby_steps: pl.LazyFrame, window: Window)
     folders, starts = _places(turns, nearby_steps, cursors, window)
     first = min(starts.values(), default=window.until)
     stored = _stored(lake, "commits", Window(first, datetime.max.replace(tzinfo=UTC)))
+    authors = _known_authors(lake)
+    for root in _lacking_words(stored, starts, nearby_steps, authors):
+        cursors.repositories.pop(root, None)
     logs, faults = _read_changed(starts, cursors)
     fresh = _rows(logs, stored, cursors)
     if lake and logs:
         with _writing(lake) as free:
             if free:
-                _store(lake, "commits", fresh)
+                _store(lake, "commits", _only_your_words(fresh, stored, nearby_steps, authors))
                 cursors.months = lake.months("commits")
                 write_file(lake.git_cursors, msgspec.msgpack.encode(cursors), lake.drafts)
     commits = pl.concat([stored.filter(~pl.col("repository").is_in(list(logs))), fresh])
-    yours = pl.col("yours") | pl.col("author").is_in(_known_authors(lake).implode())
+    yours = pl.col("yours") | pl.col("author").is_in(authors.implode())
     fault = pl.col("repository").replace_strict(faults, default=None, return_dtype=pl.String)
     return History(
-        commits.filter(pl.col("time") >= first).with_columns(yours).lazy(),
+        commits.filter(pl.col("time") >= first)
+        .with_columns(yours, pl.col("subject").fill_null(""))
+        .lazy(),
         _stored(lake, "placements", window).lazy(),
         folders.with_columns(fault=fault.cast(pl.String)).lazy(),
     )
@@ -187,6 +192,39 @@ def _rows(logs: Mapping[str, Log], stored: pl.DataFrame, cursors: Cursors) -> pl
         )
         .select(schema.names())
     )
+
+
+def _own(commits: pl.DataFrame, steps: pl.LazyFrame, authors: pl.Series) -> pl.Expr:
+    """Whether a row of these commits is yours, or a version of one that is."""
+    yours = pl.col("yours") | pl.col("author").is_in(authors.implode())
+    rows = commits.with_columns(yours).lazy()
+    changes = own_commits(rows, agent_commits(steps, rows)).select("change").collect()
+    return yours | pl.col("change").is_in(changes.to_series().implode())
+
+
+def _only_your_words(
+    fresh: pl.DataFrame, stored: pl.DataFrame, steps: pl.LazyFrame, authors: pl.Series
+) -> pl.DataFrame:
+    """Of others' commits, placement needs only the hashes, the times and what they merged."""
+    if fresh["yours"].all():
+        return fresh
+    once_yours = stored.drop_nulls("subject")["commit_id"].implode()
+    own = _own(fresh, steps, authors) | pl.col("commit_id").is_in(once_yours)
+    return fresh.with_columns(
+        pl.when(own).then(pl.col("subject", "branch", "worktree")),
+        files=pl.when(own).then("files").otherwise(pl.col("files").list.head(0)),
+    )
+
+
+def _lacking_words(
+    stored: pl.DataFrame, starts: Mapping[str, datetime], steps: pl.LazyFrame, authors: pl.Series
+) -> list[str]:
+    """Repositories to read again, as a commit that was stored as another's has proved yours."""
+    bare = stored.filter("reachable", pl.col("subject").is_null())
+    if bare.is_empty():
+        return []
+    latest = bare.filter(_own(stored, steps, authors)).group_by("repository").agg(pl.max("time"))
+    return [root for root, time in latest.iter_rows() if root in starts and time >= starts[root]]
 
 
 def _lake() -> Lake | None:

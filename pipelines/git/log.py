@@ -17,6 +17,7 @@ FORMAT = "%x00%x00" + "%n".join(("%H", "%P", "%at", "%ct", "%ae", "%aE", "%D", "
 LOG = (
     *("-c", "log.showRoot=true", "log", "-z", f"--format={FORMAT}", "--encoding=UTF-8"),
     *("--no-show-signature", "--no-ext-diff", "--no-textconv", "--no-notes", "--no-color"),
+    "-O/dev/null",  # git's way to cancel `diff.orderFile`, which would have it open any file
     *("--no-renames", "--decorate=full", "--decorate-refs=refs/heads/"),
     *("--decorate-refs=refs/remotes/", "--decorate-refs=HEAD"),
     *("--date-order", "--ignore-missing", "--branches", "--remotes", "HEAD", "--stdin"),
@@ -32,7 +33,7 @@ class Commit(Struct, gc=False):
     hash: str
     time: int
     authored_at: int
-    subject: str
+    subject: str | None  # None in a stored commit of someone else
     author: str  # a hash of the address, after the mailmap
     yours: bool
     files: list[str]
@@ -114,7 +115,7 @@ def _follow_refs(entries: dict[str, Entry], origin_head: str) -> None:
     landed: set[str] = set()
     for tip in filter(None, map(tips.get, trunks)):
         for entry in reversed(list(_first_parents(entries, tip, landed))):
-            if number := PULL.search(entry.commit.subject):
+            if number := PULL.search(entry.commit.subject or ""):
                 entry.commit.pull = int(number[1] or number[2])
             for each in _ancestors(entries, entry.commit.hash, landed):
                 each.commit.landed = True

@@ -41,6 +41,8 @@ def _with_metrics(result: Tasks, rate: ExchangeRate) -> Iterator[RenderableType]
         yield indented(Text(used))
     yield ""
     yield note("At API prices. A task counts every session's turns while it was open.")
+    if any(task.metrics and task.metrics.unpriced_turns for task in result.tasks):
+        yield note("+ leaves out turns on a model with no price.")
     if line := rate_line(rate):
         yield note(line)
 

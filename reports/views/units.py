@@ -10,6 +10,7 @@ from ...settings.commits import REASONS
 from ...settings.scorecard import BASELINE_DAYS, UNITS
 from ..money import amount, rate_line
 from ..units import Cost, Units
+from ..waste_words import window_name
 from ..words import count
 from .parts import local_time, note, table, title
 
@@ -85,7 +86,7 @@ def _shares(result: Units) -> Iterator[RenderableType]:
     rows = table("", "WINDOW", ">SHARE", ">BASELINE")
     for share in result.window_shares:
         percents = (_percent(share.percent), _percent(share.baseline_percent))
-        rows.add_row(UNITS[share.kind], f"{share.provider} {share.window.lower()}", *percents)
+        rows.add_row(UNITS[share.kind], window_name(share.provider, share.window), *percents)
     yield rows
 
 

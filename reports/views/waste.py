@@ -75,7 +75,7 @@ def _guardrail(each: Class) -> str:
 def _notes(result: Waste) -> Iterator[str]:
     if not all(each.guardrail_available for each in result.classes if each.guardrail):
         yield "* not available yet"
-    if not all(each.measured for each in result.classes):
+    if any(each.name == "over_tiered_model" and not each.measured for each in result.classes):
         yield "Over-tiered model is not measured: no advice on models was recorded."
     if unjudged := result.unjudged_sessions:
         yield (

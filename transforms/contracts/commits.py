@@ -18,7 +18,7 @@ class Commits(pa.DataFrameModel):
     repository: str
     hash: str = pa.Field(str_matches=HASH)
     change: str = pa.Field(str_matches=HASH)
-    subject: str
+    subject: str = pa.Field(nullable=True)
     author: str
     yours: bool
     amended: bool
