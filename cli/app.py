@@ -11,19 +11,22 @@ from typer.core import TyperGroup
 
 from ..reports.registry import REPORTS
 from ..reports.words import printable
-from ..settings.errors import TokenOpsError
+from ..settings.errors import TokenOpsError, UsageError
 from .report_commands import command_for, root
 
 
 class Command(NamedTuple):
     summary: str
     load: Callable[[], Callable[..., None]] | None = None  # None for a group of commands
+    changes: bool = False
 
 
 def written(target: str, summary: str) -> Command:
     """A command that changes something, written out as `module.function` in this folder."""
     module, _, function = target.partition(".")
-    return Command(summary, lambda: getattr(import_module(f".{module}", __package__), function))
+    return Command(
+        summary, lambda: getattr(import_module(f".{module}", __package__), function), changes=True
+    )
 
 
 COMMANDS = {
@@ -76,7 +79,7 @@ def children(path: str) -> dict[str, str]:
 
 
 def build(path: str = "") -> Any:
-    (summary, load), below = COMMANDS[path], children(path)
+    (summary, load, _), below = COMMANDS[path], children(path)
 
     class Group(TyperGroup):
         def list_commands(self, ctx: Any) -> list[str]:
@@ -84,7 +87,19 @@ def build(path: str = "") -> Any:
 
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
             self.commands = dict.fromkeys(below, self)  # the names that a typo is matched with
-            return build(below[cmd_name]) if cmd_name in below else None
+            if cmd_name not in below:
+                return None
+            command = build(below[cmd_name])
+            has_demo = any(each.name == "demo" for each in command.params)
+            if (
+                ctx.find_root().params.get("demo")
+                and COMMANDS[below[cmd_name]].changes
+                and not has_demo
+            ):
+                raise UsageError(
+                    "This would change your own data, not the demo's. Leave out --demo."
+                )
+            return command
 
         def format_commands(self, ctx: Any, formatter: Any) -> None:
             with formatter.section("Commands"):

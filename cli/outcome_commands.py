@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ..settings.outcomes import Result
-from .report_commands import JsonOption, present, refuse_demo
+from .report_commands import JsonOption, present
 
 
 def _option(flag: str, metavar: str, help_text: str) -> Any:
@@ -35,7 +35,6 @@ def record(
 ) -> None:
     from ..reports import outcome
 
-    refuse_demo(ctx, "outcomes")
     work = outcome.Work(execution_id, session_id, workflow_id, decision_id)
     recorded = outcome.record(work, result, "human", caveat, attention_minutes)
     present(ctx, recorded, "outcome", as_json)
@@ -50,7 +49,6 @@ def detect(
 ) -> None:
     from ..reports import outcome
 
-    refuse_demo(ctx, "outcomes")
     work = outcome.Work(execution_id, session_id, decision_id=decision_id)
     present(ctx, outcome.detect(work), "outcome", as_json)
 
@@ -68,6 +66,5 @@ def check_json(
 ) -> None:
     from ..reports import outcome
 
-    refuse_demo(ctx, "outcomes")
     work = outcome.Work(execution_id, session_id, workflow_id, decision_id)
     present(ctx, outcome.check_json(work, Path(file), pointer, equals), "outcome", as_json)

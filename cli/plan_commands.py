@@ -6,7 +6,7 @@ import typer
 
 from .config_commands import NoRestartOption
 from .progress import progress_bar
-from .report_commands import JsonOption, present, refuse_demo
+from .report_commands import JsonOption, present
 
 ProviderArgument = Annotated[str, typer.Argument(help="Who bills it, such as anthropic.")]
 AccountOption = Annotated[
@@ -42,7 +42,6 @@ def set_plan(
 ) -> None:
     from ..reports import plan_set
 
-    refuse_demo(ctx, "plans")
     terms = plan_set.Terms(since, price, currency, spend_limit, limit_window, rate_factor)
     with progress_bar() as bar:
         result = plan_set.set_plan(provider, plan, account, terms, actor="cli", on_progress=bar)
@@ -58,7 +57,6 @@ def unset_plan(
 ) -> None:
     from ..reports.plan_set import Terms, set_plan
 
-    refuse_demo(ctx, "plans")
     with progress_bar() as bar:
         result = set_plan(provider, None, account, Terms(), actor="cli", on_progress=bar)
     present(ctx, result, "plan_set", as_json)

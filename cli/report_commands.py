@@ -102,11 +102,6 @@ def command_for(report: Report) -> Callable[..., None]:
     return command
 
 
-def refuse_demo(ctx: typer.Context, yours: str) -> None:
-    if ctx.obj["demo"]:
-        raise UsageError(f"This would change your own {yours}, not the demo's. Leave out --demo.")
-
-
 def present(
     ctx: typer.Context, result: Any, module: str, as_json: bool, color: Color | None = None
 ) -> None:
@@ -146,7 +141,7 @@ def _answer(report: Report, options: Any, demo: bool) -> Any:
     from .progress import progress_bar
 
     with ExitStack() as stack:
-        if demo and report.tables:
+        if demo:
             from ..pipelines.demo.home import demo_home
 
             stack.enter_context(demo_home(git=report.given(options).git))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .report_commands import JsonOption, present, refuse_demo
+from .report_commands import JsonOption, present
 
 
 def start(
@@ -16,7 +16,6 @@ def start(
     from ..reports.words import count
     from ..settings import tasks
 
-    refuse_demo(ctx, "tasks")
     others, task = tasks.open_tasks(), tasks.start(" ".join(title))
     present(ctx, row_of(task, task.started_at), "task_mark", as_json)
     if others:
@@ -36,5 +35,4 @@ def done(
     from ..reports.tasks import row_of
     from ..settings import clock, tasks
 
-    refuse_demo(ctx, "tasks")
     present(ctx, row_of(tasks.finish(task_id), clock.now()), "task_mark", as_json)

@@ -8,7 +8,7 @@ from shutil import rmtree
 import polars as pl
 import pytest
 
-from support import DAY, HOUR, MINUTE, NOW, TOKENS, read_home
+from support import DAY, HOUR, MINUTE, NOW, TOKENS, read_home, tokenops
 from tokenops.pipelines.demo.home import demo_home, write_home
 from tokenops.pipelines.repositories import repository_of
 from tokenops.pipelines.runner import Run
@@ -203,3 +203,13 @@ def test_the_demo_has_plans_advice_a_budget_and_an_unusual_day(monkeypatch, now,
     assert advice.figures["plan"] == "gpt-plus"
     assert len(budgets) == 1
     assert unusual.figures["cause"] == "one-session"
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["refresh", "lake forget --before 1d --yes", "config set timezone UTC", "statusline install"],
+)
+def test_a_command_that_changes_something_refuses_the_demo(home, command):
+    done = tokenops("--demo", *command.split(), check=False)
+    assert (done.returncode, list(home.iterdir())) == (2, [])
+    assert "Leave out --demo" in done.stderr
