@@ -84,10 +84,13 @@ def _distinct(rows: pl.DataFrame, table: str, places: pl.DataFrame) -> pl.LazyFr
     # Each scope's last row comes along, since the choice may turn on when a session ended.
     compared = copied | rows.select(pl.col("at") == pl.col("at").max().over("scope")).to_series()
     chosen = one_per_id(_complete(rows.filter(compared), table, places).collect(), id_column(table))
-    return pl.concat([_complete(rows.filter(~compared), table, places), chosen.lazy()])
+    others = (
+        rows.with_columns(compared=compared).lazy().filter(~pl.col("compared")).drop("compared")
+    )
+    return pl.concat([_complete(others, table, places), chosen.lazy()])
 
 
-def _complete(rows: pl.DataFrame, table: str, places: pl.DataFrame) -> pl.LazyFrame:
+def _complete(rows: pl.DataFrame | pl.LazyFrame, table: str, places: pl.DataFrame) -> pl.LazyFrame:
     """Spell out each row's scope, and give times their type."""
     return (
         rows.lazy()
