@@ -55,9 +55,9 @@ def reader_beside():
 @pytest.mark.parametrize("seed", range(4))
 def test_a_refresh_killed_at_any_point_ends_as_one_clean_run(home, clean, seed):
     chance, lake, kills = random.Random(seed), home / ".tokenops/lake", 0
-    with reader_beside():
-        while kills < KILLS / 4:
-            shutil.rmtree(lake, ignore_errors=True)
+    while kills < KILLS / 4:
+        shutil.rmtree(lake, ignore_errors=True)
+        with reader_beside():
             for _ in range(2):  # the second run starts from what the first left
                 with start("refresh") as process:
                     # Writing is a small part of the time, so most kills wait for it to start.
