@@ -7,8 +7,7 @@ import typer
 from ..reports.words import printable
 from ..settings.errors import UsageError
 from .config_commands import NoRestartOption
-from .output import print_json
-from .report_commands import ColorOption, JsonOption, NoColorOption
+from .report_commands import ColorOption, JsonOption, NoColorOption, present
 
 if TYPE_CHECKING:
     from ..settings.edits import Change
@@ -41,12 +40,7 @@ def refresh(
 
     sources = list(SOURCES) if source == "default" else [source]
     result = describe(refresh_rates(sources, dry_run=dry_run, actor="cli"), dry_run)
-    if as_json:
-        return print_json(result)
-    from ..reports.views.pricing_refresh import view
-    from ..reports.views.terminal import show
-
-    return show(result, view, "never" if no_color else color or ctx.obj["color"] or "auto")
+    present(ctx, result, "pricing_refresh", as_json, "never" if no_color else color)
 
 
 def set_rate(

@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime, time
 import polars as pl
 
 from ..settings import plans
+from .frames import TIME
 
-TIME = pl.Datetime("ms", "UTC")
 WINDOW = pl.Struct({"window_minutes": pl.Int64, "multiple": pl.Float64})
 SCHEMA = {
     "plan": pl.String,

@@ -1,20 +1,17 @@
 """The first lines of chosen prompts, read from their transcripts when asked for. Never stored."""
 
-import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from ..settings import clock
 from .discovery import File, find_files
 from .extract import file_id
-from .readers.agent import Position
-from .readers.blocks import UNREADABLE
-from .readers.registry import AGENTS, configured_agents
+from .readers.registry import configured_agents
 from .readers.rows import Instruction, Rows, millis
-from .titles import SESSION_IN_PATH, AllFoundError, title_of
+from .rereading import AllFoundError, read_again
+from .titles import SESSION_IN_PATH, title_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +65,5 @@ def _read(file: File, since: int, wanted: set[str], found: dict[str, str]) -> No
             raise AllFoundError
 
     rows = Rows(activity=True, key=b"", since=since)
-    rows.path, rows.root, rows.on_prompt = file.path, file.root, take
-    with suppress(AllFoundError, sqlite3.Error, *UNREADABLE):  # reading the tables has warned
-        AGENTS[file.harness].read(rows, Position())
+    rows.on_prompt = take
+    read_again(file, rows)

@@ -2,8 +2,6 @@
 
 import os
 import re
-import sqlite3
-from contextlib import suppress
 from functools import cache
 
 import polars as pl
@@ -12,12 +10,11 @@ from ..settings import clock
 from ..settings.story import ARTICLES, FILLERS, SMALL_WORDS
 from ..transforms.identity import one_per_id
 from .discovery import File, find_files
-from .readers.agent import Position
-from .readers.blocks import UNREADABLE
-from .readers.registry import AGENTS, configured_agents
+from .frames import TIME
+from .readers.registry import configured_agents
 from .readers.rows import Rows, Scope, millis
+from .rereading import read_again
 
-TIME = pl.Datetime("ms", "UTC")
 COLUMNS = [
     *((name, pl.String) for name in ("reply_id", "harness", "session_id", "prose")),
     *((name, pl.Int64) for name in ("time", "opened_at", "chars", "code_chars")),
@@ -70,9 +67,8 @@ def _read(file: File, span: range) -> tuple[list[Scope], dict[str, tuple[int, in
 
     # Claude Code's reader finds replies by a byte search. The others meet them among the activity.
     rows = Rows(activity=file.harness != "claude-code", key=b"", since=span.start)
-    rows.path, rows.root, rows.on_reply = file.path, file.root, take
-    with suppress(sqlite3.Error, *UNREADABLE):  # reading the turns has warned
-        AGENTS[file.harness].read(rows, Position())
+    rows.on_reply = take
+    read_again(file, rows)
     return [Scope(*origin, *rest) for origin, *rest in rows.scopes], said
 
 

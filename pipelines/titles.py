@@ -1,19 +1,16 @@
 """Sessions' titles, read from their transcripts when asked for. They are never stored."""
 
 import os
-import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
 from .discovery import File, find_files
-from .readers.agent import Position
-from .readers.blocks import UNREADABLE
 from .readers.lines import file_stem
-from .readers.registry import AGENTS, configured_agents
+from .readers.registry import configured_agents
 from .readers.rows import Instruction, Rows, millis
+from .rereading import AllFoundError, read_again
 
 MOST_CHARS = 72
 DAY_MS = 86_400_000
@@ -32,10 +29,6 @@ class Session(NamedTuple):
     id: str
     harness: str | None
     opened_at: datetime | None
-
-
-class AllFoundError(Exception):
-    """Stops a reader that has yielded all it was opened for."""
 
 
 def titles_of(sessions: Iterable[Session]) -> dict[str, str]:
@@ -80,9 +73,8 @@ def _read_titles(
         if wanted <= own.keys():
             raise AllFoundError
 
-    rows.path, rows.root, rows.on_prompt = file.path, file.root, take
-    with suppress(AllFoundError, sqlite3.Error, *UNREADABLE):  # reading the turns has warned
-        AGENTS[file.harness].read(rows, Position())
+    rows.on_prompt = take
+    read_again(file, rows)
 
 
 def title_of(prompt: str) -> str:

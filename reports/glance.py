@@ -96,6 +96,7 @@ def build(options: GlanceOptions, context: Context) -> Glance:
     analysis, analysed_at = _session_findings(context)
     run = without_estimates(context.run).varied(session_findings=analysis)
     keep_seats(run)
+    run.keep("budget_windows")  # shown, and the budgets' findings are made from it
     uses = {seat_of(row): row for row in run["plan_use"].collect().to_dicts()}
     cards = [(has_plan(row), _card(row, uses[seat_of(row)])) for row in seat_rows(run)]
     currency, rate_warnings = exchange_rate(load_config().money)

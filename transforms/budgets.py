@@ -1,9 +1,8 @@
 """How much of each budget's current day, week or month is used, and where it is heading."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, get_args
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -11,7 +10,7 @@ from ..settings.budgets import Budget, Limit, Period, days_of
 from ..settings.cuts import HISTORY_DAYS
 from ..settings.forecast import FEWEST_POINTS
 from .holt import fit
-from .local_days import local_period, midnight
+from .local_days import local_day, local_period, midnight
 from .measures import FINDINGS, TOKENS, finding
 
 TIME = pl.Datetime("ms", "UTC")
@@ -110,7 +109,7 @@ def budget_history(
     series = {(b.basis, b.workflow_id, b.agent_id): b for b in budgets if b.has_forecast}
     if not series:
         return pl.LazyFrame(schema=HISTORY)
-    today = _today(now, zone)
+    today = local_day(now, zone)
     known = [AMOUNTS[b.basis].filter(_in_scope(b)).drop_nulls() for b in series.values()]
     by_day = tagged_turns.group_by(day=local_period(zone)).agg(
         pl.when(each.len() > 0).then(each.sum()).cast(pl.Float64).alias(str(at))
@@ -157,7 +156,7 @@ def budget_outlook(
     """
     if not any(budget.has_forecast for budget in budgets):
         return budget_windows.match_to_schema(OUTLOOK, missing_columns="insert")
-    today = _today(now, zone)
+    today = local_day(now, zone)
     tonight = midnight(today + timedelta(1), zone)
     rest_of_today = (tonight - now) / (tonight - midnight(today, zone))
     days_left = {period: (days_of(period, today)[1] - today).days for period in get_args(Period)}
@@ -212,7 +211,7 @@ def budget_findings(budget_outlook: pl.LazyFrame, budgets: Sequence[Budget]) -> 
 
 
 def _settings(budget: Budget, limit: Limit, now: datetime, zone: str) -> dict[str, Any]:
-    first, after = days_of(limit.window, _today(now, zone))
+    first, after = days_of(limit.window, local_day(now, zone))
     hard = limit.mode == "hard"
     return {
         "name": str(budget.name),
@@ -254,7 +253,3 @@ def _in_scope(budget: Budget) -> pl.Expr:
     return pl.all_horizontal(
         pl.lit(True), *(pl.col(column) == wanted for column, wanted in scopes.items() if wanted)
     )
-
-
-def _today(now: datetime, zone: str) -> date:
-    return now.astimezone(ZoneInfo(zone)).date()

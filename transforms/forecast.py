@@ -1,13 +1,12 @@
 """API value by closed day, and where it is heading."""
 
-from datetime import date, datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import datetime, timedelta
 
 import polars as pl
 
 from ..settings.cuts import HISTORY_DAYS
 from .holt import fit
-from .local_days import local_period
+from .local_days import local_day, local_period
 from .measures import USAGE
 
 AMOUNTS = dict.fromkeys(("api_equivalent_usd", "low_usd", "high_usd"), pl.Float64())
@@ -19,7 +18,7 @@ def closed_days(priced_turns: pl.LazyFrame, now: datetime, zone: str) -> pl.Lazy
 
     An idle day is 0, and a day's value leaves out its unpriced turns.
     """
-    today = _today(now, zone)
+    today = local_day(now, zone)
     days = pl.date_range(today - timedelta(HISTORY_DAYS), today, closed="left")
     used = (
         priced_turns.with_columns(day=local_period(zone))
@@ -41,7 +40,7 @@ def forecast_by_day(
     closed_days: pl.LazyFrame, now: datetime, zone: str, forecast_days: int
 ) -> pl.LazyFrame:
     """One row per day from today on, with its expected value and band. None with under two days."""
-    today = _today(now, zone)
+    today = local_day(now, zone)
 
     def project(history: pl.DataFrame) -> pl.DataFrame:
         found = fit(history["api_equivalent_usd"].to_list())
@@ -58,7 +57,3 @@ def forecast_by_day(
         projection_pushdown=False,
         slice_pushdown=False,
     )
-
-
-def _today(now: datetime, zone: str) -> date:
-    return now.astimezone(ZoneInfo(zone)).date()

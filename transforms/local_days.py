@@ -10,6 +10,10 @@ DAY_MS = 86_400_000
 EPOCH = date(1970, 1, 1)
 
 
+def local_day(moment: datetime, zone: str) -> date:
+    return moment.astimezone(ZoneInfo(zone)).date()
+
+
 def midnight(day: date, zone: str) -> datetime:
     return datetime.combine(day, time(), ZoneInfo(zone)).astimezone(UTC)
 

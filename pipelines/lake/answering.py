@@ -107,13 +107,13 @@ class _Visit:
         from .partitions import months_in, months_touched, read, scan
 
         lake, months = self.lake, months_in(self.lake, name, self.window)
-        gone = unwanted(name, self.intake.manifest) if self.unstored else pl.lit(False)
-        parts = [each.tables[name].filter(~gone) for each in self.unstored if name in each.tables]
+        parts = [each.tables[name] for each in self.unstored if name in each.tables]
         if not parts:
             return scan(lake, name, months, self.handles)
+        wanted = pl.concat(parts).filter(~unwanted(name, self.intake.manifest))
         if len(parts) == 1 and not lake.months(name):
-            return parts[0]
-        fresh = pl.concat(parts).collect()
+            return wanted
+        fresh = wanted.collect()
         touched = months_touched(lake, name, fresh)
         changed = merged(read(lake, name, touched), fresh, id_column(name))
         return pl.concat(

@@ -87,11 +87,12 @@ class Cursors(msgspec.Struct):
     ) -> None:
         cursor = Cursor(file.size, file.changed_ns, SOURCES[file.harness].version, end)
         old = self.of(file)
-        went_on = old if old and start != Position() and _only_grew(old, file) else None
-        cursor.rewritten = not self.intact(file) if old else self.lost
+        resumed = old if start != Position() else None
+        grew = old is not None and _only_grew(old, file)
+        went_on = resumed if grew else None
+        cursor.rewritten = (old.rewritten or not grew) if old else self.lost
         cursor.faults = dict(went_on.faults) if went_on else {}
         if not activity:
-            resumed = old if start != Position() else None
             cursor.activity = (resumed.activity or resumed.usage) if resumed else Position()
             cursor.glimpsed = dict(went_on.glimpsed) if went_on else {}
         counts = cursor.faults if activity else cursor.glimpsed

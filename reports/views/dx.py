@@ -8,6 +8,7 @@ from rich.text import Text
 from ...settings.grades import DX, FEWEST_FOR_EFFORT, REPEAT_LOOK_BACK
 from ..dx import Comparable, ContextBand, Dx, Metrics, Quality
 from ..words import count, duration, tokens
+from .no_instructions import left_out, what_next
 from .parts import agent_label, grade, indented, note, table, title
 
 UNITS = {
@@ -34,36 +35,21 @@ def view(result: Dx) -> Iterator[RenderableType]:
     yield title("Agent DX", f"last {count(days, 'day')}{agent}")
     if not metrics.prompts:
         yield ""
-        yield _what_next(result, days)
+        yield what_next(
+            result, days, "Nothing to grade.", "`tokenops dx --demo` grades made-up sessions."
+        )
         return
     yield f"{count(metrics.prompts, 'instruction')} in {count(metrics.sessions, 'session')}"
     if result.unanswered_prompts:
         yield note(f"{result.unanswered_prompts:,} got no answer and are in no median.")
     if result.scratch_sessions:
-        yield note(_scratch(result))
+        yield note(left_out(result))
     yield ""
     yield from _grades(result)
     if metrics.prompts > result.unanswered_prompts:
         yield from _ungraded(metrics, result.quality)
         yield from _breakdowns(metrics)
         yield from _against_context(result.quality)
-
-
-def _what_next(result: Dx, days: int) -> str:
-    if result.scratch_sessions:
-        return f"Nothing to grade. {_scratch(result)}"
-    if not result.transcripts:
-        return (
-            "No transcripts found. `tokenops checkup` lists the folders searched, "
-            "and `tokenops dx --demo` grades made-up sessions."
-        )
-    other_agents = ", or leave out --source" if result.source else ""
-    return f"No instructions in these days. Try --days {max(30, days * 4)}{other_agents}."
-
-
-def _scratch(result: Dx) -> str:
-    sessions = count(result.scratch_sessions, "session")
-    return f"Left out {sessions} in throwaway directories; see --include-scratch."
 
 
 def _grades(result: Dx) -> Iterator[RenderableType]:

@@ -12,6 +12,7 @@ from rich.text import Text
 from ...settings import periods
 from ..story import Story, Task
 from ..words import count, dollars, duration, tokens
+from .no_instructions import left_out, what_next
 from .parts import agent_label, indented, note, table, title
 
 PATH_CHARS = 56
@@ -44,7 +45,9 @@ def view(result: Story) -> Iterator[RenderableType]:
     yield title(heading, (f"last {count(days, 'day')}" if body is _for_me else dated) + agent)
     if not result.tasks:
         yield ""
-        yield _what_next(result, days)
+        yield what_next(
+            result, days, "Nothing to tell.", "`tokenops story --demo` tells made-up work."
+        )
         return
     told, total = len(result.tasks), count(result.total_tasks, "task")
     yield total if told == result.total_tasks else f"The newest {told} of {total} (all: --limit 0)"
@@ -71,26 +74,9 @@ def _without_home(result: Story) -> Story:
     return replace(result, tasks=tasks, recurring_files=files)
 
 
-def _what_next(result: Story, days: int) -> str:
-    if result.scratch_sessions:
-        return f"Nothing to tell. {_scratch(result)}"
-    if not result.transcripts:
-        return (
-            "No transcripts found. `tokenops checkup` lists the folders searched, "
-            "and `tokenops story --demo` tells made-up work."
-        )
-    other_agents = ", or leave out --source" if result.source else ""
-    return f"No instructions in these days. Try --days {max(30, days * 4)}{other_agents}."
-
-
-def _scratch(result: Story) -> str:
-    sessions = count(result.scratch_sessions, "session")
-    return f"Left out {sessions} in throwaway directories; see --include-scratch."
-
-
 def _for_me(result: Story) -> Iterator[RenderableType]:
     if result.scratch_sessions:
-        yield note(_scratch(result))
+        yield note(left_out(result))
     for task in result.tasks:
         yield ""
         yield Text(f"─ {task.title or _untitled(task)}", "bold")
