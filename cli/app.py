@@ -19,14 +19,17 @@ class Command(NamedTuple):
     summary: str
     load: Callable[[], Callable[..., None]] | None = None  # None for a group of commands
     changes: bool = False
+    hidden: bool = False  # other programs run it, so --help leaves it out
 
 
-def written(target: str, summary: str) -> Command:
-    """A command that changes something, written out as `module.function` in this folder."""
+def written(target: str, summary: str, *, changes: bool = True, hidden: bool = False) -> Command:
+    """A command that is no plain report, written out as `module.function` in this folder."""
     module, _, function = target.partition(".")
-    return Command(
-        summary, lambda: getattr(import_module(f".{module}", __package__), function), changes=True
-    )
+
+    def load() -> Callable[..., None]:
+        return getattr(import_module(f".{module}", __package__), function)
+
+    return Command(summary, load, changes, hidden)
 
 
 COMMANDS = {
@@ -37,7 +40,9 @@ COMMANDS = {
     "refresh": written("lake_commands.refresh", "Read all that is new into the lake."),
     "story": written("story_commands.story", "Tell your work back, one task at a time."),
     "coach": Command("See how you and your agents word things."),
-    "explain": written("explain_commands.explain", "Say what a figure means, or list them all."),
+    "explain": written(
+        "explain_commands.explain", "Say what a figure means, or list them all.", changes=False
+    ),
     "lake": Command("Look after the stored history."),
     "lake check": written("lake_commands.check", "Check the lake, and rebuild what is damaged."),
     "lake forget": written("lake_commands.forget", "Delete old rows, or a repository's."),
@@ -60,7 +65,9 @@ COMMANDS = {
     "outcome detect": written("outcome_commands.detect", "Record a session's last test run."),
     "outcome check-json": written("outcome_commands.check_json", "Check a value in a JSON file."),
     "config": Command("Show and change settings."),
-    "config path": written("config_commands.path", "Print where the config file is."),
+    "config path": written(
+        "config_commands.path", "Print where the config file is.", changes=False
+    ),
     "config set": written("config_commands.set_key", "Set one key, keeping your comments."),
     "config unset": written("config_commands.unset_key", "Put one key back to its default."),
     "statusline": written("statusline_commands.statusline", "Draw Claude Code's status line."),
@@ -79,14 +86,15 @@ def children(path: str) -> dict[str, str]:
 
 
 def build(path: str = "") -> Any:
-    (summary, load, _), below = COMMANDS[path], children(path)
+    (summary, load, *_), below = COMMANDS[path], children(path)
+    listed = {name: COMMANDS[full] for name, full in below.items() if not COMMANDS[full].hidden}
 
     class Group(TyperGroup):
         def list_commands(self, ctx: Any) -> list[str]:
-            return list(below)
+            return list(listed)
 
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
-            self.commands = dict.fromkeys(below, self)  # the names that a typo is matched with
+            self.commands = dict.fromkeys(listed, self)  # the names that a typo is matched with
             if cmd_name not in below:
                 return None
             command = build(below[cmd_name])
@@ -103,7 +111,7 @@ def build(path: str = "") -> Any:
 
         def format_commands(self, ctx: Any, formatter: Any) -> None:
             with formatter.section("Commands"):
-                formatter.write_dl([(name, COMMANDS[full].summary) for name, full in below.items()])
+                formatter.write_dl([(name, each.summary) for name, each in listed.items()])
 
     name = path.rpartition(" ")[2] or "tokenops"
     app = typer.Typer(

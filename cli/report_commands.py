@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_args
 
 import typer
 
-from ..reports.registry import REPORTS, Report
+from ..reports.registry import Report, report_named
 from ..settings.errors import UsageError
 from .output import print_csv, print_json
 
@@ -52,7 +52,7 @@ def root(
 
 
 def _run(ctx: typer.Context, name: str) -> None:
-    command_for(next(report for report in REPORTS if report.command == name))(ctx)
+    command_for(report_named(name))(ctx)
 
 
 def command_for(report: Report) -> Callable[..., None]:

@@ -1,4 +1,4 @@
-"""Every report, declared once. The command line takes its options and JSON from here."""
+"""Every report, declared once. The command line, the API and MCP take theirs from here."""
 
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -215,3 +215,7 @@ REPORTS = (
     ),
     Report("version", "Print the version, commit and build date.", "options.NoOptions", "version"),
 )
+
+
+def report_named(command: str) -> Report:
+    return next(report for report in REPORTS if report.command == command)

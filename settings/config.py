@@ -107,6 +107,7 @@ class Coaching(Struct, frozen=True):
 
 
 class Config(Struct, frozen=True):
+    mode: Literal["passive", "active"] = "passive"
     timezone: ZoneName | None = None
     storage: Storage = Storage()
     retention: Retention = Retention()
