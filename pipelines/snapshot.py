@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..settings import epoch, notes, periods, places, snapshot
+from ..settings.coach import for_hooks
 from ..settings.config import Config, load_config
 from ..settings.errors import TokenOpsError
 from .exchange import exchange_rate
@@ -30,6 +31,7 @@ def write_snapshot() -> dict[str, Any]:
         "broken": broken,
         "enabled": config.statusline.enabled,
         "storing": config.storage.enabled,
+        "coach": for_hooks(config.coach, config.coaching),
         "currency": rate.code if rate.per_usd else "USD",
         "per_usd": rate.per_usd or 1,
         "offsets": _offsets(config.timezone, now) if config.timezone else [],

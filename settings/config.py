@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from . import paths, places
 from .budgets import Budget, check_names
-from .context_limits import ContextLimit
+from .coach import Coach, Coaching
 from .errors import UsageError
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
 
@@ -17,7 +17,7 @@ PREFIX = "TOKENOPS_"
 Table = Literal[
     "turns", "commits", "steps", "instructions", "marks", "readings", "events", "decisions"
 ]
-Harness = Literal["claude-code", "codex", "opencode", "gemini-cli", "pi"]
+Harness = Literal["claude-code", "codex", "opencode", "gemini-cli", "pi", "cursor"]
 LimitWindow = Literal["monthly", "weekly", "daily"]
 Tag = Annotated[str, Meta(max_length=64)]
 
@@ -102,10 +102,6 @@ class Statusline(Struct, frozen=True):
     enabled: bool = True
 
 
-class Coaching(Struct, frozen=True):
-    context_limits: list[ContextLimit] = []
-
-
 class Config(Struct, frozen=True):
     mode: Literal["passive", "active"] = "passive"
     timezone: ZoneName | None = None
@@ -117,6 +113,7 @@ class Config(Struct, frozen=True):
     pricing: Pricing = Pricing()
     allocation: Allocation = Allocation()
     budgets: list[Budget] = []
+    coach: Coach = Coach()
     coaching: Coaching = Coaching()
     statusline: Statusline = Statusline()
     vendor_usage: VendorUsage = VendorUsage()

@@ -1,0 +1,24 @@
+"""A session's API-equivalent cost as of its last turn end. The coach writes it; guards read it."""
+
+from ..settings import notes, places
+from .payload import number
+
+KEPT = 512
+
+
+def cost_usd(client: str, session: str) -> float | None:
+    """None until the coach has priced a turn of the session."""
+    return number(notes.read(_path(client, session)), "usd")
+
+
+def unpriced_turns(client: str, session: str) -> int:
+    """Turns with no rate. With any, the cost is only a floor."""
+    return int(number(notes.read(_path(client, session)), "unpriced_turns") or 0)
+
+
+def keep(client: str, session: str, usd: float | None, unpriced_turns: int = 0) -> None:
+    notes.write(_path(client, session), {"usd": usd, "unpriced_turns": unpriced_turns}, KEPT)
+
+
+def _path(client: str, session: str) -> str:
+    return places.data("coach", "costs", f"{notes.digest(client, session)}.json")
