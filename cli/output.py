@@ -6,13 +6,13 @@ from typing import Any
 
 
 def print_json(result: Any) -> None:
-    """A result whose JSON is one of its fields names that field in `json_field`."""
     import msgspec
 
-    if field := getattr(result, "json_field", None):
+    from ..reports.payload import payload
+
+    if hasattr(result, "json_field"):  # its JSON has no place for them
         _warn(result)
-        result = getattr(result, field)
-    print_bytes(msgspec.json.format(msgspec.json.encode(result)) + b"\n")
+    print_bytes(msgspec.json.format(payload(result, quote=True)) + b"\n")
 
 
 def print_csv(report: ModuleType, result: Any) -> None:

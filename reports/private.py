@@ -5,6 +5,10 @@ Written `title: Private[str | None]`. An interface other than the command line w
 
 from typing import Annotated, TypeVar
 
+from msgspec import Meta
+
 T = TypeVar("T")
-PRIVATE = "private"
+PRIVATE = Meta(extra_json_schema={"x-private": True})
+WITHHELD = Meta(description="True when private fields were left null.")
 Private = Annotated[T, PRIVATE]
+Withheld = Annotated[bool, WITHHELD]

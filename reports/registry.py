@@ -21,6 +21,7 @@ class Report:
     without_lake: tuple[str, ...] = ()  # more tables, to work out what a refresh would have stored
     live: bool = False  # whether it has --watch
     git: bool = False  # whether it reads repositories, so that the demo must make theirs
+    route: str | None = None  # under /api/. Routes with preset options are in endpoints.py
 
     @property
     def options(self) -> type[Any]:
@@ -44,6 +45,7 @@ REPORTS = (
         ("turns", "readings"),
         without_lake=("steps", "instructions", "marks"),
         live=True,
+        route="glance",
     ),
     Report(
         "plan headroom",
@@ -51,6 +53,7 @@ REPORTS = (
         "glance_options.HeadroomOptions",
         "headroom",
         ("turns", "readings", "instructions"),
+        route="plans/headroom",
     ),
     Report(
         "checkup",
@@ -59,6 +62,7 @@ REPORTS = (
         "checkup",
         ACTIVITY,
         stored=False,
+        route="checkup",
     ),
     Report(
         "spend",
@@ -67,6 +71,7 @@ REPORTS = (
         "spend",
         ("turns", "readings"),
         csv=True,
+        route="spend",
     ),
     Report(
         "spend waste",
@@ -75,6 +80,7 @@ REPORTS = (
         "waste",
         (*ACTIVITY, "readings", "events", "decisions"),
         git=True,
+        route="spend/waste",
     ),
     Report(
         "spend units",
@@ -83,6 +89,7 @@ REPORTS = (
         "units",
         (*COMMIT_TABLES, "readings", "events"),
         git=True,
+        route="spend/units",
     ),
     Report(
         "scorecard",
@@ -91,6 +98,7 @@ REPORTS = (
         "scorecard",
         (*COMMIT_TABLES, "readings", "events"),
         git=True,
+        route="scorecard",
     ),
     Report(
         "task list",
@@ -98,6 +106,7 @@ REPORTS = (
         "scorecard_options.TaskOptions",
         "tasks",
         ("turns",),
+        route="tasks",
     ),
     Report(
         "budget list",
@@ -105,9 +114,15 @@ REPORTS = (
         "budget_options.BudgetOptions",
         "budgets",
         ("turns", "readings"),
+        route="budgets",
     ),
     Report(
-        "dx", "Grade what your sessions are like to work with.", "options.DxOptions", "dx", ACTIVITY
+        "dx",
+        "Grade what your sessions are like to work with.",
+        "options.DxOptions",
+        "dx",
+        ACTIVITY,
+        route="dx",
     ),
     Report(
         "story",
@@ -115,6 +130,7 @@ REPORTS = (
         "story_options.StoryOptions",
         "story",
         ACTIVITY,
+        route="story",
     ),
     Report(
         "coach prompts",
@@ -122,6 +138,7 @@ REPORTS = (
         "story_options.PromptsOptions",
         "prompts",
         ACTIVITY,
+        route="coach/prompts",
     ),
     Report(
         "coach replies",
@@ -129,6 +146,7 @@ REPORTS = (
         "story_options.RepliesOptions",
         "replies",
         ("turns",),
+        route="coach/replies",
     ),
     Report(
         "sql",
@@ -145,6 +163,7 @@ REPORTS = (
         "advise_options.AdviseOptions",
         "advise",
         ("turns", "readings"),
+        route="plans/advice",
     ),
     Report(
         "plan list",
@@ -152,12 +171,14 @@ REPORTS = (
         "plan_options.PlanOptions",
         "plan_list",
         ("turns", "readings"),
+        route="plans",
     ),
     Report(
         "plan catalog",
         "List the plans and their prices.",
         "plan_options.CatalogOptions",
         "plan_catalog",
+        route="plans/catalog",
     ),
     Report(
         "plan history",
@@ -165,27 +186,35 @@ REPORTS = (
         "plan_options.PlanOptions",
         "plan_history",
         ("readings",),
+        route="plans/history",
     ),
     Report(
         "pricing show",
         "Show each rate and its source.",
         "options.PricingShowOptions",
         "pricing_show",
+        route="pricing",
     ),
     Report(
         "pricing diff",
         "Compare list prices at two times.",
         "options.PricingDiffOptions",
         "pricing_diff",
+        route="pricing/diff",
     ),
     Report(
         "pricing lint",
         "Check the rates, and exit 1 on an anomaly.",
         "options.NoOptions",
         "pricing_lint",
+        route="pricing/lint",
     ),
     Report(
-        "lake status", "Show what the lake holds, and how fresh it is.", "options.NoOptions", "lake"
+        "lake status",
+        "Show what the lake holds, and how fresh it is.",
+        "options.NoOptions",
+        "lake",
+        route="lake",
     ),
     Report(
         "audit",
@@ -193,6 +222,7 @@ REPORTS = (
         "options.AuditOptions",
         "audit",
         ("events",),
+        route="audit",
     ),
     Report(
         "events",
@@ -200,20 +230,36 @@ REPORTS = (
         "options.EventsOptions",
         "events",
         ("events",),
+        route="domain-events",
     ),
     Report(
         "explain",
         "Say what a figure means, or list them all.",
         "explain_options.ExplainOptions",
         "explain",
+        route="explain",
     ),
     Report(
-        "config show", "Print the settings in force, secrets masked.", "options.NoOptions", "config"
+        "config show",
+        "Print the settings in force, secrets masked.",
+        "options.NoOptions",
+        "config",
+        route="config",
     ),
     Report(
-        "pipeline", "Print the stages and what each is made from.", "options.NoOptions", "pipeline"
+        "pipeline",
+        "Print the stages and what each is made from.",
+        "options.NoOptions",
+        "pipeline",
+        route="pipeline",
     ),
-    Report("version", "Print the version, commit and build date.", "options.NoOptions", "version"),
+    Report(
+        "version",
+        "Print the version, commit and build date.",
+        "options.NoOptions",
+        "version",
+        route="version",
+    ),
 )
 
 
