@@ -20,6 +20,28 @@ def statusline(arguments: list[str]) -> "NoReturn":
         os._exit(0)  # whatever was raised; it also saves the interpreter's clean-up
 
 
+def hook(module: str, arguments: list[str]) -> "NoReturn":
+    """Run the module's `respond`. Its options are `--name value` pairs, as text, by bare name."""
+    try:
+        from ..guards import calls, clients
+        from ..settings import epoch, snapshot
+
+        pairs = zip(arguments, arguments[1:], strict=False)
+        options = {name[2:]: value for name, value in pairs if name.startswith("--")}
+        client = options.get("client", calls.CLAUDE_CODE)
+        if call := clients.read_call(client, b"" if os.isatty(0) else sys.stdin.buffer.read()):
+            verdict = None
+            try:
+                config = snapshot.current(epoch.seconds()) or _compile_snapshot()
+                respond = __import__(module, globals(), None, ["respond"], 2).respond
+                verdict = respond(call, config, options)
+            finally:
+                sys.stdout.buffer.write(clients.render(call, verdict))
+                sys.stdout.buffer.flush()
+    finally:
+        os._exit(0)  # to a client, 2 means "refuse the call"
+
+
 def _compile_snapshot() -> "dict[str, Any]":
     from ..pipelines.snapshot import write_snapshot
 

@@ -6,6 +6,12 @@ import os
 import sys
 
 FOR_PEOPLE = {"install", "uninstall", "--help", "-h"}  # after `statusline`; all else is a redraw
+HOOKS = {
+    "read-guard": "guards.read_guard",
+    "route-guard": "guards.route_guard",
+    "boundary-guard": "guards.boundary_guard",
+    "coach-hook": "coach.hook",
+}
 
 
 def main() -> None:
@@ -14,6 +20,10 @@ def main() -> None:
         from . import hot
 
         hot.statusline(sys.argv[2:])
+    if module := HOOKS.get("".join(sys.argv[1:2])):
+        from . import hot
+
+        hot.hook(module, sys.argv[2:])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a terminal may lack ● or →
