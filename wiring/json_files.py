@@ -1,4 +1,6 @@
-"""Edit another program's JSON settings: atomic, read back, and exactly reversible.
+"""Edit another program's settings: atomic, read back, and exactly reversible.
+
+The file's name says whether it is JSON, JSON with comments, or TOML.
 
 Each edit leaves a receipt, named by the text it made, that holds only the characters it replaced.
 An edit that brings back earlier values follows the receipts, and so brings back the earlier bytes.
@@ -16,7 +18,8 @@ from ..settings import notes, paths, places
 from ..settings.errors import TokenOpsError
 from ..settings.files import private_folder, write_file
 from ..settings.paths import tilde
-from .json_text import Key, Splice, splice
+from . import json_text, jsonc_text
+from .json_text import Key, Splice
 
 Settings = dict[str, Any]
 Changes = Mapping[Key, Any]  # made in order; None removes the key
@@ -66,7 +69,10 @@ def _edit(path: Path, plan: Callable[[Settings], Changes]) -> bool:
 def _revised(path: Path, old: str | None, changes: Changes) -> tuple[str, list[Splice]]:
     """The new text, and the splices that take it back."""
     text, undo = old or "", list[Splice]()
-    if _is_blank(text):
+    splice = jsonc_text.splice if _allows_comments(path) else json_text.splice
+    if path.suffix == ".toml":
+        from .toml_text import splice
+    elif _is_blank(text):
         text, undo = EMPTY, [Splice(0, len(EMPTY), text)]
     for key, value in changes.items():
         try:
@@ -104,7 +110,12 @@ def _receipt(path: Path, text: str) -> str:
 
 def _same(one: Settings, other: Settings) -> bool:
     """Stricter than ==, for which true is 1."""
-    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
+    first, second = (json.dumps(each, sort_keys=True, default=str) for each in (one, other))
+    return first == second
+
+
+def _allows_comments(path: Path) -> bool:
+    return path.suffix == ".jsonc" or path.name == "opencode.json" or path.parent.name == ".gemini"
 
 
 def _is_blank(text: str) -> bool:
@@ -126,9 +137,18 @@ def _parsed(path: Path, text: str | None) -> Settings:
 
     if text is None or _is_blank(text):
         return {}
+    text = text.removeprefix("\ufeff")
+    if path.suffix == ".toml":
+        import tomllib
+
+        try:
+            return tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            refuse(f"is not TOML: {error}")
     try:
         settings = json.loads(
-            text.removeprefix("\ufeff"), parse_constant=lambda word: refuse(f"holds {word}")
+            jsonc_text.plain(text) if _allows_comments(path) else text,
+            parse_constant=lambda word: refuse(f"holds {word}"),
         )
     except json.JSONDecodeError as error:
         refuse(f"is not JSON (line {error.lineno}, column {error.colno}: {error.msg})")
