@@ -36,6 +36,11 @@ def stopwatch() -> float:
     return epoch.stopwatch()
 
 
+def real_seconds() -> float:
+    """The wall clock, which TOKENOPS_NOW does not pin and which runs on during sleep."""
+    return time.time()
+
+
 def no_later_than_real() -> datetime:
     """The time for deleting by: a clock pinned ahead must not make anything old."""
     return min(now(), datetime.now(UTC))

@@ -10,10 +10,12 @@ from msgspec import Meta, Struct
 from . import paths, places
 from .budgets import Budget, check_names
 from .coach import Coach, Coaching
-from .errors import UsageError
+from .daemon import Address, HostName, Log, Mdns, PriceRefresh, Shutdown, Tls, Watch
+from .errors import TokenOpsError, UsageError
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
 
 PREFIX = "TOKENOPS_"
+LAST_GOOD = "_TOKENOPS_LAST_GOOD"  # names the copy that the daemon and its children fall back on
 Table = Literal[
     "turns", "commits", "steps", "instructions", "marks", "readings", "events", "decisions"
 ]
@@ -60,6 +62,7 @@ class PriceSources(Struct, frozen=True):
 class Pricing(Struct, frozen=True):
     path: Path | None = None
     sources: PriceSources = PriceSources()
+    refresh: PriceRefresh = PriceRefresh()
 
 
 class Tags(Struct, frozen=True):
@@ -117,6 +120,13 @@ class Config(Struct, frozen=True):
     coaching: Coaching = Coaching()
     statusline: Statusline = Statusline()
     vendor_usage: VendorUsage = VendorUsage()
+    listen: Address = Address("127.0.0.1:7878")
+    allowed_hosts: list[HostName] = []
+    tls: Tls = Tls()
+    mdns: Mdns = Mdns()
+    log: Log = Log()
+    shutdown: Shutdown = Shutdown()
+    watch: Watch = Watch()
 
     def __post_init__(self) -> None:
         check_names(self.budgets)
@@ -143,6 +153,16 @@ def config_path() -> Path:
 
 def load_config() -> Config:
     """The defaults, under the file, under the environment."""
+    try:
+        return checked_config()[0]
+    except TokenOpsError:
+        if not os.path.isfile(copy := os.environ.get(LAST_GOOD, "")):
+            raise
+        return _load(config_path(), Path(copy).read_bytes(), overrides(), Path.home())
+
+
+def checked_config() -> tuple[Config, bytes]:
+    """As the file is now, with no falling back, and the bytes that it was read from."""
     path, content = config_path(), None
     if os.path.lexists(path):
         from .yaml_files import file_bytes
@@ -153,7 +173,7 @@ def load_config() -> Config:
             f"{paths.tilde(path)} does not exist. Correct --config or TOKENOPS_CONFIG, "
             "or create the file with `tokenops config set`."
         )
-    return _load(path, content, overrides(), Path.home())
+    return _load(path, content, overrides(), Path.home()), content or b""
 
 
 def overrides() -> tuple[Override, ...]:

@@ -22,8 +22,10 @@ from .cursors import Cursors, key_of
 from .intake import Intake
 from .layout import Lake, configured_lake
 
-FAILURE = "failure"
+FAILURE, JOB_FAILURES = "failure", "job-failures"
+BACKGROUND_COMMAND = (sys.executable, "-P", "-m", "tokenops.cli", "refresh", "--background")
 SPOOL_DAYS = 3  # a spool file this old has no writer left
+_parent_refreshes = False
 
 
 class Refreshed(NamedTuple):
@@ -94,7 +96,14 @@ def _run_jobs(lake: Lake) -> list[str]:
     """Without the writer's lock, so that reports go on storing meanwhile."""
     from ..later import run_jobs  # it loads Polars, which must wait until the workers are forked
 
-    return run_jobs(lake)
+    warnings = run_jobs(lake)
+    if warnings != failed_jobs(lake):
+        write_file(lake.state / JOB_FAILURES, "\n".join(warnings).encode(errors="replace"))
+    return warnings
+
+
+def failed_jobs(lake: Lake) -> list[str]:
+    return text_of(lake.state / JOB_FAILURES).splitlines()
 
 
 def _drop_spools(stored: Sequence[File]) -> None:
@@ -105,17 +114,22 @@ def _drop_spools(stored: Sequence[File]) -> None:
                 os.unlink(file.path)
 
 
+def leave_to_parent() -> None:
+    """For a server's worker, which would otherwise start a refresh with every answer."""
+    global _parent_refreshes
+    _parent_refreshes = True
+
+
 def start_in_background() -> None:
     """Leave a `refresh` running on its own, as git leaves `gc`."""
-    if load_config().storage.background_refresh:
-        command = [sys.executable, "-P", "-m", "tokenops.cli", "refresh", "--background"]
+    if load_config().storage.background_refresh and not _parent_refreshes:
         silent = subprocess.DEVNULL
         detached = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
             subprocess, "IDLE_PRIORITY_CLASS", 0
         )
         with suppress(OSError):  # the next command will try again
             child = subprocess.Popen(
-                command,
+                BACKGROUND_COMMAND,
                 stdin=silent,
                 stdout=silent,
                 stderr=silent,
