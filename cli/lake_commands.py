@@ -15,12 +15,15 @@ def refresh(
     ctx: typer.Context,
     as_json: JsonOption = False,
     background: Annotated[bool, typer.Option("--background", hidden=True)] = False,
+    prices: Annotated[bool, typer.Option("--prices", hidden=True)] = False,
 ) -> None:
     from ..pipelines.lake.refresh import refresh_in_background
+    from ..pipelines.prices.upkeep import fetch_if_due
     from ..reports.upkeep import refreshed
 
     if background:
-        return refresh_in_background()
+        refresh_in_background()
+        return fetch_if_due() if prices else None
     with progress_bar() as on_progress:
         result = refreshed(on_progress)
     return present(ctx, result, "upkeep", as_json)

@@ -17,8 +17,8 @@ Every tip has `model`, `tokens` (the context that a compaction would remove) and
     expected_usd   saved on each later turn by compacting; null with no rate, or for a limit
     eligible       the holdout could have held it; `held` says whether it did
     delivery       said, status_line, or null for a shadow call
-    why            what kept it from being said: held, observing, quiet, snoozed, answered,
-                   ignored, session_cap, daily_cap, repeat; null if it was said
+    why            what kept it from being said: held, observing, no_channel (Cursor), quiet,
+                   answered, ignored, session_cap, daily_cap, repeat; null if it was said
 
 An answer is an `events` row of kind `decision_answer`. Its target is the decision's id, or an
 unusual-spend finding's, and its detail has `answer`:

@@ -26,10 +26,10 @@ SESSIONS_KEPT, ACCOUNTS_KEPT = 128, 32
 def newest(payload: object, now: float, *, storing: bool) -> "dict[str, Figure]":
     """The account's newest figure for each limit that this session has."""
     session_id = text(payload, "session_id") or ""
-    session_note = places.data("statusline", "sessions", f"{notes.digest(session_id)}.json")
+    session_note = _session_note(session_id)
     before = notes.read(session_note)
     session = _session(payload, before, now)
-    account_note = places.data("statusline", "accounts", f"{session['account']}.json")
+    account_note = _account_note(session["account"])
     known = _figures(notes.read(account_note))
     asked_at = _asked_at(payload)
     responded = session["response"] != before.get("response")
@@ -53,6 +53,22 @@ def newest(payload: object, now: float, *, storing: bool) -> "dict[str, Figure]"
     own = session["figures"] if session["figures_of"] == session["account"] else {}
     latest = own | known | changed
     return {name: latest[name] for name in MINUTES if name in session["figures"] and name in latest}
+
+
+def of_session(session_id: str) -> "tuple[str, dict[str, Figure]]":
+    """For a hook: the session's account, and its newest figure for each limit the session has."""
+    session = notes.read(_session_note(session_id))
+    account, own = text(session, "account") or "", _figures(session.get("figures"))
+    known = _figures(notes.read(_account_note(account)))
+    return account, {name: figure for name, figure in known.items() if name in own}
+
+
+def _session_note(session_id: str) -> str:
+    return places.data("statusline", "sessions", f"{notes.digest(session_id)}.json")
+
+
+def _account_note(account: str) -> str:
+    return places.data("statusline", "accounts", f"{account}.json")
 
 
 def is_over(figure: "Figure", now: float) -> bool:

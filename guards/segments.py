@@ -42,18 +42,25 @@ class Style:
         shown = f"${amount:,.2f}" if code == "USD" else f"{amount:,.{digits}f} {code}"
         return "<" * (0 < usd * per_usd <= least / 2) + shown
 
+    def local(self, at: float) -> time.struct_time:
+        offsets = [offset for since, offset in self.snapshot["offsets"] if since <= at]
+        return time.gmtime(at + offsets[-1]) if offsets else time.localtime(at)
+
+    def midnight(self) -> float:
+        """When the user's day began."""
+        hour, minute, second = self.local(self.now)[3:6]
+        return int(self.now) - (hour * 3600 + minute * 60 + second)
+
     def when(self, at: float) -> str:
         """The time within a day, the weekday as well within six, and then the date."""
-        offsets = [offset for since, offset in self.snapshot["offsets"] if since <= at]
-        local = time.gmtime(at + offsets[-1]) if offsets else time.localtime(at)
-        ahead = at - self.now
+        local, ahead = self.local(at), at - self.now
         form = "%H:%M" if ahead < DAY else "%a %H:%M" if ahead < 6 * DAY else f"{local.tm_mday} %b"
         return time.strftime(form, local)
 
 
-def inert(words: str | None) -> str:
+def inert(words: str | None, most: int = 60) -> str:
     """Text from outside, unable to break the line or drive the terminal."""
-    return "".join(c if c.isprintable() else "\ufffd" for c in (words or "")[:60])
+    return "".join(c if c.isprintable() else "\ufffd" for c in (words or "")[:most])
 
 
 def model(style: Style, name: str | None, effort: str | None) -> str:
@@ -96,6 +103,11 @@ def cache(style: Style, given: object) -> str | None:
 
 def cost(style: Style, usd: float | None, *, covered: bool) -> str | None:
     return style.money(usd) + " value" * covered if usd else None
+
+
+def tip(style: Style, words: str | None) -> str:
+    """A line of its own."""
+    return f"\n{style.paint('●', AMBER)} {inert(words, 120)}" if words else ""
 
 
 def subagent(style: Style, task: object) -> str:

@@ -4,7 +4,7 @@ import json
 import os
 
 from ..settings import epoch, notes, snapshot
-from . import context, limits, segments
+from . import context, limits, open_tip, segments
 from .payload import field, number, text
 
 TYPE_CHECKING = False
@@ -49,7 +49,9 @@ def _ours(given: bytes, compile_snapshot: "Callable[[], dict[str, Any]]") -> byt
     if isinstance(tasks := payload.get("tasks"), list):
         rows = ({"id": text(t, "id"), "content": segments.subagent(style, t)} for t in tasks)
         return "\n".join(json.dumps(row) for row in rows if all(row.values())).encode()
-    return _line(payload, style).encode()  # Claude Code reads UTF-8, whatever the locale
+    tip = open_tip.shown(text(payload, "session_id") or "", config, now)
+    lines = _line(payload, style) + segments.tip(style, tip)
+    return lines.encode()  # Claude Code reads UTF-8, whatever the locale
 
 
 def _line(payload: object, style: segments.Style) -> str:

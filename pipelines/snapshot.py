@@ -31,6 +31,7 @@ def write_snapshot() -> dict[str, Any]:
         "broken": broken,
         "enabled": config.statusline.enabled,
         "storing": config.storage.enabled,
+        "refreshing": config.storage.enabled and config.storage.background_refresh,
         "coach": for_hooks(config.coach, config.coaching),
         "currency": rate.code if rate.per_usd else "USD",
         "per_usd": rate.per_usd or 1,

@@ -6,8 +6,8 @@ import os
 from contextlib import aclosing, suppress
 from typing import Any, Self
 
-from ..pipelines.lake.refresh import BACKGROUND_COMMAND
 from ..settings import daemon
+from ..settings.background import BACKGROUND_COMMAND
 from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
 from . import watching

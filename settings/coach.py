@@ -122,8 +122,7 @@ def preset_in_effect(coach: Coach, coaching: Coaching) -> PresetName | None:
 
 def compaction_lines(coaching: Coaching) -> list[tuple[str, int]]:
     """Prefixes of `agent:session`, the first that fits deciding, and the context to compact at."""
-    own = sorted(coaching.context_limits, key=lambda limit: -len(limit.workflow_prefix))
-    limits = (*own, *DEFAULT_LIMITS)
+    limits = (*coaching.context_limits, *DEFAULT_LIMITS)
     return [(each.workflow_prefix, at) for each in limits if (at := each.compact_at_tokens)]
 
 

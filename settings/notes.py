@@ -52,18 +52,17 @@ def read(path: str) -> "dict[str, Any]":
 
 def write(path: str, note: "dict[str, Any]", keep: int) -> None:
     """Atomic. A new note pushes the oldest out of its folder, which holds `keep` at most."""
-    folder = os.path.dirname(path)
     if not os.path.exists(path):
-        make_private(folder)
-        _prune(folder, keep)
+        make_room(os.path.dirname(path), keep)
     draft = f"{path}.{os.getpid()}.tmp"
     with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
         stream.write(json.dumps(note).encode())
     os.replace(draft, path)
 
 
-def _prune(folder: str, keep: int) -> None:
-    """A quarter goes at once, so that few writes pay for it."""
+def make_room(folder: str, keep: int) -> None:
+    """For one more file. A quarter goes at once, so that few writes pay for it."""
+    make_private(folder)
     if len(names := os.listdir(folder)) >= keep:
         oldest_first = sorted((os.path.join(folder, name) for name in names), key=version)
         for path in oldest_first[: len(names) - keep * 3 // 4]:

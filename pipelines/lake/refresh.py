@@ -1,13 +1,12 @@
 """Bring every table up to date."""
 
 import os
-import subprocess
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from ...settings import clock, spool
+from ...settings.background import start_refresh
 from ...settings.config import load_config
 from ...settings.errors import TokenOpsError
 from ...settings.files import write_file
@@ -23,7 +22,6 @@ from .intake import Intake
 from .layout import Lake, configured_lake
 
 FAILURE, JOB_FAILURES = "failure", "job-failures"
-BACKGROUND_COMMAND = (sys.executable, "-P", "-m", "tokenops.cli", "refresh", "--background")
 SPOOL_DAYS = 3  # a spool file this old has no writer left
 _parent_refreshes = False
 
@@ -121,22 +119,8 @@ def leave_to_parent() -> None:
 
 
 def start_in_background() -> None:
-    """Leave a `refresh` running on its own, as git leaves `gc`."""
     if load_config().storage.background_refresh and not _parent_refreshes:
-        silent = subprocess.DEVNULL
-        detached = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
-            subprocess, "IDLE_PRIORITY_CLASS", 0
-        )
-        with suppress(OSError):  # the next command will try again
-            child = subprocess.Popen(
-                BACKGROUND_COMMAND,
-                stdin=silent,
-                stdout=silent,
-                stderr=silent,
-                start_new_session=True,
-                creationflags=detached,
-            )
-            child.returncode = 0  # it is meant to outlive us, so Python need not warn
+        start_refresh()
 
 
 def refresh_in_background() -> None:

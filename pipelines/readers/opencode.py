@@ -1,7 +1,7 @@
 """opencode: a tree of JSON files, then SQLite in two layouts. Upgrades leave all three."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -43,8 +43,9 @@ CHANGED = f"""
     SELECT CAST(type AS TEXT), id, CAST(session_id AS TEXT), CAST(data AS BLOB), {CREATED},
            max(0, ifnull(time_created | 0, 0), ifnull(time_updated | 0, 0)) AS changed, row
     FROM {{table}} AS m
-    WHERE (changed >= :window OR changed = 0) AND (changed >= :since OR row > :last)
+    WHERE (changed >= :window OR changed = 0) AND (changed >= :since OR row > :last) {{{{only}}}}
 """
+ONLY = "AND session_id IN (SELECT value FROM json_each(:sessions))"
 # A migrated row, or a fork's copy of one, has lost the total that tells if output holds reasoning.
 NOT_MIGRATED = """
     AND type IN ('user', 'assistant', 'compaction')
@@ -61,8 +62,8 @@ PARTS = "SELECT CAST(data AS BLOB) FROM {part} WHERE message_id = :id ORDER BY i
 Seen = dict[str, tuple[int, int]]  # for each table, its last row's time of change, and that row
 
 
-def read_database(rows: Rows, start: Position) -> Position:
-    """Read what changed since `start`."""
+def read_database(rows: Rows, start: Position, only: str | None = None) -> Position:
+    """Read what changed since `start`, in every session or in one and its subagents."""
     inode = os.stat(rows.path).st_ino
     same_file = start.state and start.fingerprint == inode
     seen: Seen = msgspec.msgpack.decode(start.state, type=Seen) if same_file else {}
@@ -74,7 +75,9 @@ def read_database(rows: Rows, start: Position) -> Position:
         }
         # A fork's copy is older than its session. It waits, so that the original is met first.
         copies: list[tuple[int, Stored]] = []
-        for stored in _changed(database, seen, rows):
+        for stored in _changed(
+            database, seen, rows, _family(only, sessions.values()) if only else None
+        ):
             session = sessions.get(stored.message.sessionID)
             if session and (stored.message.time.created or 0) < (session.created or 0):
                 copies.append((session.created or 0, stored))
@@ -86,11 +89,23 @@ def read_database(rows: Rows, start: Position) -> Position:
     return Position(0, inode, msgspec.msgpack.encode(seen), understood)
 
 
-def _changed(database: Database, seen: Seen, rows: Rows) -> Iterator[Stored]:
+def _family(session_id: str, sessions: Iterable[Session]) -> list[str]:
+    """A session and all that descend from it."""
+    family, parents = [session_id], {each.id: each.parent_id for each in sessions}
+    for parent in family:
+        family += [child for child, of in parents.items() if of == parent and child not in family]
+    return family
+
+
+def _changed(
+    database: Database, seen: Seen, rows: Rows, only: list[str] | None
+) -> Iterator[Stored]:
     """The messages that are new or changed. `seen` moves on with them."""
+    wanted = {"window": rows.since, "sessions": msgspec.json.encode(only).decode()}
     for table, query in MESSAGES.items():
         changed, last = seen.get(table, (0, 0))
-        found = database.select(query, window=rows.since, since=changed - OVERLAP_MS, last=last)
+        narrowed = query.replace("{only}", ONLY if only else "")
+        found = database.select(narrowed, **wanted, since=changed - OVERLAP_MS, last=last)
         for role, message_id, session_id, data, created, changed, last in found:
             seen[table] = changed, last
             if message := decode_document(data or b"", MESSAGE, rows):
@@ -132,6 +147,20 @@ def read_message_file(rows: Rows) -> Position:
     message.sessionID = message.sessionID or file_stem(path.parent)
     _add(rows, message, parts, session, split_reasoning=False)
     return Position(understood=message.role is not None)
+
+
+def message_folders(messages: Path, session_id: str) -> list[Path]:
+    """Where the oldest store has a session's messages, and those of its subagents."""
+    if not session_id.isidentifier() or not os.path.isdir(messages / session_id):
+        return []
+    unreported = Rows(activity=False, key=b"")
+    sessions = [
+        Session(file.stem, found.parentID)
+        for own in messages.parent.glob(f"session/*/{session_id}.json")
+        for file in own.parent.glob("*.json")
+        if (found := _side_file(file, SESSION, unreported))
+    ]
+    return [messages / each for each in _family(session_id, sessions)]
 
 
 def _side_file(path: Path, shape: msgspec.json.Decoder[T], rows: Rows) -> T | None:

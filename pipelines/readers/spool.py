@@ -17,6 +17,7 @@ class Whose(msgspec.Struct):
     source: str = ""
     account: str = ""
     session_id: str = ""
+    directory: str | None = None
 
 
 class Spool(LineReader):
@@ -45,7 +46,7 @@ def _scope(whose: Whose, rows: Rows) -> int:
         whose.account or own[2],
         *own[3:],
     )
-    scope = rows.scope(whose.session_id, None, None)
+    scope = rows.scope(whose.session_id, None, whose.directory)
     rows.origin = own
     return scope
 

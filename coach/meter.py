@@ -1,0 +1,192 @@
+"""What a session has cost so far, from the bytes that are new since its last turn end.
+
+Each session has a small SQLite file. It holds every turn by id, because a response can be written
+again much later, and it takes cursors and turns in one transaction, because hooks run at once.
+"""
+
+import os
+import sqlite3
+from collections.abc import Generator, Iterable
+from contextlib import closing, contextmanager, suppress
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from ..guards.calls import CURSOR, Call
+from ..guards.state import PATIENCE_SECONDS
+from ..pipelines.readers.agent import Position
+from ..pipelines.readers.blocks import UNREADABLE
+from ..pipelines.readers.rows import EPOCH, Reading, Rows, Turn
+from ..settings import notes, places
+from ..settings.rates import RateCard, price
+from .card import current_card
+from .records import Session, Window
+from .sources import Source, sources_of
+
+KEPT = 256
+SCHEMA = """
+    PRAGMA synchronous = OFF;
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS facts (name PRIMARY KEY, value);
+    CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, version, position);
+    CREATE TABLE IF NOT EXISTS turns (id UNIQUE, at, main, model, output, context, usd, tier);
+    CREATE INDEX IF NOT EXISTS in_order ON turns (at) WHERE main;
+"""
+ADD_TURN = """
+    INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+    SET output = excluded.output, usd = excluded.usd, main = main AND excluded.main
+    WHERE excluded.output >= output
+"""
+MAIN = "FROM turns WHERE main"
+
+
+@contextmanager
+def metering(call: Call) -> Generator["Meter"]:
+    """What was read is kept if the block ends well. A damaged file is made again."""
+    path = places.data("coach", "sessions", f"{notes.digest(call.client, call.session)}.db")
+    if not os.path.exists(path):
+        notes.make_room(os.path.dirname(path), KEPT)
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    try:
+        with closing(sqlite3.connect(path, PATIENCE_SECONDS, isolation_level=None)) as database:
+            database.executescript(SCHEMA)
+            yield Meter(database, call)
+            database.execute("COMMIT")
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise
+        os.unlink(path)
+        raise Damaged from error
+
+
+class Damaged(Exception):
+    """The session's file could not be read and is gone, so a second try starts afresh."""
+
+
+class Meter:
+    def __init__(self, database: sqlite3.Connection, call: Call) -> None:
+        self.database, self.call = database, call
+
+    @cached_property
+    def card(self) -> RateCard:
+        """Other rates than last time have the session read again, where there is a transcript."""
+        card, digest = current_card()
+        if self.fact("card") != digest and self.call.client != CURSOR:
+            self.database.execute("DELETE FROM files")
+            self.keep("card", digest)
+        return card
+
+    def read_on(self) -> None:
+        _ = self.card
+        known = {row[0]: row[1:] for row in self.database.execute("SELECT * FROM files")}
+        foreign = {os.fsdecode(path) for path, (version, _) in known.items() if version is None}
+        for source in sources_of(self.call, foreign):
+            key = os.fsencode(source.path)
+            if source.read is None:
+                self.database.execute("REPLACE INTO files VALUES (?, NULL, NULL)", [key])
+                continue
+            version = repr([notes.version(source.path + side) for side in ("", "-wal")])
+            before, position = known.get(key, (None, None))
+            if version != before and os.path.isfile(source.path):
+                start = msgspec.msgpack.decode(position, type=Position) if position else Position()
+                if end := self._read(source, start):
+                    row = key, version, msgspec.msgpack.encode(end)
+                    self.database.execute("REPLACE INTO files VALUES (?, ?, ?)", row)
+
+    def _read(self, source: Source, start: Position) -> Position | None:
+        rows, end = Rows(activity=False, key=b""), None
+        rows.path, rows.root = source.path, source.root
+        with suppress(*UNREADABLE, sqlite3.Error):  # the next turn end tries again
+            end = source.read and source.read(rows, start)
+        scopes = list(rows.scopes)
+        for turn in rows.turns.values():
+            _, session, opened_at, _, _, subagent, _ = scopes[turn.scope]
+            if session == self.call.session and turn.at >= (opened_at or 0):  # else a fork's copy
+                self.add(turn, main=not subagent and turn.purpose == "work")
+        self._keep_windows(rows.readings.values())
+        return end
+
+    def add(self, turn: Turn, *, main: bool) -> None:
+        """`main` is for the conversation itself, whose context the tips are about."""
+        time = EPOCH + timedelta(milliseconds=turn.at)
+        context = turn.input_tokens + turn.cache_read_tokens + turn.cache_write_tokens
+        usd = price(
+            self.card,
+            turn.model,
+            time,
+            input_tokens=turn.input_tokens,
+            output_tokens=turn.output_tokens,
+            cache_read_tokens=turn.cache_read_tokens,
+            cache_write_tokens=turn.cache_write_tokens,
+            cache_write_1h_tokens=turn.cache_write_1h_tokens,
+            web_searches=turn.web_searches,
+            tier=turn.tier,
+            region=turn.region,
+        )
+        row = turn.id, turn.at, main, turn.model, turn.output_tokens, context, usd, turn.tier
+        self.database.execute(ADD_TURN, row)
+
+    def has(self, turn: Turn) -> bool:
+        return bool(self._one("SELECT count(*) FROM turns WHERE id = ?", turn.id)[0])
+
+    def _keep_windows(self, readings: Iterable[Reading]) -> None:
+        latest: dict[str, Any] = self.fact("windows") or {}
+        for each in readings:
+            name = f"{each.series}/{each.window_minutes}"
+            known = each.window_minutes and each.resets_at and each.used_percent is not None
+            if known and each.at >= latest.get(name, [0])[0]:
+                figures = each.window_minutes, each.used_percent, (each.resets_at or 0) / 1000
+                latest[name] = [each.at, [each.provider, each.series, *figures]]
+        self.keep("windows", latest)
+
+    def windows(self) -> list[Window]:
+        """The plan's windows as the transcript last gave them."""
+        latest: dict[str, Any] = self.fact("windows") or {}
+        return [Window(*figures) for _, figures in latest.values()]
+
+    def session(self, budget: tuple[float, str], line: int | None) -> Session:
+        """The session keeps the first budget that it is given."""
+        turns, priced, usd = self._one("SELECT count(*), count(usd), sum(usd) FROM turns")
+        last = self._one(f"SELECT at, model, context, tier {MAIN} ORDER BY at DESC, rowid DESC")
+        at, model, context, tier = last or (0, self.call.model, None, "standard")
+        first = self._one(f"SELECT context {MAIN} ORDER BY at")
+        below = self._one(f"SELECT at {MAIN} AND context <= ? ORDER BY at DESC", line) or [0]
+        above = self._one(f"SELECT count(*) {MAIN} AND at > ?", below[0])[0] if line else 0
+        counted, ends = self.fact("ends") or (0, 0)
+        self.keep("ends", (turns, ends := ends + (turns != counted)))  # an idle client repeats
+        self.keep("budget", budget := self.fact("budget") or budget)
+        rate = self.card.rate(model, EPOCH + timedelta(milliseconds=at), tier, context or 0)
+        return Session(
+            client=self.call.client,
+            id=self.call.session,
+            usd=usd,
+            turns=turns,
+            unpriced_turns=turns - priced,
+            turn_ends=ends,
+            budget_usd=budget[0],
+            budget_source=budget[1],
+            model=model,
+            context=context,
+            opening_context=first[0] if first else 0,
+            cache_read_rate=rate and rate.cache_read,
+            line=line,
+            turns_above=above,
+            below_at=below[0],
+            last_at=at,
+        )
+
+    def least_context(self, since: int) -> int | None:
+        return self._one(f"SELECT min(context) {MAIN} AND at > ?", since)[0]
+
+    def fact(self, name: str) -> Any:
+        row = self._one("SELECT value FROM facts WHERE name = ?", name)
+        return row and msgspec.msgpack.decode(row[0])
+
+    def keep(self, name: str, value: object) -> None:
+        row = name, msgspec.msgpack.encode(value)
+        self.database.execute("REPLACE INTO facts VALUES (?, ?)", row)
+
+    def _one(self, query: str, *values: object) -> Any:
+        return self.database.execute(f"{query} LIMIT 1", values).fetchone()
