@@ -1,5 +1,6 @@
 """`config set`, `config unset` and `config path`."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,11 +16,17 @@ KeyArgument = Annotated[str, typer.Argument(help="A dotted key, such as money.cu
 
 def set_key(
     key: KeyArgument,
-    value: Annotated[str, typer.Argument(help="A value, a [list] or a {section}.")],
+    value: Annotated[
+        str, typer.Argument(help="A value, a [list] or a {section}. - reads a secret.")
+    ],
     no_restart: NoRestartOption = False,
 ) -> None:
+    from ..settings import secret_store
     from ..settings.edits import edit_config, typed_value
 
+    if value == "-" and secret_store.holds(key):  # an argument shows in `ps` and in the history
+        hidden = sys.stdin.isatty()
+        value = typer.prompt(key, hide_input=True) if hidden else sys.stdin.read().strip()
     _tell(edit_config({key: typed_value(key, value)}, actor="cli"), "It already has that value.")
 
 
@@ -37,6 +44,7 @@ def path() -> None:
 
 def _tell(changes: "list[Change]", otherwise: str) -> None:
     from ..pipelines.snapshot import write_snapshot
+    from ..settings import secret_store
     from ..settings.config import config_path, overrides
     from ..settings.paths import tilde
     from ..settings.schema import dotted
@@ -49,7 +57,8 @@ def _tell(changes: "list[Change]", otherwise: str) -> None:
     for key, _, after in changes:
         shown = f"Set {dotted(key)} to {inline(after)} in"
         done = f"Removed {dotted(key)} from" if after is None else shown
-        typer.echo(f"{done} {tilde(config_path())}.")
+        file = secret_store.path() if secret_store.holds(dotted(key)) else config_path()
+        typer.echo(f"{done} {tilde(file)}.")
         for override in overrides():
             if override.key[: len(key)] == key[: len(override.key)]:
                 typer.echo(f"warning: {override.variable} is set and outranks the file.", err=True)

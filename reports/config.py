@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 
 from ..pipelines.readers.registry import AGENTS
-from ..settings import schema
+from ..settings import schema, secret_store
 from ..settings.config import Config, config_path, load_config, overrides
 from ..settings.paths import tilde
-from ..settings.secrets import masked
+from ..settings.secrets import MASK, masked
 from ..settings.yaml_files import decode_yaml, file_bytes
 from .options import NoOptions
 
@@ -36,6 +36,9 @@ def build(options: NoOptions) -> Settings:
     config, path = load_config(), config_path()
     unknown = decode_yaml(file_bytes(path), path, Config).unknown if path.exists() else {}
     resolved = schema.replaced(config, ("storage", "path"), config.storage.folder)
+    for key in (tuple(name.split(".")) for name in secret_store.stored()):
+        if schema.bare(schema.type_at(Config, key)) is str:
+            resolved = schema.replaced(resolved, key, MASK)
     return Settings(
         _text(path),
         path.exists(),

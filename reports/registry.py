@@ -32,6 +32,8 @@ class Report:
         """`spend --by commit` shares its options with `spend`, but has a result of its own."""
         if self.command == "spend" and options.by_commit():
             return replace(self, module="commits", tables=(*COMMIT_TABLES, "readings"), git=True)
+        if self.command == "spend" and options.needs_workflows():
+            return replace(self, tables=(*WORKFLOW_TABLES, "readings"))
         return self
 
 
@@ -43,7 +45,7 @@ REPORTS = (
         "glance_options.GlanceOptions",
         "glance",
         ("turns", "readings"),
-        without_lake=("steps", "instructions", "marks"),
+        without_lake=("steps", "instructions", "marks", "events", "decisions"),
         live=True,
         route="glance",
     ),
@@ -83,6 +85,22 @@ REPORTS = (
         route="spend/waste",
     ),
     Report(
+        "spend daily",
+        "Add up each day's usage, model by model.",
+        "trend_options.DailyOptions",
+        "daily",
+        ("turns",),
+        route="spend/daily",
+    ),
+    Report(
+        "plan windows",
+        "Show how full each of a plan's recent windows got.",
+        "trend_options.WindowsOptions",
+        "plan_windows",
+        ("readings",),
+        route="plans/windows",
+    ),
+    Report(
         "spend units",
         "Show the cost of a commit, a merged pull request and an outcome.",
         "scorecard_options.UnitsOptions",
@@ -96,7 +114,7 @@ REPORTS = (
         "Grade eight KPIs, and set them against your own four weeks before.",
         "scorecard_options.ScorecardOptions",
         "scorecard",
-        (*COMMIT_TABLES, "readings", "events"),
+        (*COMMIT_TABLES, "readings", "events", "decisions"),
         git=True,
         route="scorecard",
     ),
@@ -233,6 +251,22 @@ REPORTS = (
         route="domain-events",
     ),
     Report(
+        "otel",
+        "Print the figures that the daemon pushes to OpenTelemetry.",
+        "otel_options.OtelOptions",
+        "otel",
+        (*ACTIVITY, "readings"),
+        git=True,
+        route="otel",
+    ),
+    Report(
+        "detect",
+        "List the clients that are installed. Changes nothing.",
+        "options.NoOptions",
+        "detect",
+        route="detect",
+    ),
+    Report(
         "explain",
         "Say what a figure means, or list them all.",
         "explain_options.ExplainOptions",
@@ -263,5 +297,51 @@ REPORTS = (
 )
 
 
+WORKFLOW_TABLES = ("turns", "steps", "events")
+# These have no command and no view: people get the same from `glance` and `spend`.
+PROGRAM_REPORTS = (
+    Report(
+        "findings",
+        "List what needs attention, most urgent first.",
+        "program_options.RecentOptions",
+        "open_findings",
+        ("turns", "readings"),
+        without_lake=("steps", "instructions", "marks"),
+        route="findings",
+    ),
+    Report(
+        "session budget",
+        "Say for each plan whether to continue, switch model, slow down or wait.",
+        "glance_options.HeadroomOptions",
+        "session_budget",
+        ("turns", "readings", "instructions"),
+    ),
+    Report(
+        "burn",
+        "Show tokens and API value per hour, over the last hours.",
+        "program_options.BurnOptions",
+        "burn",
+        ("turns",),
+        route="spend/burn-rate",
+    ),
+    Report(
+        "cache",
+        "Show how much input was read from a cache, model by model.",
+        "program_options.CacheOptions",
+        "cache_stats",
+        ("turns",),
+        route="spend/cache_stats",
+    ),
+    Report(
+        "workflow",
+        "Show a workflow's steps, context growth, totals and findings.",
+        "program_options.WorkflowOptions",
+        "workflow",
+        (*WORKFLOW_TABLES, "marks"),
+        route="workflows/{workflow_id}",
+    ),
+)
+
+
 def report_named(command: str) -> Report:
-    return next(report for report in REPORTS if report.command == command)
+    return next(report for report in (*REPORTS, *PROGRAM_REPORTS) if report.command == command)

@@ -8,10 +8,13 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from . import paths, places
+from .alerts import Alerts
 from .budgets import Budget, check_names
 from .coach import Coach, Coaching
 from .daemon import Address, HostName, Log, Mdns, PriceRefresh, Shutdown, Tls, Watch
 from .errors import TokenOpsError, UsageError
+from .otel import Otel
+from .rules import Rules
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
 
 PREFIX = "TOKENOPS_"
@@ -119,6 +122,8 @@ class Config(Struct, frozen=True):
     coach: Coach = Coach()
     coaching: Coaching = Coaching()
     statusline: Statusline = Statusline()
+    rules: Rules = Rules()
+    otel: Otel = Otel()
     vendor_usage: VendorUsage = VendorUsage()
     listen: Address = Address("127.0.0.1:7878")
     allowed_hosts: list[HostName] = []
@@ -127,6 +132,7 @@ class Config(Struct, frozen=True):
     log: Log = Log()
     shutdown: Shutdown = Shutdown()
     watch: Watch = Watch()
+    alerts: Alerts = Alerts()
 
     def __post_init__(self) -> None:
         check_names(self.budgets)

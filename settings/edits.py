@@ -7,21 +7,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-from filelock import FileLock, Timeout
 
-from . import schema, spool
+from . import schema, secret_store, spool
 from .config import Config, config_path
 from .errors import TokenOpsError, UsageError
-from .files import private_folder, replacing
+from .files import locked, replacing
 from .paths import tilde
 from .schema import Key, dotted
-from .secrets import masked
+from .secrets import MASK, masked
 from .values import AbsoluteGlob
 from .yaml_files import Reader, file_bytes, naming, text_of
 from .yaml_nodes import YamlFault, parse
 from .yaml_splice import as_list, changed, dumped, spliced
 
-LOCK_SECONDS = 30
 # A key is dotted, or a tuple where a name holds a dot. None removes the key.
 Changes = Mapping[Any, Any]
 
@@ -35,31 +33,30 @@ class Change(NamedTuple):
 
 
 def edit_config(changes: Changes, *, actor: str) -> list[Change]:
-    return edit_yaml(config_path(), Config, changes, actor=actor)
+    """Secrets go to their own file, also from inside a section that is set whole."""
+    wanted = _checked(config_path(), Config, changes)
+    secrets: dict[str, str | None] = {}
+    for key, value in wanted.items():
+        if secret_store.reaches(name := ".".join(map(str, key))):
+            leaves = secret_store.leaves(name, value)
+            secrets |= {name: None} | {k: str(v) for k, v in leaves if v and secret_store.holds(k)}
+    public = {key: _without_secrets(key, value) for key, value in wanted.items()}
+    made = edit_yaml(config_path(), Config, public, actor=actor)
+    return made + [
+        Change(tuple(key.split(".")), None, MASK if is_set else None)
+        for key, is_set in secret_store.edit_secrets(secrets, actor=actor).items()
+    ]
 
 
 def edit_yaml(
     path: Path, struct: type[msgspec.Struct], changes: Changes, *, actor: str
 ) -> list[Change]:
     """Make all the changes or none, and return those that altered something."""
-    wanted = {
-        schema.key_path(struct, key) if isinstance(key, str) else key: _plain(value)
-        for key, value in changes.items()
-    }
-    for key, value in wanted.items():
-        if value is not None:
-            _check(struct, key, value, path.parent)
-    try:
-        lock = private_folder(path.parent) / f".{path.name}.lock"
-        with FileLock(lock, timeout=LOCK_SECONDS, mode=0o600):
-            content, made = _revised(path, struct, wanted)
-            if made:
-                _save(path, content, made, actor)
-    except Timeout:
-        raise TokenOpsError(f"Another program is changing {tilde(path)}. Try again.") from None
-    except OSError as error:
-        place = tilde(error.filename or path)
-        raise TokenOpsError(f"Cannot write {place}: {error.strerror}.") from None
+    wanted = _checked(path, struct, changes)
+    with locked(path):
+        content, made = _revised(path, struct, wanted)
+        if made:
+            _save(path, content, made, actor)
     return made
 
 
@@ -76,6 +73,25 @@ def typed_value(dotted_key: str, text: str) -> Any:
     except ValueError as error:
         raise UsageError(f"{dotted(key)} {error}") from None
     return text if isinstance(value, Path | AbsoluteGlob) else value
+
+
+def _checked(path: Path, struct: type[msgspec.Struct], changes: Changes) -> dict[Key, Any]:
+    wanted = {
+        schema.key_path(struct, key) if isinstance(key, str) else key: _plain(value)
+        for key, value in changes.items()
+    }
+    for key, value in wanted.items():
+        if value is not None:
+            _check(struct, key, value, path.parent)
+    return wanted
+
+
+def _without_secrets(key: Key, value: Any) -> Any:
+    """None if nothing else is left."""
+    if not isinstance(value, dict) or not value:
+        return None if secret_store.holds(".".join(map(str, key))) else value
+    inner = {name: _without_secrets((*key, name), each) for name, each in value.items()}
+    return {k: v for k, v in inner.items() if v is not None or value[k] is None} or None
 
 
 def _plain(value: Any) -> Any:

@@ -6,7 +6,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from .errors import TokenOpsError
+from .paths import tilde
 from .places import make_private
+
+LOCK_SECONDS = 30
 
 
 def private_folder(folder: Path) -> Path:
@@ -35,6 +39,22 @@ def replacing(path: Path, scratch: Path | None = None) -> Generator[BinaryIO]:
         _sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path) -> Generator[None]:
+    """Take turns with other writers of the file, through a lock beside it."""
+    from filelock import FileLock, Timeout
+
+    try:
+        lock = private_folder(path.parent) / f".{path.name}.lock"
+        with FileLock(lock, timeout=LOCK_SECONDS, mode=0o600):
+            yield
+    except Timeout:
+        raise TokenOpsError(f"Another program is changing {tilde(path)}. Try again.") from None
+    except OSError as error:
+        place = tilde(error.filename or path)
+        raise TokenOpsError(f"Cannot write {place}: {error.strerror}.") from None
 
 
 def write_file(path: Path, data: bytes, scratch: Path | None = None) -> None:

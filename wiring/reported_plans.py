@@ -30,15 +30,22 @@ class _State(msgspec.Struct, rename="camel"):
 
 def claude_plan(state_file: Path) -> tuple[str, str] | None:
     """The plan's id and Claude Code's words for it, unless they fit no plan or several."""
+    fits, words = claude_plans(state_file)
+    return (fits[0], words) if len(fits) == 1 else None
+
+
+def claude_plans(state_file: Path) -> tuple[list[str], str]:
+    """The plans that Claude Code's words could mean, and those words."""
     try:
         account = msgspec.json.decode(state_file.read_bytes(), type=_State).oauth_account
     except (OSError, ValueError, RecursionError, msgspec.DecodeError):
-        return None
+        return [], ""
     kind = account.organization_type or ""
     limits = account.user_rate_limit_tier or account.organization_rate_limit_tier
     tier = (account.seat_tier if kind == "claude_team" else limits) or ""
-    fits = [plan for part, plan in CLAUDE_PLANS.get(kind, {}).items() if part in tier.lower()]
-    return (fits[0], f"{kind} {tier}".strip()) if len(fits) == 1 else None
+    plans = CLAUDE_PLANS.get(kind, {})
+    fits = [plan for part, plan in plans.items() if part in tier.lower()]
+    return fits or list(plans.values()), f"{kind} {tier}".strip()
 
 
 def base_url(harness: str, folder: Path) -> str | None:

@@ -34,9 +34,14 @@ def install(*, subagents: bool, actor: str) -> bool:
 
 def uninstall(*, actor: str) -> bool:
     """False if it was not there. Either way the wish is remembered."""
-    changed = _audited("statusline_uninstall", actor, edit_json(settings_file(), _removing))
+    changed = remove(actor=actor)
     edit_config({"statusline.enabled": False}, actor=actor)
     return changed
+
+
+def remove(*, actor: str) -> bool:
+    """Leaves the config alone, so that a later `init` puts it back."""
+    return _audited("statusline_uninstall", actor, edit_json(settings_file(), _removing))
 
 
 def installed() -> dict[str, list[str]]:

@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from .base import holds
+from .base import Time, holds
 
 
 class UsageTotal(pa.DataFrameModel):
@@ -28,3 +28,32 @@ class UsageByModel(UsageTotal):
 
     class Config:  # pyright: ignore[reportIncompatibleVariableOverride]
         unique = ["harness", "model"]
+
+
+class RecentUsage(pa.DataFrameModel):
+    provider: str
+    period: str = pa.Field(isin=("24h", "30d"))
+    tokens: int = pa.Field(ge=0)
+    api_equivalent: float = pa.Field(ge=0, nullable=True)
+    cost: float = pa.Field(ge=0, nullable=True)
+    unpriced_share: float = pa.Field(ge=0, le=100, nullable=True)
+
+    class Config:  # pyright: ignore[reportIncompatibleVariableOverride]
+        unique = ["provider", "period"]
+
+
+class UsageByHour(UsageTotal):
+    hour: Time = pa.Field(unique=True)
+
+
+class BurnRate(UsageTotal):
+    tokens_per_hour: float = pa.Field(ge=0)
+    usd_per_hour: float = pa.Field(ge=0, nullable=True)
+
+
+class CacheTotal(UsageTotal):
+    hit_percent: float = pa.Field(ge=0, le=100, nullable=True)
+
+
+class CacheByModel(UsageByModel, CacheTotal):
+    pass

@@ -1,0 +1,66 @@
+"""The push to an OpenTelemetry receiver, and /metrics, from the same figures."""
+
+import asyncio
+from datetime import timedelta
+from importlib import import_module
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from fastapi import APIRouter, Request, Response
+
+from ..reports.gauges import Point, Record
+from ..settings import clock, notes, places
+from ..settings.config import load_config
+from ..settings.otel import Otel
+
+if TYPE_CHECKING:
+    from .answers import Answers
+
+COMMIT_SECONDS = 1800
+LOOK_BACK = timedelta(hours=1)  # a row may reach the lake this long after its time
+MOST_RECORDS = 2000  # in one request
+router = APIRouter()
+_commits: "WeakKeyDictionary[Answers, tuple[float, list[Point]]]" = WeakKeyDictionary()
+
+
+@router.get("/metrics", include_in_schema=False)
+async def metrics(request: Request) -> Response:
+    prometheus = await asyncio.to_thread(import_module, "..sinks.prometheus", __package__)
+    text = prometheus.exposition(await points(request.app.state.answers))
+    return Response(text, media_type="text/plain; version=0.0.4")
+
+
+async def points(answers: "Answers") -> list[Point]:
+    if answers not in _commits or clock.stopwatch() - _commits[answers][0] > COMMIT_SECONDS:
+        placed = await answers.call("reports.otel.commit_points", cached=True)
+        _commits[answers] = clock.stopwatch(), placed
+    return [*await answers.call("reports.otel.quick_points", cached=True), *_commits[answers][1]]
+
+
+async def push(answers: "Answers") -> None:
+    """Nothing is queued: gauges are made afresh each time, and records wait in the lake."""
+    otel = (await asyncio.to_thread(load_config)).otel
+    otlp = await asyncio.to_thread(import_module, "..sinks.otlp", __package__)
+    if otel.metrics:
+        body = await asyncio.to_thread(otlp.metrics_body, await points(answers), otel)
+        await otlp.send("metrics", body, otel)
+    if otel.events:
+        recent, sent = await _records(answers, otel)
+        news = [each for each in recent if each.id not in sent]
+        for start in range(0, len(news), MOST_RECORDS):
+            batch = news[start : start + MOST_RECORDS]
+            await otlp.send("logs", await asyncio.to_thread(otlp.logs_body, batch, otel), otel)
+            sent.update(each.id for each in batch)
+            await asyncio.to_thread(notes.write, _sent_file(), {"ids": list(sent)}, keep=8)
+
+
+async def _records(answers: "Answers", otel: Otel) -> tuple[list[Record], set[str]]:
+    """The recent rows, and the ids of those among them that are dealt with."""
+    span = LOOK_BACK + (otel.every or timedelta())
+    recent = await answers.call("reports.otel.records", span, otel.redact, cached=True)
+    sent = (await asyncio.to_thread(notes.read, _sent_file())).get("ids", ())
+    return recent, {each.id for each in recent}.intersection(sent)
+
+
+def _sent_file() -> str:
+    return places.data("otel", "sent.json")
