@@ -19,7 +19,7 @@ Change = Literal["settings", "sources", "stored"]
 TICK_MS, STEP_MS = 1000, 100
 REPLAN_SECONDS = 60  # an agent's own settings can move its transcripts
 # Bookkeeping, much of which an answer writes itself.
-IGNORED = re.compile(r"[/\\](_state|snapshots|statusline|daemon\.[\w.]+)([/\\]|$)|\.(tmp|lock)$")
+IGNORED = re.compile(r"[/\\](_state|snapshots|statusline|daemon\.log)([/\\]|$)|\.(tmp|lock)$")
 log = logging.getLogger("tokenops")
 
 

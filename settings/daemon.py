@@ -14,6 +14,7 @@ from . import paths, periods
 from .values import Checked
 
 INFO, HEALTH, LOCK, LOG = "daemon.url", "daemon.health", "daemon.lock", "daemon.log"
+GOOD_CONFIG = "last-good-config.yaml"
 SUPERVISED = "_TOKENOPS_SUPERVISED"  # set by the service unit
 MDNS_NAME = "tokenops.local"
 HostName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9.:*\[\]_-]+$")]
@@ -124,6 +125,13 @@ class Health(Struct):
 
 def file(name: str) -> Path:
     return paths.data_dir() / name
+
+
+def build() -> str:
+    """The version that is installed now, which a running daemon may be older than."""
+    with suppress(OSError):
+        return Path(__file__).with_name("build.txt").read_text("utf-8").partition("\n")[0]
+    return ""
 
 
 def token() -> str:
