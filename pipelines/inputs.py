@@ -40,6 +40,8 @@ INPUTS: dict[str, Callable[..., Any] | str] = {
     "known_advice": "advice",
     "known_bands": "later",
     "known_waste": "waste",
+    "known_coaching": "evidence",
+    "coach_rungs": "evidence",
     "context_limits": lambda: load_config().coaching.context_limits,
     "installed_hooks": installed_hooks,
     "instruction_files": "instruction_files",

@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from ..settings import clock, paths
+from ..settings.boundaries import FIGURE_DAYS
 from ..settings.config import config_path, load_config
+from ..settings.evidence import EVIDENCE_DAYS
 from ..settings.files import replacing
-from . import budgets, waste
+from . import budgets, evidence, waste
+from .boundary_figures import write_figures
 from .git.inputs import place_turns
 from .lake.cursors import is_today
 from .lake.layout import Lake, configured_lake
@@ -54,11 +57,14 @@ def _spend_bands(run: "Run") -> pl.DataFrame:
 # In order: a job sees what those before it changed.
 JOBS: list[Job] = [
     Job("plans", 3650, follow),
+    Job("boundary_figures", FIGURE_DAYS, write_figures),
     Job(budgets.TRENDS, 30, budgets.fit_trends),
     Job(budgets.ALERTS, 64, budgets.record_alerts, lasts=timedelta()),
     Job("cheaper_plans", 30),
     Job("session_findings", 7, lasts=timedelta(hours=3)),
     Job("spend_bands", 35, _spend_bands),
+    Job(evidence.SAVINGS, EVIDENCE_DAYS, evidence.holdout, lasts=timedelta(days=1)),
+    Job(evidence.FINDINGS, EVIDENCE_DAYS, evidence.store_findings, lasts=timedelta()),
     Job(waste.STAGE, waste.DAYS, waste.weekly_findings, lasts=timedelta(days=1)),
     Job("commits", 35, place_turns),
     Job("guard_snapshot", 0, lambda _: renew_snapshot()),
@@ -113,9 +119,13 @@ def stored(name: str) -> Stored | None:
     return None
 
 
+def jobs_run() -> bool:
+    return bool(load_config().storage.enabled and configured_lake().manifest())
+
+
 def stored_or(name: str, on_the_spot: pl.LazyFrame) -> pl.LazyFrame:
     """For an input: a job's result, with no rows until it has run. With no lake no job runs."""
-    if not (load_config().storage.enabled and configured_lake().manifest()):
+    if not jobs_run():
         return on_the_spot
     last = stored(name)
     return last.frame.lazy() if last else on_the_spot.clear()

@@ -34,6 +34,7 @@ STAGE_MODULES = (
     "wording",
     "windows",
     "plan_use",
+    "trends",
     "window_size",
     "headroom",
     "advice_replay",
@@ -45,12 +46,17 @@ STAGE_MODULES = (
     "placing",
     "pulls",
     "commit_spend",
+    "workflows",
     "outcomes",
     "units",
     "scorecard",
     "tasks",
     "waste_classes",
     "waste",
+    "answers",
+    "savings",
+    "graduation",
+    "coach_findings",
 )
 
 

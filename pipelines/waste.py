@@ -7,6 +7,7 @@ import polars as pl
 
 from ..settings.clock import Window, last_days
 from ..settings.waste import SIZING_READ_DAYS
+from .evidence import known_savings
 from .git.inputs import place_turns
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ def narrowed(wide: "Run", period: Window) -> "Run":
     since = max(wide.window.since, min(first or period.since, period.since) - LEAD)
     wide.keep("window_instances")
     sizes = wide["tokens_per_percent"].collect().lazy()
-    return wide.varied(Window(since, wide.window.until), period=period, tokens_per_percent=sizes)
+    known = {"tokens_per_percent": sizes, "holdout_savings": known_savings(wide)}
+    return wide.varied(Window(since, wide.window.until), period=period, **known)
 
 
 def weekly_findings(wide: "Run") -> pl.DataFrame:

@@ -10,6 +10,7 @@ import polars as pl
 from .advise_words import advice_words
 from .anomaly_words import unusual_day
 from .budget_words import budget_words
+from .coach_words import COACH_WORDS
 from .plan_findings import followed
 from .waste_words import waste_words
 from .window_words import GLANCE_WORDS
@@ -72,7 +73,7 @@ def _flagship_lookups(f: Figures) -> Words:
     )
 
 
-WORDS: dict[str, Callable[[Figures], Words]] = {
+WORDS: dict[str, Callable[[Figures], tuple[str, str, str, str | None]]] = {
     "rereads": _rereads,
     "instruction-files": _instruction_files,
     "flagship-lookups": _flagship_lookups,
@@ -82,6 +83,7 @@ WORDS: dict[str, Callable[[Figures], Words]] = {
     "plan-advice": advice_words,
     "budget": budget_words,
     "waste": waste_words,
+    **COACH_WORDS,
 }
 
 

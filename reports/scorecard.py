@@ -15,7 +15,7 @@ from .units import UnitCost, with_unit_work
 NO_TURNS, NO_PROMPTS = "no turns", "no typed prompts"
 LACKING = {
     "fvt": "no session began with a prompt",
-    "teu": "no optimization has run",
+    "teu": "no guard has saved a token",
     **{"sac": NO_TURNS, "chr": NO_TURNS, "cgr": NO_PROMPTS, "rgr": NO_PROMPTS},
     "tcs": "no tool call has a result",
     "dar": "no tool calls",

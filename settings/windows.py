@@ -1,8 +1,14 @@
 """When a window has reset or is running out, and the days that a plan's card covers."""
 
+from datetime import timedelta
+
 DROP_POINTS = 5  # less is two sessions answered out of order
 EVEN_POINTS = 5
 EARLY_PERCENT = 10
+
+STALE_AFTER = timedelta(hours=1)
+# An agent's own readings never go stale: with no new one, the agent is merely idle.
+LOCAL_SOURCES = ("claude-code-statusline", "claude-code-jsonl", "codex-jsonl", "spool")
 
 USE_DAYS = 7
 COST_DAYS = 30

@@ -8,10 +8,16 @@ could be scaled and still pass for a random draw from both.
 from collections.abc import Iterable
 from statistics import fmean
 from typing import Any, NamedTuple
+from zlib import crc32
+
+import polars as pl
 
 FEWEST_A_SIDE = 5
 CONFIDENCE = 0.95
 SHUFFLES = 999
+FIGURES = pl.Struct(
+    {**dict.fromkeys(("estimate", "low", "high"), pl.Float64), "established": pl.Boolean}
+)
 
 
 class Difference(NamedTuple):
@@ -36,6 +42,17 @@ def difference(treated: Iterable[float], control: Iterable[float]) -> Difference
     return Difference(fmean(theirs) - fmean(ours), low, high, low > 0 or high < 0)
 
 
+def difference_in(figure: str, control: str) -> pl.Expr:
+    """For `agg`: a group's difference as a struct. Sessions with no figure are left out."""
+
+    def of_group(sessions: pl.Series) -> pl.Series:
+        known = sessions.struct.unnest().drop_nulls()
+        found = difference(known.filter(~pl.col(control))[figure], known.filter(control)[figure])
+        return pl.Series([found._asdict()], dtype=FIGURES)
+
+    return pl.struct(figure, control).map_batches(of_group, FIGURES, returns_scalar=True)
+
+
 def _plausible_shares(treated: list[float], control: list[float]) -> tuple[float, float]:
     """Bounds on control / (control + treated), which unlike their ratio is finite at zero.
 
@@ -54,7 +71,8 @@ def _plausible_shares(treated: list[float], control: list[float]) -> tuple[float
             return came / (came + went)
 
     sides = np.split(np.arange(len(values)), [split])
-    test: Any = permutation_test(sides, tying_share, n_resamples=SHUFFLES, batch=250, rng=0)  # pyright: ignore
+    seed = crc32(values.round(6).tobytes())  # one fixed seed would err the same way for everyone
+    test: Any = permutation_test(sides, tying_share, n_resamples=SHUFFLES, batch=250, rng=seed)  # pyright: ignore
     # Swapping nothing, or only zeros, ties at every factor and so counts against both bounds.
     lows, highs = (np.sort(np.nan_to_num(test.null_distribution, nan=end)) for end in (0, 1))
     tail = int((1 - CONFIDENCE) / 2 * (len(lows) + 1))

@@ -1,6 +1,7 @@
 """What is worth a person's attention, as figures. Most findings are no row or one."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from ..settings.findings import (
     MOST_LOOKUPS_PERCENT,
 )
 from ..settings.grades import DX, FIX_FIRST
+from ..settings.windows import LOCAL_SOURCES, STALE_AFTER
 from .measures import finding
 
 LEVELS = pl.Enum(["warn", "notice", "info"])
@@ -112,25 +114,42 @@ def source_findings(faults: Sequence[tuple[str, str, int, str]]) -> pl.LazyFrame
     return _if_any(met, finding("unreadable-source", pl.lit("warn"), None, **counts))
 
 
+def stale_findings(readings: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
+    """One row per provider whose readings all come from polling, and are no longer renewed."""
+    age, provider = now - pl.col("time"), pl.col("provider")
+    figures = {"provider": provider, "age_seconds": age.dt.total_seconds()}
+    return (
+        readings.group_by("provider")
+        .agg(pl.col("time").max(), local=pl.col("source").is_in(LOCAL_SOURCES).any())
+        .filter(~pl.col("local"), age > STALE_AFTER)
+        .sort(provider)
+        .select(finding("stale-readings", pl.lit("warn"), provider, **figures))
+    )
+
+
 def findings(
     window_findings: pl.LazyFrame,
+    stale_findings: pl.LazyFrame,
     budget_findings: pl.LazyFrame,
     source_findings: pl.LazyFrame,
     anomaly_findings: pl.LazyFrame,
     session_findings: pl.LazyFrame,
     plan_findings: pl.LazyFrame,
     advice_findings: pl.LazyFrame,
+    known_coaching: pl.LazyFrame,
     known_waste: pl.LazyFrame,
 ) -> pl.LazyFrame:
     """One row per finding, most urgent first, and within a level in the order of the parameters."""
     return _ranked(
         window_findings,
+        stale_findings,
         budget_findings,
         source_findings,
         anomaly_findings,
         session_findings,
         plan_findings,
         advice_findings,
+        known_coaching,
         known_waste,
     )
 

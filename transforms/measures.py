@@ -13,6 +13,11 @@ def known_sum(column: str) -> pl.Expr:
     return pl.when(pl.col(column).count() > 0).then(pl.col(column).sum()).alias(column)
 
 
+def tally(holds: pl.Expr | None = None) -> pl.Expr:
+    """How many rows there are, or how many of them something holds for."""
+    return (pl.len() if holds is None else holds.sum()).cast(pl.Int64)
+
+
 USAGE = (
     pl.len().cast(pl.Int64).alias("turns"),
     *(pl.col(column).sum() for column in TOKEN_COLUMNS),

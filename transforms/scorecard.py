@@ -4,10 +4,11 @@ import polars as pl
 
 from ..settings import scorecard
 from ..settings.clock import Window
+from ..settings.waste import REREAD
 from .allocation import TAGS
 from .compared import CURRENT, beside_baseline, by_period, direction, percent
 from .episodes import FURTHER_FILE_OF_A_PATCH, MAIN_AGENT, WORK
-from .measures import CONTEXT, TOKENS
+from .measures import CONTEXT, TOKENS, known_sum
 
 COUNT = pl.len().cast(pl.Int64)
 ALL_PROVIDERS = "all"
@@ -43,11 +44,24 @@ def first_responses(
     )
 
 
+def token_savings(turns: pl.LazyFrame, settled_decisions: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per turn with the new input it `sent`, and per refusal with what that `saved`.
+
+    Cache reads are left out, as a saved token is counted once and not for each later turn.
+    """
+    refused = settled_decisions.filter(
+        pl.col("outcome").ne_missing("retried"), kind=REREAD, stage="act"
+    )
+    sent = turns.select("time", sent=CONTEXT - pl.col("cache_read_tokens"))
+    return pl.concat([sent, refused.select("time", saved="tokens")], how="diagonal")
+
+
 def kpi_values(
     turns: pl.LazyFrame,
     instructions: pl.LazyFrame,
     steps: pl.LazyFrame,
     first_responses: pl.LazyFrame,
+    token_savings: pl.LazyFrame,
     period: Window,
 ) -> pl.LazyFrame:
     """One row per period and KPI that had something to measure, with how much (`samples`)."""
@@ -64,6 +78,7 @@ def kpi_values(
                 "chr": _share(pl.col("cache_read_tokens").sum(), CONTEXT.sum()),
             },
         ),
+        (token_savings, {"teu": _share(known_sum("saved"), pl.col("sent").sum())}),
         (
             instructions,
             {

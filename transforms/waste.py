@@ -4,8 +4,9 @@ import polars as pl
 
 from ..settings.clock import Window
 from ..settings.context_limits import LIMITS
+from ..settings.evidence import ANY_TIP
 from ..settings.waste import CLASSES, MODEL_ADVICE, REREAD
-from .measures import CONTEXT, TOKENS, finding
+from .measures import CONTEXT, TOKENS, finding, tally
 from .window_size import FILLS_WINDOW
 
 CLASS, COUNT, USD = pl.col("class"), pl.col("tokens"), pl.col("usd")
@@ -165,13 +166,19 @@ def waste_limits(wasted_turns: pl.LazyFrame, agent_turns: pl.LazyFrame) -> pl.La
 
 
 def realized_savings(
-    decisions: pl.LazyFrame, priced_turns: pl.LazyFrame, period: Window
+    settled_decisions: pl.LazyFrame,
+    holdout_savings: pl.LazyFrame,
+    priced_turns: pl.LazyFrame,
+    period: Window,
 ) -> pl.LazyFrame:
-    """One row: the re-reads that were refused, valued as they would have been in the next turn."""
-    reads = decisions.filter(pl.col("kind") == REREAD, _within(period))
+    """One row: the refused re-reads, valued as in the next turn, and what the holdout established.
+
+    A read that was asked for again saved nothing. The holdout's saving is for each session tipped.
+    """
+    reads = settled_decisions.filter(pl.col("kind") == REREAD, _within(period))
     rates = priced_turns.select("time", "session_id", rate=pl.col("api_equivalent_usd") / TOKENS)
     refused = (
-        reads.filter(pl.col("stage") == "act")
+        reads.filter(pl.col("stage") == "act", pl.col("outcome").ne_missing("retried"))
         .sort("time")
         .join_asof(
             rates.sort("time"),
@@ -181,10 +188,20 @@ def realized_savings(
             check_sortedness=False,
         )
         .select(COUNT, usd=COUNT * pl.col("rate"))
-        .select(*AMOUNTS[:2], refusals=pl.len().cast(pl.Int64), unpriced=USD.null_count())
+        .select(*AMOUNTS[:2], refusals=tally(), unpriced=tally(USD.is_null()))
     )
-    return refused.join(reads.select(measured=pl.len() > 0), how="cross").with_columns(
-        pl.when("measured").then(USD), pl.col("unpriced").cast(pl.Int64)
+    first_tips = settled_decisions.filter("eligible", ~pl.col("held")).group_by("session_id")
+    tipped = first_tips.agg(pl.col("time").min()).select(tipped_sessions=tally(_within(period)))
+    each = holdout_savings.filter("established", kind=ANY_TIP).select(pl.col("estimate").first())
+    tips, guarded = pl.col("tips_usd"), pl.col("guarded")
+    return (
+        pl.concat([refused, reads.select(guarded=pl.len() > 0), tipped, each], how="horizontal")
+        .with_columns(tips_usd=pl.col("estimate") * pl.col("tipped_sessions"))
+        .with_columns(
+            usd=pl.coalesce(USD + tips, tips, pl.when(guarded).then(USD)),
+            measured=guarded | tips.is_not_null(),
+        )
+        .drop("estimate", "guarded")
     )
 
 
