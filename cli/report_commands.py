@@ -78,7 +78,7 @@ def command_for(report: Report) -> Callable[..., None]:
             raise UsageError("Give --json or --csv, not both.")
         chosen = report.options(**options)
         module = report.given(chosen).module
-        answer = partial(_answer, report, chosen, demo or ctx.obj["demo"])
+        answer = partial(result_of, report, chosen, demo or ctx.obj["demo"])
 
         def draw(result: Any) -> None:
             present(ctx, result, module, as_json, "never" if no_color else color)
@@ -136,7 +136,7 @@ def _parameters(options: type[Any]) -> Iterator[inspect.Parameter]:
         )
 
 
-def _answer(report: Report, options: Any, demo: bool) -> Any:
+def result_of(report: Report, options: Any, demo: bool) -> Any:
     from ..reports.answer import answer
     from .progress import progress_bar
 

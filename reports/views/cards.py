@@ -91,9 +91,9 @@ def _plan(card: Card, name: str, result: Glance) -> Iterator[RenderableType]:
     if not card.last_30_days.turns:
         yield note("No turn seen here in 30 days.")
         return
-    yield Pair("Today:", _cost(card.today, result))
-    yield Pair("30 days:", _cost(card.last_30_days, result))
-    yield from map(note, _footnotes(card, result))
+    yield Pair("Today:", cost_words(card.today, result))
+    yield Pair("30 days:", cost_words(card.last_30_days, result))
+    yield from map(note, footnotes(card, result))
 
 
 def _window(window: PlanWindow, now: datetime) -> Iterator[RenderableType]:
@@ -122,14 +122,14 @@ def _mostly_unpriced(cost: Cost) -> bool:
     return 2 * cost.unpriced_turns > cost.turns
 
 
-def _cost(cost: Cost, result: Glance) -> str:
+def cost_words(cost: Cost, result: Glance) -> str:
     if not cost.turns:
         return "nothing"
     value = amount(cost.api_equivalent_usd, result.currency, cost.unpriced_turns)
     return f"{value} · " * (not _mostly_unpriced(cost)) + f"{tokens(cost.tokens)} tok"
 
 
-def _footnotes(card: Card, result: Glance) -> Iterator[str]:
+def footnotes(card: Card, result: Glance) -> Iterator[str]:
     month = card.last_30_days
     if month.turns and not _mostly_unpriced(month):
         if card.covered_turns == month.turns:

@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+from itertools import groupby
+
+from rich.console import RenderableType
+
+from ..daily import Daily
+from ..money import amount, rate_line
+from ..words import tokens
+from .parts import note, table, title
+from .spend import span
+
+
+def view(result: Daily) -> Iterator[RenderableType]:
+    yield from (title("Spend by day and model", span(result.window, result.timezone)), "")
+    if not result.rows:
+        yield "No turns in this window. Look further back with `--since all`."
+        return
+    rows = table("DAY", "MODEL", ">TURNS", ">TOKENS", ">API VALUE")
+    for day, models in groupby(result.rows, lambda row: row.day):
+        for at, row in enumerate(models):
+            rows.add_row(
+                "" if at else str(day),
+                row.model or "(not recorded)",
+                f"{row.turns:,}",
+                tokens(row.tokens),
+                amount(row.api_equivalent_usd, result.currency, row.unpriced_turns),
+            )
+    yield rows
+    yield from map(note, filter(None, [rate_line(result.currency)]))

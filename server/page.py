@@ -1,0 +1,110 @@
+"""The local page. Its sections are rendered in the worker, and put together here."""
+
+import asyncio
+from functools import cache
+from typing import Any, NamedTuple
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from markupsafe import Markup
+
+from ..settings.errors import TokenOpsError, UsageError
+from ..sinks.html.templating import STYLE_SOURCE, asset, environment
+from .answers import Answers
+from .passes import COOKIE_SECONDS, PAGE
+
+SPANS = (7, 30, 90)
+WAIT_SECONDS = 1  # a section that takes longer is left for the page's script to fetch
+ASSETS = {"page.js": "text/javascript", "icon.svg": "image/svg+xml"}
+HEADERS = {
+    "Content-Security-Policy": f"default-src 'none'; style-src {STYLE_SOURCE}; script-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",  # with none, a form's Origin would be null
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Section(NamedTuple):
+    name: str  # of its macro in sinks/html/sections.html
+    title: str
+    spanned: bool = False  # whether it covers the days that the reader chose
+    listed: bool = True
+
+
+SECTIONS = (
+    Section("plans", "Plans"),
+    Section("findings", "Findings"),
+    Section("windows", "Window history"),
+    Section("spend", "Spend", spanned=True),
+    Section("waste", "Waste", spanned=True),
+    Section("commits", "Commits", spanned=True),
+)
+router = APIRouter(include_in_schema=False)
+_templates = cache(environment)
+
+
+@router.post("/api/dashboard/link")
+async def new_link(request: Request) -> dict[str, str]:
+    return {"path": request.app.state.passes.link()}
+
+
+@router.get(PAGE)
+async def page(request: Request, link: str = "", days: int = 30) -> Response:
+    if not (cookie := request.app.state.passes.trade(link)):
+        return await _drawn(request, days) if admitted(request) else locked()
+    onward = RedirectResponse(PAGE, 303, HEADERS)
+    secure = request.url.scheme == "https"
+    how: dict[str, Any] = {"path": PAGE, "secure": secure, "httponly": True, "samesite": "strict"}
+    onward.set_cookie(_cookie_name(request), cookie, COOKIE_SECONDS, **how)
+    return onward
+
+
+@router.get(PAGE + "/assets/{name}")
+async def page_asset(request: Request, name: str) -> Response:
+    if not admitted(request):
+        return locked()
+    if name not in ASSETS:
+        raise HTTPException(404)
+    return Response(asset(name), headers=HEADERS, media_type=ASSETS[name])
+
+
+def admitted(request: Request) -> bool:
+    return request.app.state.passes.admits(request.cookies.get(_cookie_name(request), ""))
+
+
+def locked() -> Response:
+    return _html("locked.html", 401)
+
+
+def _cookie_name(request: Request) -> str:
+    """Cookies take no account of ports, and a demo may run beside the daemon."""
+    return f"tokenops-{request.url.port}"
+
+
+async def _drawn(request: Request, days: int) -> Response:
+    if days not in SPANS:
+        raise UsageError(f"days is {days}. Give one of: {', '.join(map(str, SPANS))}.")
+    state = request.app.state
+    work = {each.name: asyncio.create_task(_body(state.answers, each, days)) for each in SECTIONS}
+    _, late = await asyncio.wait(work.values(), timeout=WAIT_SECONDS)
+    bodies = {name: None if task in late else task.result() for name, task in work.items()}
+    for task in late:
+        task.cancel()  # only the wait: the answer is still made, and kept for the next request
+    held, demo = getattr(state, "held", False), getattr(state, "demo", False)
+    shown = {"sections": SECTIONS, "bodies": bodies, "spans": SPANS, "days": days}
+    return _html("page.html", 200, held=held, demo=demo, **shown)
+
+
+async def _body(answers: Answers, section: Section, days: int) -> Markup:
+    span = days if section.spanned else 1
+    try:
+        body = await answers.call("sinks.html.render.section", section.name, span, cached=True)
+    except (TokenOpsError, RuntimeError) as error:  # one section's fault leaves the others up
+        return Markup(_templates().get_template("failed.html").render(cause=str(error)))
+    return Markup(body)
+
+
+def _html(template: str, status: int, **values: Any) -> Response:
+    return HTMLResponse(_templates().get_template(template).render(values), status, HEADERS)
