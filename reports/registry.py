@@ -127,6 +127,13 @@ REPORTS = (
         route="tasks",
     ),
     Report(
+        "boundaries status",
+        "Show each rule, how often it matched, where it binds and what waits.",
+        "boundary_options.BoundaryOptions",
+        "boundaries",
+        route="boundaries",
+    ),
+    Report(
         "budget list",
         "Show how much of each budget is used, and where it is heading.",
         "budget_options.BudgetOptions",
@@ -235,6 +242,21 @@ REPORTS = (
         route="lake",
     ),
     Report(
+        "status",
+        "Show how TokenOps and its daemon are doing, and what to fix.",
+        "options.NoOptions",
+        "status",
+        route="status",
+    ),
+    Report(
+        "sources",
+        "Show where turns come from, and whether each source can be read.",
+        "status_options.SourcesOptions",
+        "sources",
+        ("turns",),
+        route="sources",
+    ),
+    Report(
         "audit",
         "List the changes made to settings and data.",
         "options.AuditOptions",
@@ -300,13 +322,12 @@ REPORTS = (
 WORKFLOW_TABLES = ("turns", "steps", "events")
 # These have no command and no view: people get the same from `glance` and `spend`.
 PROGRAM_REPORTS = (
-    Report(
-        "findings",
-        "List what needs attention, most urgent first.",
-        "program_options.RecentOptions",
-        "open_findings",
-        ("turns", "readings"),
-        without_lake=("steps", "instructions", "marks"),
+    replace(
+        REPORTS[0],  # it reads what the glance reads
+        command="findings",
+        summary="List what needs attention, most urgent first.",
+        options_class="program_options.RecentOptions",
+        module="open_findings",
         route="findings",
     ),
     Report(
@@ -315,6 +336,12 @@ PROGRAM_REPORTS = (
         "glance_options.HeadroomOptions",
         "session_budget",
         ("turns", "readings", "instructions"),
+    ),
+    Report(
+        "model advice",
+        "Say whether to stay on a model or switch to a cheaper one.",
+        "action_options.Instruction",
+        "model_advice",
     ),
     Report(
         "burn",

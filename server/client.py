@@ -1,6 +1,5 @@
 """A client of the running daemon."""
 
-import ssl
 from typing import Any
 
 import httpx
@@ -26,20 +25,28 @@ def post(path: str, body: dict[str, Any], *, seconds: float = 30) -> Any:
     return _ask("POST", path, seconds, json=body)
 
 
-def _ask(method: str, path: str, seconds: float, **content: Any) -> Any:
-    """The daemon is looked up each time, since it may have moved."""
+def page_link() -> str:
+    """A link to the page, which works once."""
+    path = post("/api/dashboard/link", {})["path"]
+    return _daemon().local_url + path
+
+
+def _daemon() -> daemon.DaemonInfo:
+    """Looked up each time, since it may have moved."""
     if not (info := daemon.running()):
         raise NotRunning("The daemon is not running. Run `tokenops daemon install`.")
-    trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return info
+
+
+def _ask(method: str, path: str, seconds: float, **content: Any) -> Any:
+    info = _daemon()
     try:
-        if info.certificate:
-            trust.load_verify_locations(info.certificate)
         reply = httpx.request(
             method,
             info.local_url + path,
             headers={"Authorization": f"Bearer {info.dashboard_token}"},
             timeout=seconds,
-            verify=trust,
+            verify=daemon.trust(info),
             trust_env=False,  # a proxy must not see the token
             **content,
         )

@@ -39,7 +39,8 @@ class _Plan(NamedTuple):
 
 
 def settings_version() -> list[int]:
-    return notes.version(places.config_file())
+    config = places.config_file()
+    return notes.version(config) + notes.version(os.path.dirname(config) + "/pricing.yaml")
 
 
 async def changes() -> AsyncGenerator[Change]:

@@ -5,13 +5,16 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
 from . import paths, periods
 from .values import Checked
+
+if TYPE_CHECKING:
+    import ssl
 
 INFO, HEALTH, LOCK, LOG = "daemon.url", "daemon.health", "daemon.lock", "daemon.log"
 GOOD_CONFIG = "last-good-config.yaml"
@@ -164,16 +167,26 @@ def running() -> DaemonInfo | None:
         return info
 
 
+def trust(info: DaemonInfo) -> "ssl.SSLContext":
+    """Accepts the daemon's own certificate, whoever issued it and for whatever names."""
+    import ssl
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    if info.certificate:
+        context.load_verify_locations(info.certificate)
+    return context
+
+
 def healthy(info: DaemonInfo, seconds: float = 2) -> bool:
     """Whether it answers /healthz."""
-    import ssl
     from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
     place = info.local_url.partition("://")[2]
     try:
         if info.tls:
-            trust = ssl.create_default_context(cafile=info.certificate)
-            connection = HTTPSConnection(place, timeout=seconds, context=trust)
+            connection = HTTPSConnection(place, timeout=seconds, context=trust(info))
         else:
             connection = HTTPConnection(place, timeout=seconds)
         try:

@@ -1,4 +1,4 @@
-"""What TokenOps itself did."""
+"""What TokenOps itself did and read."""
 
 import polars as pl
 
@@ -14,4 +14,13 @@ def event_counts(events: pl.LazyFrame) -> pl.LazyFrame:
         events.group_by("kind")
         .agg(count=pl.len().cast(pl.Int64), last_at=pl.col("time").max())
         .sort("count", "kind", descending=[True, False])
+    )
+
+
+def source_turns(turns: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per source of turns."""
+    return (
+        turns.group_by("source")
+        .agg(turns=pl.len().cast(pl.Int64), last_turn_at=pl.col("time").max())
+        .sort("source")
     )

@@ -49,7 +49,16 @@ TERMS = (
         read="Each turn sends the whole context again, so many turns are slow and dear. They "
         "often mean that the agent had to search for what the prompt could have said.",
         grades=_bands("turns"),
-        where=("dx", "checkup", "spend", "spend waste", "spend units", "task list"),
+        where=(
+            "dx",
+            "checkup",
+            "sources",
+            "spend",
+            "spend waste",
+            "spend units",
+            "task list",
+            "spend daily",
+        ),
     ),
     term(
         name="wall-clock",

@@ -148,6 +148,12 @@ class AuditLog(Events):
     actor: str
 
 
+class SourceTurns(pa.DataFrameModel):
+    source: str = pa.Field(unique=True)
+    turns: int = pa.Field(gt=0)
+    last_turn_at: Time
+
+
 class EventCounts(pa.DataFrameModel):
     kind: str = pa.Field(unique=True)
     count: int = pa.Field(gt=0)

@@ -1,0 +1,124 @@
+"""How TokenOps itself is doing: what is in its way, and what to do about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from ..pipelines.lake.cursors import Cursors
+from ..pipelines.lake.layout import configured_lake
+from ..pipelines.lake.refresh import failed_jobs, last_failure
+from ..pipelines.sources import SourceState, source_states
+from ..settings import daemon
+from ..settings.config import checked_config, load_config
+from ..settings.errors import TokenOpsError
+from .daemon_state import DaemonState, daemon_state
+from .options import NoOptions
+from .warnings import describe_faults
+
+INSTALL = "Run `tokenops daemon install` for alerts, and to store history unasked."
+RESTART = "Run `tokenops daemon restart`."
+BY_HAND = "Stop the daemon, and run `tokenops start` again."
+FIX_CONFIG = "Correct the config; `tokenops config path` says where it is."
+REFRESH = "Fix that, then run `tokenops refresh`."
+
+
+@dataclass(frozen=True, slots=True)
+class Blocker:
+    kind: str
+    cause: str
+    action: str
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    name: str
+    ran_at: datetime
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    state: Literal["ok", "blocked"]
+    version: str
+    daemon: DaemonState
+    refreshed_at: datetime | None  # the last full refresh
+    sources: dict[str, str]  # the state of each
+    tasks: list[Task]
+    blockers: list[Blocker]
+    next_actions: list[str]
+
+
+def build(options: NoOptions) -> Status:
+    """It must answer when nothing else does: with no daemon, a bad config or a damaged lake."""
+    process = daemon_state()
+    health = daemon.health() if process.pid else daemon.Health()
+    blockers = [*_of_config(process), *_of_daemon(process, health)]
+    sources: list[SourceState] = []
+    refreshed_at, advice = None, [INSTALL] * (not process.installed and not process.pid)
+    try:
+        lake, storage = configured_lake(), load_config().storage
+        sources = list(source_states())
+        blockers += _of_sources(sources)
+        blockers += (Blocker("refresh_failed", said, REFRESH) for said in last_failure(lake))
+        blockers += (Blocker("job_failed", said, REFRESH) for said in failed_jobs(lake))
+        if lake.manifest() and (at := Cursors.load(lake).complete_at):
+            refreshed_at = datetime.fromtimestamp(at / 1000, UTC)
+        if process.pid and not (storage.enabled and storage.background_refresh):
+            key = "background_refresh" if storage.enabled else "enabled"
+            advice.append(
+                f"For the daemon to refresh, run `tokenops config set storage.{key} true`."
+            )
+    except (TokenOpsError, OSError) as error:
+        if not any(each.cause.startswith(str(error)) for each in blockers):
+            blockers.append(Blocker("lake_unreadable", str(error), "Run `tokenops lake check`."))
+    return Status(
+        "blocked" if blockers else "ok",
+        daemon.build(),
+        process,
+        refreshed_at,
+        {each.source: each.state for each in sources},
+        [Task(name, last.ran_at, last.error) for name, last in sorted(health.tasks.items())],
+        blockers,
+        list(dict.fromkeys([*(each.action for each in blockers), *advice])),
+    )
+
+
+def _of_config(process: DaemonState) -> Iterator[Blocker]:
+    try:
+        checked_config()
+    except TokenOpsError as error:
+        meanwhile = " The daemon goes on with the last good one." if process.pid else ""
+        yield Blocker("config_invalid", f"{error}{meanwhile}", FIX_CONFIG)
+
+
+def _of_daemon(process: DaemonState, health: daemon.Health) -> Iterator[Blocker]:
+    again, see_log = RESTART if process.supervised else BY_HAND, f"See {process.log}."
+    if process.state == "stopped" and process.installed:
+        cause = f"The service is installed, but no daemon runs. {see_log}"
+        yield Blocker("daemon_stopped", cause, RESTART)
+    if process.state == "not_answering":
+        cause = f"The daemon (pid {process.pid}) does not answer at {process.url}. {see_log}"
+        yield Blocker("daemon_not_answering", cause, again)
+    if process.pid and process.version != daemon.build():
+        cause = f"The daemon runs version {process.version}, and this is {daemon.build()}."
+        action = "Run `tokenops daemon install`." if process.supervised else BY_HAND
+        yield Blocker("daemon_outdated", cause, action)
+    for setting, cause in health.faults.items():
+        if setting != "config":  # which is checked afresh
+            action = f"Correct the setting. The daemon stays at {process.url} meanwhile."
+            yield Blocker(f"{setting}_failed", cause, action)
+    for name, last in sorted(health.tasks.items()):
+        if last.error:
+            action = f"{see_log} A failed task is tried again within 15 minutes."
+            yield Blocker("task_failed", f"The task `{name}` failed: {last.error}", action)
+
+
+def _of_sources(sources: list[SourceState]) -> Iterator[Blocker]:
+    for each in sources:
+        for said in describe_faults(each.faults):
+            action = f"Make {each.label}'s files readable, or upgrade if their format is new."
+            yield Blocker("source_failing", f"{each.label}: {said}", action)
+    if all(each.state in ("no_files", "off") for each in sources):
+        action = "Use a coding agent once. `tokenops sources` shows where its files are looked for."
+        yield Blocker("no_transcripts", "No agent's transcripts were found.", action)

@@ -1,0 +1,30 @@
+"""How TokenOps itself is doing."""
+
+from functools import partial
+
+from .base import Term
+
+term = partial(Term, area="daemon")
+
+TERMS = (
+    term(
+        name="blocker",
+        aliases=("next_actions",),
+        short="Something that keeps TokenOps from reading, storing or serving.",
+        what="A config that does not load, a source that cannot be read, a failed task or job, "
+        "or a daemon that is stopped, stuck or out of date.",
+        how="Checked afresh by each `tokenops status`, whether or not a daemon runs.",
+        read="Each comes with a next action. All that it does not name goes on working.",
+        where=("status",),
+    ),
+    term(
+        name="source state",
+        aliases=("source", "state", "files", "last turn", "last_turn_at"),
+        short="Whether an agent's files are found and can be read.",
+        what="`ok`, `no files`, `off` in the config, or `failing`: a file cannot be opened, or "
+        "none is in a known format.",
+        how="Files are counted whatever their age; turns and the last turn, within the period.",
+        read="A failing source's usage is unknown, not zero. Turns outlive their files.",
+        where=("sources", "status"),
+    ),
+)
