@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import typer
 from typer.core import TyperGroup
 
-from ..reports.registry import REPORTS
+from ..reports.registry import REPORTS, report_named
 from ..reports.words import printable
 from ..settings.errors import TokenOpsError, UsageError
 from .report_commands import command_for, root
@@ -38,6 +38,11 @@ COMMANDS = {
     ),
     **{report.command: Command(report.summary, partial(command_for, report)) for report in REPORTS},
     "refresh": written("lake_commands.refresh", "Read all that is new into the lake."),
+    "checkup": written(
+        "checkup_commands.checkup", report_named("checkup").summary, changes=False
+    ),
+    "dashboard": written("page_commands.dashboard", "Open the local page.", changes=False),
+    "menubar": written("page_commands.menubar", "Show what is left as a tray icon."),
     "story": written("story_commands.story", "Tell your work back, one task at a time."),
     "coach": Command("See how you and your agents word things."),
     "explain": written(
@@ -57,6 +62,14 @@ COMMANDS = {
     "budget": Command("Set limits on money or tokens, by the day, week or month."),
     "budget set": written("budget_commands.set_budget", "Add a budget, or change one."),
     "budget unset": written("budget_commands.unset_budget", "Remove a budget, or one window."),
+    "boundaries": Command("Set limits on what agents may do without asking."),
+    "boundaries promote": written("boundary_commands.promote", "Enforce a rule."),
+    "boundaries demote": written("boundary_commands.demote", "Put a rule back in shadow."),
+    "boundaries figures": written(
+        "boundary_commands.figures", "Renew the figures that rules test.", hidden=True
+    ),
+    "approve": written("boundary_commands.approve", "Let a step past a boundary that stopped it."),
+    "deny": written("boundary_commands.deny", "Refuse a step that a boundary asked about."),
     "task": Command("Mark where a task starts and ends, to see what it used."),
     "task start": written("task_commands.start", "Mark the start of a task."),
     "task done": written("task_commands.done", "Mark the end of a task."),
@@ -79,6 +92,11 @@ COMMANDS = {
     "statusline": written("statusline_commands.statusline", "Draw Claude Code's status line."),
     "statusline install": written("statusline_commands.install", "Add it, keeping your own."),
     "statusline uninstall": written("statusline_commands.uninstall", "Remove it, and remember."),
+    "serve": written("serve_commands.serve", "Run the MCP server on stdio.", hidden=True),
+    "hooks": Command("Wire the coach and the guards into your agents."),
+    "hooks install": written("hook_commands.install", "Add hooks to an agent, keeping your own."),
+    "hooks status": written("hook_commands.status", "Show an agent's hooks.", changes=False),
+    "hooks uninstall": written("hook_commands.uninstall", "Remove the hooks named, or all."),
     "spend export": written("export_commands.export", "Write spend as FOCUS CSV or Parquet."),
 }
 

@@ -46,7 +46,7 @@ def set_budget(
         str | None, _option("--tag", "Count only work with this tag; '' for all.", "KEY=VALUE")
     ] = None,
     mode: Annotated[
-        Mode | None, _option("--mode", "A soft window notifies. Hard is not enforced yet.")
+        Mode | None, _option("--mode", "Soft notifies; hard stops agents, once promoted.")
     ] = None,
     require: Annotated[
         Require | None, _option("--require", "What a hard window is to do once it is spent.")

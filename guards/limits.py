@@ -71,6 +71,17 @@ def _account_note(account: str) -> str:
     return places.data("statusline", "accounts", f"{account}.json")
 
 
+def session_windows(session_id: str, since: float) -> "list[Figure]":
+    """The plan's windows, each with its `minutes`, if the session has heard of them since then."""
+    session = notes.read(places.data("statusline", "sessions", f"{notes.digest(session_id)}.json"))
+    if (number(session, "heard_at") or 0) < since:
+        return []
+    own = _figures(session.get("figures"))
+    account_note = places.data("statusline", "accounts", f"{session.get('account')}.json")
+    latest = own | _figures(notes.read(account_note))
+    return [latest[name] | {"minutes": MINUTES[name]} for name in own if MINUTES[name]]
+
+
 def is_over(figure: "Figure", now: float) -> bool:
     return bool(figure["resets_at"] and figure["resets_at"] <= now)
 
@@ -111,6 +122,7 @@ def _session(payload: object, before: "dict[str, Any]", now: float) -> "dict[str
         "response": response,
         "figures": figures,
         "figures_of": before.get("figures_of") if idle else account,
+        "heard_at": before.get("heard_at") if idle else now,
     }
 
 

@@ -16,6 +16,11 @@ def unpriced_turns(client: str, session: str) -> int:
     return int(number(notes.read(_path(client, session)), "unpriced_turns") or 0)
 
 
+def is_kept(client: str, session: str) -> bool:
+    """False until the session's first turn has ended."""
+    return bool(notes.version(_path(client, session)))
+
+
 def keep(client: str, session: str, usd: float | None, unpriced_turns: int = 0) -> None:
     notes.write(_path(client, session), {"usd": usd, "unpriced_turns": unpriced_turns}, KEPT)
 

@@ -15,7 +15,7 @@ from ..settings.boundaries import FIGURE_DAYS
 from ..settings.config import config_path, load_config
 from ..settings.evidence import EVIDENCE_DAYS
 from ..settings.files import replacing
-from . import budgets, evidence, waste
+from . import budgets, offers, evidence, waste
 from .boundary_figures import write_figures
 from .git.inputs import place_turns
 from .lake.cursors import is_today
@@ -67,6 +67,7 @@ JOBS: list[Job] = [
     Job(evidence.FINDINGS, EVIDENCE_DAYS, evidence.store_findings, lasts=timedelta()),
     Job(waste.STAGE, waste.DAYS, waste.weekly_findings, lasts=timedelta(days=1)),
     Job("commits", 35, place_turns),
+    Job("recent_models", offers.RECENT_DAYS, offers.note_recent_models),
     Job("guard_snapshot", 0, lambda _: renew_snapshot()),
 ]
 

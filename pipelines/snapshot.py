@@ -8,11 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..settings import epoch, notes, periods, places, snapshot
+from ..settings import boundaries, epoch, kept_rules, notes, periods, places, snapshot
 from ..settings.coach import for_hooks
 from ..settings.config import Config, load_config
 from ..settings.errors import TokenOpsError
 from .exchange import exchange_rate
+from .offers import routing
 
 DAY = 86_400
 LONGEST_WINDOW = 62 * DAY
@@ -33,10 +34,14 @@ def write_snapshot() -> dict[str, Any]:
         "storing": config.storage.enabled,
         "refreshing": config.storage.enabled and config.storage.background_refresh,
         "coach": for_hooks(config.coach, config.coaching),
+        "boundaries": boundaries.compiled(config.boundaries, config.budgets),
+        "routing": routing(config),
         "currency": rate.code if rate.per_usd else "USD",
         "per_usd": rate.per_usd or 1,
         "offsets": _offsets(config.timezone, now) if config.timezone else [],
     }
+    if not broken:
+        kept_rules.keep(compiled["boundaries"])
     with suppress(OSError):  # guards then compile it each time
         notes.write(path, compiled, snapshot.KEPT)
     return compiled

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..settings import clock
+from ..settings.boundaries import window_rule_name
 from ..settings.budgets import Budget
 from ..settings.config import load_config
 from .answer import opened
@@ -26,8 +27,12 @@ def cautions(budget: Budget) -> Iterator[str]:
     if budget.basis == "spend":
         yield from _billing(budget)
     yield from unmatched_tag(budget, load_config().allocation.rules)
-    if any(limit.mode == "hard" for limit in budget.limits):
-        yield "A hard window is stored but not enforced yet: it notifies, as a soft one does."
+    for limit in budget.limits:
+        if limit.mode == "hard" and limit.stage == "shadow":
+            yield (
+                f"The hard {limit.window} window is in shadow, so it stops nothing until you run "
+                f"`tokenops boundaries promote {window_rule_name(budget.name, limit.window)}`."
+            )
 
 
 def _billing(budget: Budget) -> Iterator[str]:

@@ -69,7 +69,8 @@ def budget_words(f: Figures) -> "Words":
         facts.insert(1, f"{count(f['history_days'], 'day')} of history point to {end}")
     facts += [why for why, _, _ in missing]
     if f["mode"] == "hard":
-        facts.append("this hard window is not enforced yet")
+        enforced = f["stage"] == "enforce"
+        facts.append(f"this hard window is {'enforced' if enforced else 'still in shadow'}")
     evidence = "; ".join(facts[f["used"] is None :])
     if f["state"] == "exceeded":
         title = f"{subject} is spent for the {PERIODS[f['window']]}"

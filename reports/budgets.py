@@ -1,6 +1,6 @@
 """Each budget's windows: what is used, and where it is heading."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date, datetime
 from typing import Literal
 
@@ -62,7 +62,10 @@ def build(options: BudgetOptions, context: Context) -> Budgets:
     applies = not run["budget_windows"].filter(FORECAST_APPLIES).collect().is_empty()
     trends = current_trends(run) if applies else TRENDS.to_frame()
     outlook = run.varied(budget_windows=run["budget_windows"], budget_trends=trends.lazy())
-    rows = outlook.rows("budget_outlook", BudgetWindow)
+    rows = [
+        replace(row, enforced=row.stage == "enforce")
+        for row in outlook.rows("budget_outlook", BudgetWindow)
+    ]
     blind = [warning for budget in run["budgets"] for warning in _blind_spots(budget, rows, run)]
     return Budgets(run["now"], run["zone"], rows, context.warnings + blind, context.demo)
 

@@ -1,5 +1,7 @@
 """The daemon's own tasks."""
 
+import asyncio
+
 from .answers import Answers
 from .worker import Worker
 
@@ -8,7 +10,18 @@ async def refresh(answers: Answers) -> None:
     await answers.refresh()
 
 
+async def boundary_figures(answers: Answers) -> None:
+    await answers.call("reports.boundary_changes.renew_figures")
+
+
 async def prices(answers: Answers) -> None:
     async with Worker() as own:  # a slow download must not hold up the reports
         await own.call("server.work.fetch_prices")
     answers.changed()
+
+
+async def opencode_plugin(answers: Answers) -> None:
+    """An upgrade thus repairs the plugin with no new `hooks install`."""
+    from ..wiring.opencode_plugin import renew
+
+    await asyncio.to_thread(renew)

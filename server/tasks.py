@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple
 
+from ..settings.boundaries import needs_figures
 from ..settings.config import Config
 
 
@@ -22,7 +23,18 @@ def _prices(config: Config) -> timedelta | None:
     return None if config.pricing.refresh.disabled else config.pricing.refresh.interval.timedelta
 
 
+def _alerts(config: Config) -> timedelta | None:
+    return timedelta(minutes=1) if config.alerts.enabled else None
+
+
+def _figures(config: Config) -> timedelta | None:
+    return timedelta(minutes=1) if needs_figures(config.boundaries, config.budgets) else None
+
+
 TASKS: list[Task] = [
     Task("refresh", "chores.refresh", _refreshes),
+    Task("alerts", "alerts.check", _alerts),
+    Task("opencode plugin", "chores.opencode_plugin", lambda _: timedelta(days=1)),
+    Task("boundary figures", "chores.boundary_figures", _figures),
     Task("prices", "chores.prices", _prices),
 ]

@@ -4,17 +4,22 @@ import subprocess
 import sys
 from contextlib import suppress
 
-BACKGROUND_COMMAND = (sys.executable, "-P", "-m", "tokenops.cli", "refresh", "--background")
+TOKENOPS = (sys.executable, "-P", "-m", "tokenops.cli")
+BACKGROUND_COMMAND = (*TOKENOPS, "refresh", "--background")
 
 
 def start_refresh(*options: str) -> None:
+    start(*BACKGROUND_COMMAND, *options)
+
+
+def start(*command: str) -> None:
     silent = subprocess.DEVNULL
     detached = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
         subprocess, "IDLE_PRIORITY_CLASS", 0
     )
     with suppress(OSError):  # the next command will try again
         child = subprocess.Popen(
-            [*BACKGROUND_COMMAND, *options],
+            command,
             stdin=silent,
             stdout=silent,
             stderr=silent,

@@ -9,12 +9,14 @@ from msgspec import Meta, Struct
 
 from . import paths, places
 from .alerts import Alerts
+from .boundaries import Boundary, check_rules
 from .budgets import Budget, check_names
 from .coach import Coach, Coaching
 from .daemon import Address, HostName, Log, Mdns, PriceRefresh, Shutdown, Tls, Watch
 from .errors import TokenOpsError, UsageError
 from .otel import Otel
 from .rules import Rules
+from .routing import ModelPolicy, Optimizer
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
 
 PREFIX = "TOKENOPS_"
@@ -119,8 +121,11 @@ class Config(Struct, frozen=True):
     pricing: Pricing = Pricing()
     allocation: Allocation = Allocation()
     budgets: list[Budget] = []
+    boundaries: list[Boundary] = []
     coach: Coach = Coach()
     coaching: Coaching = Coaching()
+    optimizer: Optimizer = Optimizer()
+    model_policy: ModelPolicy = ModelPolicy()
     statusline: Statusline = Statusline()
     rules: Rules = Rules()
     otel: Otel = Otel()
@@ -136,6 +141,7 @@ class Config(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         check_names(self.budgets)
+        check_rules(self.boundaries, self.budgets)
         if self.plans:
             from .plans import plan_named, provider_named
 

@@ -291,7 +291,7 @@ def test_the_list_marks_what_it_cannot_know_or_enforce(monkeypatch, capsys):
     lines = [" ".join(line.split()) for line in out.splitlines()]
     assert "team (spend) monthly $20.00+ $100.00 20%+ partial 28d 12h" in lines
     assert "daily unknown $9.00 - unknown 12h" in lines
-    assert "team, daily: hard (ask, shadow), not enforced yet." in lines
+    assert "team, daily: hard (ask), in shadow as the boundary budget-team-daily." in lines
     assert "whether a plan covered 1 turn of 3" in err
     assert "flat: a plan covered every turn" in err
     assert "no allocation rule sets client=Acme" in err

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
+from ...settings.boundaries import window_rule_name
 from ..budget_words import amount, percent
 from ..budgets import Budgets, BudgetWindow
 from ..words import duration
@@ -45,5 +46,7 @@ def _notes(row: BudgetWindow) -> Iterator[str]:
         reached = f", reaching its limit on {day:%a} {day.day} {day:%b}" if day else ""
         total = amount(row.projected, row.basis, row.left_out)
         yield f"{row.name}, {row.window}: heading for {total}{reached}."
-    if row.mode == "hard" and not row.enforced:
-        yield f"{row.name}, {row.window}: hard ({row.require}, {row.stage}), not enforced yet."
+    if row.mode == "hard":
+        stage = "enforced by" if row.enforced else "in shadow as"
+        rule = window_rule_name(row.name, row.window)
+        yield f"{row.name}, {row.window}: hard ({row.require}), {stage} the boundary {rule}."

@@ -1,0 +1,64 @@
+"""`approve`, `deny`, and `boundaries promote` and `demote`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from ..reports import boundary_changes as changes
+from ..reports.words import printable
+from ..settings.errors import Refused, TokenOpsError
+from .config_commands import NoRestartOption
+
+IdArgument = Annotated[str, typer.Argument(help="The bnd-… id that the boundary gave.")]
+NameArgument = Annotated[str, typer.Argument(help="The rule's name.")]
+SessionOption = Annotated[
+    bool, typer.Option("--session", help="Cover the rest of the session, not one step.")
+]
+
+
+def approve(
+    id: IdArgument,
+    session: SessionOption = False,
+    confirm: Annotated[bool, typer.Option("--confirm", help="Show what waits, then ask.")] = False,
+) -> None:
+    changes.require_a_person("approve")
+    if not os.isatty(0):
+        raise Refused("`tokenops approve` runs only at a terminal. Open one, and run it there.")
+    request = changes.approvable(id)
+    if confirm:
+        where = " ".join((request["client"], request["session"])).strip()
+        typer.echo(printable(f"Rule:    {request['rule']['name']} ({request['rule']['require']})"))
+        typer.echo(printable(f"Crossed: {request['crossed']}"))
+        typer.echo(printable(f"Where:   {where if request['session'] else request['scope']}"))
+        if not typer.confirm(f"Approve for {changes.covers(request, session)}?"):
+            raise TokenOpsError("Not approved. It still waits.")
+    _tell(changes.give(request, "approved", session=session, actor="cli"))
+
+
+def deny(id: IdArgument, session: SessionOption = False) -> None:
+    _tell(changes.give(changes.open_request(id), "denied", session=session, actor="cli"))
+
+
+def promote(name: NameArgument, no_restart: NoRestartOption = False) -> None:
+    from ..reports.boundaries import cautions
+
+    changed = changes.set_stage(name, "enforce", actor="cli")
+    changes.renew_figures()
+    typer.echo(f"{name} is {'now' if changed else 'already'} enforced.")
+    for caution in cautions(name):
+        typer.echo(f"warning: {caution}", err=True)
+
+
+def demote(name: NameArgument, no_restart: NoRestartOption = False) -> None:
+    changes.require_a_person("boundaries demote")
+    changed = changes.set_stage(name, "shadow", actor="cli")
+    typer.echo(f"{name} is {'back' if changed else 'already'} in shadow: it only records.")
+
+
+def figures() -> None:
+    changes.renew_figures()
+
+
+def _tell(done: changes.Answered) -> None:
+    typer.echo(printable(f"{done.answer.title()} {done.id} ({done.rule}) for {done.covers}."))

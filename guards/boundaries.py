@@ -1,0 +1,90 @@
+"""Put a step to the boundaries. The hook, the router and whatever shares figures all ask here."""
+
+from ..settings import epoch, kept_rules
+from .boundary_figures import Figures
+from .boundary_policy import binds, crossed, remote_role, weigh
+from .calls import Call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .boundary_policy import Rule
+
+
+class Ruling:
+    refusal: str | None = None  # why the step must not go ahead; None when it may
+    question: str | None = None  # the refusal as a question, if a client's prompt may answer it
+    id: str | None = None  # of the decision that stopped it
+
+    def __init__(self, undecided: "list[tuple[Rule, str]]") -> None:
+        self.undecided = undecided  # enforced rules, each with the figure that could not be read
+
+
+def check(
+    snapshot: "dict[str, Any]",
+    action: str,
+    subject: str,
+    *,
+    provider: str | None = None,
+    client: str = "tokenops",
+    session: str = "",
+    **known: str,
+) -> Ruling:
+    """For `share` to a destination (`team`, `otel`), or `model_route` to a model.
+
+    Ask once for each step, just before it: an approval for one step is used up by asking.
+    `known` can give a route's `workflow_id` and `agent_id`.
+    """
+    call = Call(client, {})
+    call.session, call.provider = session, provider
+    if action == "share":
+        known["destination"] = subject
+    else:
+        call.model = subject
+    compiled, now = kept_rules.in_force(snapshot), epoch.seconds()
+    figures = Figures(call, snapshot, compiled["limits"], now, **known)
+    return rule_on(compiled["rules"], (action,), figures, f"{action} {subject}")
+
+
+def rule_on(rules: "list[Rule]", actions: tuple[str, ...], figures: Figures, scope: str) -> Ruling:
+    """An answer holds for its scope."""
+    matches, undecided = weigh(rules, actions, figures.read)
+    ruling = Ruling([(rule, key) for rule, key in undecided if binds(rule)])
+    if not matches:
+        return ruling
+    from . import boundary_answers
+
+    try:
+        boundary_answers.count([rule for rule, _ in matches], figures.now)
+        request = boundary_answers.settle(matches, figures.call, scope, figures.now)
+    except OSError:  # an approval that cannot be used up would let every step through
+        stops = ((rule, found) for rule, found in matches if binds(rule))
+        unsaved = ({"rule": r, "crossed": crossed(r, f), "id": None} for r, f in stops)
+        request = next(unsaved, None)
+    if request:
+        rule, ruling.id = request["rule"], request["id"]
+        why = f"TokenOps boundary {rule['name']}: {request['crossed']}."
+        ruling.refusal = f"{why} {_what_next(request)}"
+        if rule["require"] == "ask" and not request.get("answer"):
+            for_good = f" To stop asking: `tokenops approve {ruling.id} --session`."
+            ruling.question = f"{why} Go on?{for_good if ruling.id else ''}"
+    return ruling
+
+
+def _what_next(request: "dict[str, Any]") -> str:
+    rule, id = request["rule"], request["id"]
+    if not id:
+        return "This step is refused, and ~/.tokenops cannot be written to take an approval."
+    if rule["require"] == "deny":
+        return f"The rule refuses this step ({id}). Do not work around it: tell the user."
+    if answer := request["answer"]:
+        what = "such steps for now" if answer["session"] else "this step"
+        return f"{answer['user']} denied {what} ({id}). Do not work around it."
+    if role := remote_role(rule):
+        return f"This step waits for the organisation's {role} to approve {id}. Tell the user."
+    role = rule["require"].partition(":")[2]
+    return (
+        f"This step needs approval{f' from the {role}' if role else ''}. Stop and tell the user, "
+        f"who can run `tokenops approve {id}` in a terminal of their own."
+    )

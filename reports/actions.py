@@ -1,0 +1,82 @@
+"""Every change that a program may ask for, declared once. POST routes and MCP tools use these."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from .endpoints import Callee
+from .payload import payload
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action(Callee):
+    # `<module>.<class>`. If the action is a setting, its `command()` is the same change as
+    # arguments of the command line, which is what the user is asked to confirm.
+    options_class: str
+    target: str  # `<module>.<function>`, called as `(options, *, actor)`
+    setting: bool = True  # False for a record of what happened, which nobody need confirm
+
+    @property
+    def options(self) -> type[Any]:
+        return _named(self.options_class)
+
+    @property
+    def function(self) -> Any:
+        return _named(self.target)
+
+
+def _named(path: str) -> Any:
+    module, _, name = path.rpartition(".")
+    return getattr(import_module(f".{module}", __package__), name)
+
+
+ACTIONS = {
+    action.route: action
+    for action in (
+        Action(
+            route="plans",
+            summary="Record a provider's plan, or end it.",
+            options_class="action_options.PlanChange",
+            target="changes.plan",
+        ),
+        Action(
+            route="budgets",
+            summary="Add a budget, or tighten one.",
+            options_class="action_options.BudgetChange",
+            target="changes.budget",
+        ),
+        Action(
+            route="boundaries/decisions",
+            summary="Deny a step that a boundary asked about. Only the user can approve.",
+            options_class="boundary_options.BoundaryAnswer",
+            target="boundary_changes.deny",
+            setting=False,
+        ),
+        Action(
+            route="outcomes",
+            summary="Record how a piece of work went, as a self-report.",
+            options_class="action_options.StatedOutcome",
+            target="changes.stated_outcome",
+            setting=False,
+        ),
+        Action(
+            route="outcomes/detect",
+            summary="Record the result of a session's last test run.",
+            options_class="action_options.DetectedOutcome",
+            target="changes.detected_outcome",
+            setting=False,
+        ),
+        Action(
+            route="workflows",
+            summary="Start a workflow, and say what is left of each plan and which model fits.",
+            options_class="action_options.PreparedWork",
+            target="prepare.prepare",
+            setting=False,
+        ),
+    )
+}
+
+
+def perform(route: str, values: dict[str, Any], *, actor: str) -> bytes:
+    action = ACTIONS[route]
+    return payload(action.function(action.options(**values), actor=actor), quote=False)

@@ -1,0 +1,26 @@
+"""Move a boundary, or a budget's hard window, between shadow and enforce."""
+
+from .boundaries import window_rule_name
+from .budget_edits import set_budget
+from .config import config_path, load_config
+from .edits import edit_config
+from .errors import UsageError
+from .yaml_files import file_bytes, text_of
+from .yaml_nodes import parse
+from .yaml_splice import as_list
+
+
+def set_rule_stage(name: str, stage: str, *, actor: str) -> bool:
+    """Whether that was a change."""
+    config = load_config()
+    for budget in config.budgets:
+        for limit in budget.limits:
+            if limit.mode == "hard" and window_rule_name(budget.name, limit.window) == name:
+                given = {"window": limit.window, "stage": stage}
+                return set_budget(budget.name, given, add_window=False, actor=actor)[1]
+    if not (rule := next((each for each in config.boundaries if each.name == name), None)):
+        raise UsageError(f"No boundary is named {name!r}. `tokenops boundaries status` lists them.")
+    written = as_list(parse(text_of(file_bytes(config_path()))).data()["boundaries"])
+    places = [at for at, item in enumerate(written) if item is not None]
+    key = ("boundaries", places[config.boundaries.index(rule)], "stage")
+    return rule.stage != stage and bool(edit_config({key: stage}, actor=actor))
