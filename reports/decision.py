@@ -10,7 +10,6 @@ import polars as pl
 from ..settings.errors import UsageError
 from ..settings.periods import window_of
 from .answer import opened
-from .private import Private
 from .words import count
 
 NAMED_DECISIONS = 5
@@ -18,7 +17,7 @@ NAMED_DECISIONS = 5
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    row: Private[dict[str, Any]]  # its directory and its evidence can hold paths
+    row: dict[str, Any]
     warnings: list[str]
     json_field: ClassVar[str] = "row"
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 import polars as pl
+from msgspec import UNSET, UnsetType
 
 from ..pipelines.exchange import ExchangeRate, exchange_rate
 from ..pipelines.runner import Run
@@ -25,6 +26,7 @@ TURN_COLUMNS = (
     *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"),
 )
 SOURCES = {"claude-code": "status line", "codex": "local"}
+NO_PLANS = ("plans_unconfigured", "Name a plan with `tokenops plan set PROVIDER PLAN`.")
 NOTES = {
     "estimate": "Estimated from this machine's work and a published allowance.",
     "anthropic": "No reading yet. `tokenops statusline install` collects them from Claude Code.",
@@ -100,6 +102,8 @@ class Headroom:
     currency: ExchangeRate
     warnings: list[str]
     demo: bool
+    error: str | UnsetType = UNSET  # with no plan at all, so that a program can tell
+    hint: str | UnsetType = UNSET
 
     @property
     def exit_code(self) -> int:
@@ -120,7 +124,8 @@ def build(options: HeadroomOptions, context: Context) -> Headroom:
     currency, rate_warnings = exchange_rate(load_config().money)
     warnings = context.warnings + rate_warnings
     filtered = bool(options.provider or options.account)
-    return Headroom(run["now"], plans, filtered, gate, currency, warnings, context.demo)
+    unknown = () if plans or filtered else NO_PLANS
+    return Headroom(run["now"], plans, filtered, gate, currency, warnings, context.demo, *unknown)
 
 
 def without_estimates(run: Run) -> Run:

@@ -12,6 +12,7 @@ from ..pipelines.readers.rows import LAKE_TABLES
 from ..settings.config import load_config
 from ..settings.paths import tilde
 from .options import NoOptions
+from .private import Private
 from .warnings import describe_faults
 
 
@@ -26,13 +27,13 @@ class Table:
 
 @dataclass(frozen=True, slots=True)
 class LakeStatus:
-    path: str
+    path: Private[str]
     enabled: bool
     format: int | None  # None until something is stored
     machine: str | None
     refreshed_at: datetime | None  # when every table last held every file
     forgotten_before: datetime | None
-    forgotten_folders: list[str]
+    forgotten_folders: Private[list[str]]
     files: int
     files_behind: int
     tables: list[Table]

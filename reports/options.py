@@ -72,6 +72,8 @@ class SpendOptions:
     ] = None
     until: Annotated[str | None, "End. A date is included. Default: now."] = None
     session: Annotated[str | None, "Only this session: its id, or the start of it."] = None
+    workflow_id: Annotated[str | None, "Only this workflow."] = None
+    agent_id: Annotated[str | None, "Only this subagent."] = None
     tz: Annotated[str | None, "The time zone of days, such as Europe/Berlin."] = None
     top: Annotated[int | None, "How many rows, 0 for all. Default: 5, or every period."] = None
     include_source: Annotated[list[str] | None, "Also count this source: mcp-session."] = None
@@ -95,6 +97,10 @@ class SpendOptions:
             raise UsageError(f"--session is {self.session!r}. Give an id, or the start of one.")
         if self.session and self.days_ahead():
             raise UsageError("A forecast is of all sessions. Give --session or --forecast.")
+        if self.scopes() and (self.by_commit() or self.days_ahead()):
+            raise UsageError(
+                "Commits and forecasts are of all work. Leave out the workflow or agent."
+            )
         if self.by_commit() and self.days_ahead():
             raise UsageError("A forecast is by day. Give --by commit or --forecast.")
         if self.plan_window() and self.until is not None:
@@ -106,7 +112,16 @@ class SpendOptions:
         return self.since if kind in ("window", "plan-week") else None
 
     def cut_name(self) -> str:
-        return self.by.lower().replace("-", "_")
+        name = self.by.lower().replace("-", "_")
+        return "subagent" if name == "agent" else name
+
+    def scopes(self) -> dict[str, str]:
+        """Columns of a turn, and what each must be."""
+        given = {"workflow_id": self.workflow_id, "subagent_id": self.agent_id}
+        return {column: value for column, value in given.items() if value is not None}
+
+    def needs_workflows(self) -> bool:
+        return self.workflow_id is not None or self.cut_name() == "workflow"
 
     def by_commit(self) -> bool:
         return self.cut_name() == BY_COMMIT

@@ -117,7 +117,7 @@ def _session(run: "Run", prefix: str) -> str:
 def _kept(work: Work, assessment: Assessment) -> Recorded:
     detail = {k: v for k, v in (asdict(work) | asdict(assessment)).items() if v is not None}
     spool.record_event(EVENT, detail.pop("execution_id"), None, **detail)
-    with opened(("turns", "events"), _all_time()) as context:
+    with opened(("turns", "steps", "events"), _all_time()) as context:
         context.run.keep("outcomes")
         judged, turns = (
             context.run[stage].filter(execution_id=work.execution_id).collect()

@@ -10,6 +10,7 @@ import msgspec
 from ..settings.errors import UsageError
 from .private import PRIVATE, WITHHELD
 
+NEEDS_QUOTE = "This answer can hold paths, subjects and titles, so it needs quote."
 # A path may hold spaces, so it is taken to run to its file's extension or the end of its clause.
 PATH = re.compile(
     r"""(?<![^\s(\['"`=])
@@ -23,9 +24,9 @@ PATH = re.compile(
 
 def payload(result: Any, *, quote: bool) -> bytes:
     """A result whose JSON is one of its fields names that field in `json_field`."""
+    if not quote and getattr(result, "needs_quote", False):
+        raise UsageError(NEEDS_QUOTE)
     if field := getattr(result, "json_field", None):
-        if not quote and field in _stand_ins(type(result)):
-            raise UsageError("This answer can hold paths and titles, so it needs `quote`.")
         result = getattr(result, field)
     return msgspec.json.encode(result if quote else withheld(result))
 

@@ -33,7 +33,7 @@ class Figures(Usage):
 
 @dataclass(frozen=True, slots=True)
 class Row(Figures):
-    key: Private[str | None]  # by repo, it can be a directory
+    key: str | None
     # A cut's details. Those it does not have stay out of the JSON.
     harness: str | UnsetType | None = UNSET
     session_id: str | UnsetType | None = UNSET
@@ -41,6 +41,11 @@ class Row(Figures):
     opened_at: datetime | UnsetType | None = UNSET
     title: Private[str | UnsetType | None] = UNSET
     sessions: int | UnsetType = UNSET
+
+
+@dataclass(frozen=True, slots=True)
+class PrivateRow(Row):
+    key: Private[str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,8 +146,12 @@ def build(options: SpendOptions, context: Context) -> Spend:
     session = None
     if options.session is not None:
         session, run = one_session(run, options.session.strip(), options)
+    if options.needs_workflows():
+        run = run.varied(turns=run["workflow_turns"])
+    if scopes := options.scopes():
+        run = run.varied(turns=run["turns"].filter(**scopes))
     run, planned = _after_one_pass(run)
-    plans = run.rows("plan_fees", PlanFee) if planned and not session else []
+    plans = run.rows("plan_fees", PlanFee) if planned and not (session or scopes) else []
     currency, rate_warnings = exchange_rate(load_config().money)
     return Spend(
         run.window,
@@ -212,7 +221,8 @@ def _rows(run: Run) -> list[Row]:
     details = run["cut"].details
     columns = ("key", *(field.name for field in fields(Figures)), *details)
     shown = run["spend_rows"].select(name for name in columns if name != "title")
-    rows = msgspec.convert(shown.collect().to_dicts(), list[Row])
+    shape = PrivateRow if run["cut"].private else Row
+    rows: list[Row] = msgspec.convert(shown.collect().to_dicts(), list[shape])
     if "title" not in details:
         return rows
     from ..pipelines.titles import Session, titles_of

@@ -20,6 +20,7 @@ PREVIEW_ROWS = 100
 @dataclass(frozen=True, slots=True)
 class Sql:
     json_field: ClassVar[str] = "records"
+    needs_quote: ClassVar[bool] = True  # a query can reach any column, under any name
 
     columns: list[str]
     preview: list[list[Any]]  # the first rows: all that a terminal needs

@@ -11,7 +11,7 @@ from ..pipelines.quotes import Typed, quotes_of
 from ..pipelines.runner import Run
 from ..settings.clock import Window
 from .answer import Context
-from .private import Private
+from .private import Private, Withheld
 from .story_options import StoryOptions
 from .usage import Usage
 
@@ -77,6 +77,8 @@ class Story:
     transcripts: int  # of any agent and age
     warnings: list[str]
     demo: bool
+    titles_withheld: Withheld = False
+    paths_withheld: Withheld = False
 
 
 def build(options: StoryOptions, context: Context) -> Story:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from ..pipelines.lake import refresh
 from ..reports.answer import answer
-from ..reports.registry import REPORTS
+from ..reports.registry import PROGRAM_REPORTS, REPORTS
 from ..settings.errors import TokenOpsError, UsageError
 from .worker import LENGTH_BYTES, framed
 
@@ -19,7 +19,7 @@ from .worker import LENGTH_BYTES, framed
 def report(command: str, options: dict[str, Any], quote: bool) -> bytes:
     from ..reports.payload import payload
 
-    if not (entry := next((each for each in REPORTS if each.command == command), None)):
+    if not (entry := {each.command: each for each in (*REPORTS, *PROGRAM_REPORTS)}.get(command)):
         raise UsageError(f"There is no report named {command!r}.")
     if unknown := options.keys() - {field.name for field in dataclasses.fields(entry.options)}:
         raise UsageError(f"`{command}` has no option {min(unknown)!r}.")

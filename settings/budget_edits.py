@@ -9,9 +9,9 @@ from msgspec import Struct, structs
 
 from .budgets import Budget, Limit, Period
 from .config import Config, config_path
-from .edits import LOCK_SECONDS, edit_config
-from .errors import TokenOpsError, UsageError
-from .files import private_folder
+from .edits import edit_config
+from .errors import Refused, TokenOpsError, UsageError
+from .files import LOCK_SECONDS, private_folder
 from .schema import Key, fields, scalar
 from .yaml_files import decode_yaml, file_bytes, text_of
 from .yaml_nodes import parse
@@ -19,6 +19,7 @@ from .yaml_splice import as_list
 
 AMOUNTS = ("limit_usd", "limit_tokens")
 SCOPES = ("workflow_id", "agent_id", "tag")
+PROGRAMS = ("api", "mcp")  # the agent that a budget limits can reach both
 Values = dict[str, Any]
 
 
@@ -65,6 +66,8 @@ def set_budget(
             new = Budget(**whole)
         except ValueError as error:
             raise UsageError(f"Cannot set {name}: {error}") from None
+        if old and actor in PROGRAMS:
+            _only_tighter(old, new)
         return new, bool(edit_config(_changes(entry, new, shared, own, target), actor=actor))
 
 
@@ -81,6 +84,23 @@ def unset_budget(name: str, window: Period | None, *, actor: str) -> Budget | No
             return None
         edit_config({keys[window]: None}, actor=actor)
         return structs.replace(old, windows=[w for w in old.windows if w.window != window])
+
+
+def _only_tighter(old: Budget, new: Budget) -> None:
+    if any(limit.mode == "hard" for limit in old.limits):
+        raise Refused(f"{old.name} holds a hard window, so a program cannot change it.")
+    amounts = {limit.window: getattr(limit, new.limit_key) for limit in new.limits}
+    if not (
+        new.basis == old.basis
+        and all(getattr(new, scope) in (getattr(old, scope), None) for scope in SCOPES)
+        and new.warn_at <= old.warn_at
+        and new.crit_at <= old.crit_at
+        and all(
+            limit.window in amounts and amounts[limit.window] <= getattr(limit, old.limit_key)
+            for limit in old.limits
+        )
+    ):
+        raise Refused(f"That could loosen {old.name}, and a program can only tighten a budget.")
 
 
 @contextmanager

@@ -14,6 +14,7 @@ class Cut(NamedTuple):
     period: Callable[[date], str] | None = None  # the key of a local day, in a cut by time
     tag: bool = False
     opaque: bool = False  # keys are long ids, of which people need only the start
+    private: bool = False  # keys can be paths, or say what the work was
 
 
 def _tag(name: str) -> Cut:
@@ -29,8 +30,9 @@ CUTS = {
     "month": Cut("time", period=lambda day: day.isoformat()[:7]),
     "session": Cut("session_id", details=("harness", "repo", "opened_at", "title"), opaque=True),
     "subagent": Cut("subagent_id", "(main agent)", ("harness", "session_id"), opaque=True),
-    "repo": Cut("repo", "(no directory)"),
-    "branch": Cut("branch"),
+    "workflow": Cut("workflow_id"),
+    "repo": Cut("repo", "(no directory)", private=True),
+    "branch": Cut("branch", private=True),
     "account": Cut("account", details=("harness",)),
     "machine": Cut("machine"),
     "project": _tag("project"),

@@ -11,3 +11,7 @@ class UsageError(TokenOpsError):
     """An option or variable has a value that cannot be used."""
 
     exit_code = 2
+
+
+class Refused(TokenOpsError):
+    """A program asked for a change that only the user may make, in a terminal."""

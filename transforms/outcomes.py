@@ -32,13 +32,13 @@ def outcomes(events: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def turn_outcomes(turns: pl.LazyFrame, outcomes: pl.LazyFrame) -> pl.LazyFrame:
+def turn_outcomes(workflow_turns: pl.LazyFrame, outcomes: pl.LazyFrame) -> pl.LazyFrame:
     """One row per turn that ran under a judged execution, or in the workflow or session it names.
 
     Where several name one workflow or session, a turn goes to the next judged, else to the last.
     """
     keys = ("execution_id", "workflow_id", "session_id")
-    rows = turns.select("turn_id", "time", *keys).sort("time")
+    rows = workflow_turns.select("turn_id", "time", *keys).sort("time")
     for key in keys:
         named = outcomes.drop_nulls(key).sort("time", "execution_id")
         last = pl.col(key).is_last_distinct()
