@@ -44,7 +44,6 @@ COMMANDS = {
     "dashboard": written("page_commands.dashboard", "Open the local page.", changes=False),
     "menubar": written("page_commands.menubar", "Show what is left as a tray icon."),
     "story": written("story_commands.story", "Tell your work back, one task at a time."),
-    "coach": Command("See how you and your agents word things."),
     "explain": written(
         "explain_commands.explain", "Say what a figure means, or list them all.", changes=False
     ),

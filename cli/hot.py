@@ -2,6 +2,7 @@
 
 import os
 import sys
+from itertools import pairwise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def hook(module: str, arguments: list[str]) -> "NoReturn":
         from ..guards import calls, clients
         from ..settings import epoch, snapshot
 
-        pairs = zip(arguments, arguments[1:], strict=False)
+        pairs = pairwise(arguments)
         options = {name[2:]: value for name, value in pairs if name.startswith("--")}
         client = options.get("client", calls.CLAUDE_CODE)
         if call := clients.read_call(client, b"" if os.isatty(0) else sys.stdin.buffer.read()):

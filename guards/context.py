@@ -39,15 +39,20 @@ def compaction_window(payload: object) -> float | None:
 
 
 def just_compacted(payload: object) -> bool:
-    """Whether no response has come since a compaction. Only the transcript's end is read."""
+    """Whether no response has come since a compaction."""
+    tail = transcript_end(payload)
+    # Inside a message these quotes would be escaped.
+    return tail.find(b'"compact_boundary"', tail.rfind(b'"assistant"') + 1) >= 0
+
+
+def transcript_end(payload: object) -> bytes:
+    """Empty if it cannot be read."""
     path = text(payload, "transcript_path") or ""
     if not os.path.isfile(path):
-        return False
+        return b""
     try:
         with open(path, "rb") as transcript:
             transcript.seek(max(0, os.path.getsize(path) - TAIL_BYTES))
-            tail = transcript.read(TAIL_BYTES)
+            return transcript.read(TAIL_BYTES)
     except OSError:
-        return False
-    # Inside a message these quotes would be escaped.
-    return tail.find(b'"compact_boundary"', tail.rfind(b'"assistant"') + 1) >= 0
+        return b""

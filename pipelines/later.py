@@ -15,7 +15,7 @@ from ..settings.boundaries import FIGURE_DAYS
 from ..settings.config import config_path, load_config
 from ..settings.evidence import EVIDENCE_DAYS
 from ..settings.files import replacing
-from . import budgets, offers, evidence, waste
+from . import budgets, evidence, offers, waste
 from .boundary_figures import write_figures
 from .git.inputs import place_turns
 from .lake.cursors import is_today

@@ -15,8 +15,8 @@ from .coach import Coach, Coaching
 from .daemon import Address, HostName, Log, Mdns, PriceRefresh, Shutdown, Tls, Watch
 from .errors import TokenOpsError, UsageError
 from .otel import Otel
-from .rules import Rules
 from .routing import ModelPolicy, Optimizer
+from .rules import Rules
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
 
 PREFIX = "TOKENOPS_"

@@ -87,3 +87,14 @@ def flagship_models(priced_turns: pl.LazyFrame) -> pl.LazyFrame:
         .filter(name.str.contains(FLAGSHIP_NAMES) | (dearest & ~name.str.contains(LESSER_NAMES)))
         .select(pl.col("model").unique().sort())
     )
+
+
+def recent_models(turns: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per agent and provider: the models that did its work, which are thus on offer."""
+    return (
+        turns.filter(pl.col("purpose") == "work")
+        .drop_nulls(["provider", "model"])
+        .group_by("harness", "provider")
+        .agg(models=pl.col("model").unique().sort())
+        .sort("harness", "provider")
+    )

@@ -43,6 +43,12 @@ def edit_json(path: Path, plan: Callable[[Settings], Changes]) -> bool:
         raise TokenOpsError(f"Another program is changing {tilde(path)}. Try again.") from None
 
 
+def before_our_edits(path: Path) -> Settings | None:
+    """The settings as someone else last left them. None if the latest edit is not ours."""
+    history = _history(path, _text(path))
+    return _parsed(path, history[-1]) if history else None
+
+
 def _edit(path: Path, plan: Callable[[Settings], Changes]) -> bool:
     old = _text(path)
     before = _parsed(path, old)

@@ -25,6 +25,12 @@ class FlagshipModels(pa.DataFrameModel):
     model: str = pa.Field(unique=True)
 
 
+class RecentModels(pa.DataFrameModel):
+    harness: str
+    provider: str
+    models: list[str]
+
+
 class Findings(pa.DataFrameModel):
     id: str = pa.Field(unique=True)
     kind: str
