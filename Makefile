@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: checkup test lint format docs bench
+.PHONY: checkup test test-clients lint format docs bench
 
 # Your own week, or the demo when no agent has left transcripts here.
 checkup: .venv/product
@@ -11,6 +11,11 @@ checkup: .venv/product
 
 test: .venv/test
 	$(BIN)/python -m pytest -n auto $(ARGS)
+
+# The hooks inside the real agents, against a mock model. It needs Linux, Node.js and tmux.
+test-clients: .venv/test
+	.ci/install-clients
+	$(BIN)/python -m pytest tests/clients $(ARGS)
 
 lint: .venv/lint
 	$(BIN)/ruff check .
