@@ -9,12 +9,12 @@ from starlette.exceptions import HTTPException
 
 from ..reports.payload import without_paths
 from ..settings.errors import Refused, TokenOpsError, UsageError
-from . import api, openapi, page, probes
+from . import api, openapi, otel, page, probes
 from .answers import Answers
 from .guard import Guard, problem
 from .passes import Passes
 
-ROUTERS: list[APIRouter] = [probes.router, api.router, openapi.router, page.router]
+ROUTERS: list[APIRouter] = [probes.router, api.router, openapi.router, page.router, otel.router]
 FAILURES = {UsageError: (400, "bad_request"), Refused: (403, "terminal_only")}
 
 

@@ -8,9 +8,11 @@ from weakref import WeakKeyDictionary
 
 from fastapi import APIRouter, Request, Response
 
+from ..guards import boundaries
 from ..reports.gauges import Point, Record
 from ..settings import clock, notes, places
 from ..settings.config import load_config
+from ..settings.errors import TokenOpsError
 from ..settings.otel import Otel
 
 if TYPE_CHECKING:
@@ -41,6 +43,11 @@ async def push(answers: "Answers") -> None:
     """Nothing is queued: gauges are made afresh each time, and records wait in the lake."""
     otel = (await asyncio.to_thread(load_config)).otel
     otlp = await asyncio.to_thread(import_module, "..sinks.otlp", __package__)
+    snapshot = await answers.call("pipelines.snapshot.write_snapshot", cached=True)
+    if refusal := (await asyncio.to_thread(boundaries.check, snapshot, "share", "otel")).refusal:
+        if otel.events:  # what was held back must not leave later
+            await _mark_sent({each.id for each in (await _records(answers, otel))[0]})
+        raise TokenOpsError(refusal)
     if otel.metrics:
         body = await asyncio.to_thread(otlp.metrics_body, await points(answers), otel)
         await otlp.send("metrics", body, otel)
@@ -51,7 +58,7 @@ async def push(answers: "Answers") -> None:
             batch = news[start : start + MOST_RECORDS]
             await otlp.send("logs", await asyncio.to_thread(otlp.logs_body, batch, otel), otel)
             sent.update(each.id for each in batch)
-            await asyncio.to_thread(notes.write, _sent_file(), {"ids": list(sent)}, keep=8)
+            await _mark_sent(sent)
 
 
 async def _records(answers: "Answers", otel: Otel) -> tuple[list[Record], set[str]]:
@@ -60,6 +67,10 @@ async def _records(answers: "Answers", otel: Otel) -> tuple[list[Record], set[st
     recent = await answers.call("reports.otel.records", span, otel.redact, cached=True)
     sent = (await asyncio.to_thread(notes.read, _sent_file())).get("ids", ())
     return recent, {each.id for each in recent}.intersection(sent)
+
+
+async def _mark_sent(ids: set[str]) -> None:
+    await asyncio.to_thread(notes.write, _sent_file(), {"ids": list(ids)}, keep=8)
 
 
 def _sent_file() -> str:

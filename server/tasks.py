@@ -36,5 +36,6 @@ TASKS: list[Task] = [
     Task("alerts", "alerts.check", _alerts),
     Task("opencode plugin", "chores.opencode_plugin", lambda _: timedelta(days=1)),
     Task("boundary figures", "chores.boundary_figures", _figures),
+    Task("otel", "otel.push", lambda config: config.otel.every),
     Task("prices", "chores.prices", _prices),
 ]

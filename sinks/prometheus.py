@@ -1,4 +1,4 @@
-"""Gauges in Prometheus' text format, by the names that its OTLP receiver gives them."""
+"""Gauges in Prometheus' text format, named by OpenTelemetry's rules for it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
