@@ -96,7 +96,7 @@ class Callee:
 def checked(name: str, value: Any, kind: Any, from_text: bool = False) -> Any:
     try:
         value = msgspec.convert(value, kind, strict=not from_text)
-        if isinstance(value, (int, float)):
+        if type(value) in (int, float):
             msgspec.convert(value, Annotated[float, msgspec.Meta(ge=-MOST, le=MOST)])
     except msgspec.ValidationError as error:
         raise UsageError(f"{name} cannot be used. {error}.") from None

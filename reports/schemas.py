@@ -1,7 +1,7 @@
 """The JSON Schema of each route's result, from the class that its function returns."""
 
 from importlib import import_module
-from types import UnionType
+from types import SimpleNamespace, UnionType
 from typing import Any, get_args, get_type_hints
 
 import msgspec
@@ -40,7 +40,9 @@ def _results_of(endpoint: Endpoint) -> list[Any]:
 
 
 def _returned(function: Any) -> list[Any]:
-    hint = get_type_hints(function, localns=vars(decision))["return"]  # `explain` loads it late
+    alone = SimpleNamespace(__annotations__={"return": function.__annotations__["return"]})
+    late = vars(decision)  # `explain` imports it only when it is needed
+    hint = get_type_hints(alone, function.__globals__, late)["return"]
     return [
         get_type_hints(each)[field] if (field := getattr(each, "json_field", None)) else each
         for each in (get_args(hint) if isinstance(hint, UnionType) else [hint])

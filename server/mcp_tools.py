@@ -21,6 +21,7 @@ TOOLS = (
             "plan_advice": get("plans/advice"),
             "budgets": get("budgets"),
             "plans": get("plans"),
+            "plan_windows": get("plans/windows"),
             "plan_catalog": get("plans/catalog"),
             "plan_history": get("plans/history"),
         },
@@ -33,6 +34,7 @@ TOOLS = (
             "summary": get("spend/summary"),
             "top": get("spend/top"),
             "series": get("spend/series"),
+            "daily": get("spend/daily"),
             "burn": get("spend/burn-rate"),
             "forecast": get("spend/forecast"),
             "cache": get("spend/cache_stats"),
@@ -60,7 +62,11 @@ TOOLS = (
         "TokenOps status",
         "How TokenOps itself is set up and running.",
         {
+            "status": get("status"),
             "config": get("config"),
+            "data_sources": get("sources"),
+            "clients": get("detect"),
+            "otel": get("otel"),
             "lake": get("lake"),
             "pipeline": get("pipeline"),
             "version": get("version"),
@@ -118,6 +124,13 @@ TOOLS = (
         "Choose a model",
         "Which model a piece of work needs.",
         {"advise": unrouted("model advice")},  # a URL is no place for a prompt
+        selector="action",
+    ),
+    Tool(
+        "boundaries",
+        "Boundaries",
+        "The limits set on agents, and what waits. You can deny a step; only the user can approve.",
+        {"status": get("boundaries"), "decide": post("boundaries/decisions")},
         selector="action",
     ),
     Tool(
