@@ -37,13 +37,28 @@ COMMANDS = {
         "What your coding agents used, what it was worth and what was wasted.", lambda: root
     ),
     **{report.command: Command(report.summary, partial(command_for, report)) for report in REPORTS},
+    "init": written("setup_commands.init", "Write the config, and wire every installed client."),
+    "uninstall": written("setup_commands.uninstall", "Take all wiring out. Your history stays."),
     "refresh": written("lake_commands.refresh", "Read all that is new into the lake."),
-    "checkup": written(
-        "checkup_commands.checkup", report_named("checkup").summary, changes=False
-    ),
+    "checkup": written("checkup_commands.checkup", report_named("checkup").summary, changes=False),
     "dashboard": written("page_commands.dashboard", "Open the local page.", changes=False),
     "menubar": written("page_commands.menubar", "Show what is left as a tray icon."),
     "story": written("story_commands.story", "Tell your work back, one task at a time."),
+    "coach preset": written("coach_commands.preset", "Choose how it works, and wire the agents."),
+    "coach autonomy": written("coach_commands.autonomy", "Set the default for every power."),
+    "coach set": written("coach_commands.set_power", "Set one power."),
+    "coach verbosity": written("coach_commands.verbosity", "Set how much it says."),
+    "coach off": written("coach_commands.off", "Only record: say and do nothing."),
+    "coach holdout": written("coach_commands.holdout", "Set the share of tips held back."),
+    "coach delivery": written("coach_commands.delivery", "Show or set the older, single level."),
+    "coach migrate": written("coach_commands.migrate", "Turn that level into `coach` settings."),
+    "coach tip": Command("Answer a tip, or an unusual-spend finding."),
+    "coach tip ack": written("coach_commands.ack", "You have seen it."),
+    "coach tip expected": written("coach_commands.expected", "It is normal for you."),
+    "coach tip snooze": written("coach_commands.snooze", "Not now: tips of its kind wait."),
+    "mode": written(
+        "coach_commands.mode", "Show or set what TokenOps does unasked.", changes=False
+    ),
     "explain": written(
         "explain_commands.explain", "Say what a figure means, or list them all.", changes=False
     ),

@@ -82,7 +82,7 @@ class Given(Struct, kw_only=True, omit_defaults=True):
     last_at: int = 0  # milliseconds: the last response before it
     turn_ends: int = 0
     active_at: float = 0  # the session's latest turn end
-    outcome: str | None = None  # followed, ignored, or unseen
+    outcome: str | None = None  # followed, ignored, or unseen, which counts as neither
     answer: str | None = None
 
     @property

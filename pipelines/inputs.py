@@ -38,6 +38,7 @@ INPUTS: dict[str, Callable[..., Any] | str] = {
     "budget_trends": "budgets",
     "plan_tiers": "plan_tiers",
     "known_advice": "advice",
+    "anomaly_answers": "coach_figures",
     "known_bands": "later",
     "known_waste": "waste",
     "known_coaching": "evidence",

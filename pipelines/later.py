@@ -15,7 +15,8 @@ from ..settings.boundaries import FIGURE_DAYS
 from ..settings.config import config_path, load_config
 from ..settings.evidence import EVIDENCE_DAYS
 from ..settings.files import replacing
-from . import budgets, evidence, offers, waste
+from ..settings.tips import BUDGET_DAYS
+from . import budgets, coach_figures, evidence, offers, waste
 from .boundary_figures import write_figures
 from .git.inputs import place_turns
 from .lake.cursors import is_today
@@ -60,6 +61,8 @@ JOBS: list[Job] = [
     Job("boundary_figures", FIGURE_DAYS, write_figures),
     Job(budgets.TRENDS, 30, budgets.fit_trends),
     Job(budgets.ALERTS, 64, budgets.record_alerts, lasts=timedelta()),
+    Job("coach_limits", 35, coach_figures.note_limits),
+    Job("session_budget", BUDGET_DAYS, coach_figures.derive_budget),
     Job("cheaper_plans", 30),
     Job("session_findings", 7, lasts=timedelta(hours=3)),
     Job("spend_bands", 35, _spend_bands),

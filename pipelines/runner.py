@@ -51,6 +51,7 @@ STAGE_MODULES = (
     "units",
     "scorecard",
     "tasks",
+    "session_budget",
     "waste_classes",
     "waste",
     "answers",

@@ -18,7 +18,7 @@ def from_transcripts(
     names: Sequence[str], window: clock.Window, on_progress: OnProgress | None = None
 ) -> Generator[Callable[[], Tables]]:
     """Start reading, and yield the function that waits for the tables."""
-    spooled = not {"readings", "events", "decisions"}.isdisjoint(names)
+    spooled = not set(USAGE_TABLES).isdisjoint(names)  # Cursor's turns are among them
     found, faults = find_files(stored_sources() if spooled else configured_agents())
     oldest = clock.oldest_mtime_ns(window.since)
     files = [file for file in found if file.changed_ns >= oldest]

@@ -53,6 +53,18 @@ ACTIONS = {
             setting=False,
         ),
         Action(
+            route="mode",
+            summary="Set the mode: passive or active.",
+            options_class="coach_change_options.ModeChange",
+            target="mode.set_mode",
+        ),
+        Action(
+            route="coach",
+            summary="Set the coach, or pass on the user's answer to a tip.",
+            options_class="coach_change_options.CoachChange",
+            target="coach_changes.coach",
+        ),
+        Action(
             route="outcomes",
             summary="Record how a piece of work went, as a self-report.",
             options_class="action_options.StatedOutcome",

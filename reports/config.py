@@ -10,6 +10,7 @@ from ..settings import schema, secret_store
 from ..settings.config import Config, config_path, load_config, overrides
 from ..settings.paths import tilde
 from ..settings.secrets import MASK, masked
+from ..settings.sources import CURSOR_SOURCE
 from ..settings.yaml_files import decode_yaml, file_bytes
 from .options import NoOptions
 
@@ -62,7 +63,7 @@ def _text(value: object) -> str:
 
 
 def _idle_sources(config: Config, path: str) -> list[str]:
-    sources = [agent.source for agent in AGENTS.values()]
+    sources = [*(agent.source for agent in AGENTS.values()), CURSOR_SOURCE]
     return [
         f"retention.keep_by_source.{masked(name)} in {path} names no source, so it has no effect. "
         f"Use {', '.join(sources)}."

@@ -43,12 +43,12 @@ class DxOptions(CheckupOptions):
         """The agent that `source` names, by its id or the id's first word."""
         if self.source is None:
             return None
-        from ..pipelines.readers.registry import AGENTS  # too slow for --help
+        from ..pipelines.readers.registry import LABELS  # too slow for --help
 
-        for harness in AGENTS:
+        for harness in LABELS:
             if self.source.lower() in (harness, harness.partition("-")[0]):
                 return harness
-        raise UsageError(f"--source is {self.source!r}. Give one of: {', '.join(AGENTS)}.")
+        raise UsageError(f"--source is {self.source!r}. Give one of: {', '.join(LABELS)}.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,6 +38,7 @@ class Report:
 
 
 ACTIVITY = ("turns", "steps", "instructions", "marks")
+COACH_TABLES = ("turns", "steps", "marks", "readings", "events", "decisions")
 REPORTS = (
     Report(
         "glance",
@@ -156,6 +157,24 @@ REPORTS = (
         "story",
         ACTIVITY,
         route="story",
+    ),
+    Report(
+        "coach",
+        "Show what the coach may do, how you answer it, and what it is ready for.",
+        "coach_options.CoachOptions",
+        "coach",
+        COACH_TABLES,
+        git=True,
+        route="coach",
+    ),
+    Report(
+        "coach stats",
+        "Show what the coach saw and did, and what that saved.",
+        "coach_options.StatsOptions",
+        "coach_stats",
+        COACH_TABLES,
+        git=True,
+        route="coach/stats",
     ),
     Report(
         "coach prompts",
@@ -308,6 +327,13 @@ REPORTS = (
         "options.NoOptions",
         "pipeline",
         route="pipeline",
+    ),
+    Report(
+        "mode",
+        "Show what TokenOps may do unasked, part by part.",
+        "options.NoOptions",
+        "mode",
+        route="mode",
     ),
     Report(
         "version",

@@ -72,7 +72,7 @@ PRESETS: dict[PresetName, Preset] = {
     "advise": Preset(Coach(), "gives each kind of tip once, and changes nothing"),
     "guided": Preset(
         Coach(powers=Powers(waste="autonomous", models="ask")),
-        "refuses needless re-reads, and asks before moving a subagent to a cheaper model",
+        "refuses needless re-reads, and asks before moving a subagent",
     ),
     "autopilot": Preset(
         Coach("autonomous", "quiet", Powers(inform="advise")),
@@ -118,6 +118,13 @@ def preset_in_effect(coach: Coach, coaching: Coaching) -> PresetName | None:
         if ours == (rungs(preset, Coaching()), preset.verbosity):
             return name
     return None
+
+
+def nearest_delivery(coach: Coach, coaching: Coaching) -> Delivery:
+    now = rungs(coach, coaching)
+    if now["waste"] == "autonomous":
+        return "intervene"
+    return "observe" if set(now.values()) == {"off"} else "advise"
 
 
 def compaction_lines(coaching: Coaching) -> list[tuple[str, int]]:

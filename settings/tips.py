@@ -1,6 +1,10 @@
 """When the coach gives a tip, and the two files that `refresh` leaves for its hook."""
 
+from typing import Literal
+
 from . import notes, places
+
+Answer = Literal["ack", "expected", "snooze"]
 
 DEFAULT_BUDGET_USD = 50
 LEAST_BUDGET_USD, MOST_BUDGET_USD = 10, 500
@@ -14,7 +18,7 @@ BUDGET_PERCENTS = (50, 75)  # and then each 100
 FOLLOW_TURNS = 3
 IGNORES_IN_A_ROW = 5
 IGNORES_DAYS = 14
-SNOOZE = "4h"
+SNOOZE_HOURS = 4
 EXPECTED_DAYS = 90
 
 BUDGET_FILE = ("coach-hook", "session-budget.json")

@@ -1,5 +1,6 @@
 """Days that cost far more than the weeks before them led one to expect, and why."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -77,6 +78,23 @@ def anomaly_findings(
     if flagged.is_empty():
         return pl.LazyFrame(schema=FINDINGS)
     return explained(_with_day(billed_turns, zone), flagged.lazy())
+
+
+def anomaly_patterns(anomaly_findings: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per unusual day, with what a day of the same cause would share. Null for a spike."""
+    cause, *subjects = (
+        pl.col("figures").str.json_path_match(f"$.{name}")
+        for name in ("cause", "model", "provider", "repository")
+    )
+    pattern = pl.concat_str(cause, *subjects, separator=":", ignore_nulls=True)
+    return anomaly_findings.with_columns(pattern=pl.when(cause != "spike").then(pattern))
+
+
+def open_anomalies(anomaly_patterns: pl.LazyFrame, anomaly_answers: Sequence[str]) -> pl.LazyFrame:
+    """One row per unusual day that the user has not answered, expected or snoozed."""
+    closed = pl.Series(anomaly_answers, dtype=pl.String).implode()
+    answered = pl.any_horizontal(pl.col("id", "kind", "pattern").is_in(closed).fill_null(False))
+    return anomaly_patterns.filter(~answered).drop("pattern")
 
 
 def _with_day(turns: pl.LazyFrame, zone: str) -> pl.LazyFrame:

@@ -132,7 +132,7 @@ def findings(
     stale_findings: pl.LazyFrame,
     budget_findings: pl.LazyFrame,
     source_findings: pl.LazyFrame,
-    anomaly_findings: pl.LazyFrame,
+    open_anomalies: pl.LazyFrame,
     session_findings: pl.LazyFrame,
     plan_findings: pl.LazyFrame,
     advice_findings: pl.LazyFrame,
@@ -140,18 +140,23 @@ def findings(
     known_waste: pl.LazyFrame,
 ) -> pl.LazyFrame:
     """One row per finding, most urgent first, and within a level in the order of the parameters."""
-    return _ranked(
+    kind = pl.col("kind")
+    superseded = (kind == "rereads") & (
+        kind == "rereads-let-through"
+    ).any()  # the guard's own count
+    ranked = _ranked(
         window_findings,
         stale_findings,
         budget_findings,
         source_findings,
-        anomaly_findings,
+        open_anomalies,
         session_findings,
         plan_findings,
         advice_findings,
         known_coaching,
         known_waste,
     )
+    return ranked.filter(~superseded)
 
 
 def _ranked(*contributors: pl.LazyFrame) -> pl.LazyFrame:

@@ -14,6 +14,8 @@ AGENTS = {
         pi.AGENT,
     )
 }
+# Cursor has no transcript with usage: its turns come through the spool.
+LABELS = {harness: agent.label for harness, agent in AGENTS.items()} | {"cursor": "Cursor"}
 SOURCES = AGENTS | {spool.AGENT.harness: spool.AGENT}
 
 

@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from ...pipelines.readers.registry import AGENTS
+from ...pipelines.readers.registry import LABELS
 from ...settings import periods
 
 GRADE_STYLES = {"A": "bold green", "B": "bold cyan", "C": "bold yellow", "F": "bold red"}
@@ -30,7 +30,7 @@ def grade(letter: str | None) -> Text:
 
 
 def agent_label(harness: str) -> str:
-    return AGENTS[harness].label if harness in AGENTS else harness
+    return LABELS.get(harness, harness)
 
 
 def table(*headers: str) -> Table:

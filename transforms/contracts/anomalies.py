@@ -32,3 +32,8 @@ class SpendBands(SpendHistories):
 
 
 AnomalyFindings = Findings
+OpenAnomalies = Findings
+
+
+class AnomalyPatterns(Findings):
+    pattern: str = pa.Field(nullable=True)

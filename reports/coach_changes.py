@@ -1,0 +1,43 @@
+"""Setting the coach and answering its tips, for the command line and for programs."""
+
+from datetime import timedelta
+
+from ..coach import answers
+from ..coach.answers import Answered
+from ..settings.clock import last_days
+from ..settings.errors import TokenOpsError
+from ..settings.tips import SNOOZE_HOURS, Answer
+from .answer import opened
+from .coach_change_options import CoachChange
+from .coach_set import CoachSet, change
+
+ANOMALY_DAYS = 35
+
+
+def coach(options: CoachChange, *, actor: str) -> CoachSet | Answered:
+    if options.tip:
+        snooze = timedelta(minutes=options.snooze_minutes or SNOOZE_HOURS * 60)
+        return answer(options.tip, options.tip_id, snooze, actor=actor)
+    return change(
+        preset=options.preset,
+        autonomy=options.autonomy,
+        own={options.power: options.rung} if options.power and options.rung else None,
+        verbosity=options.verbosity,
+        holdout=options.holdout,
+        actor=actor,
+    )
+
+
+def answer(given: Answer, target: str | None, snooze: timedelta, *, actor: str) -> Answered:
+    if target and target.startswith(f"{answers.ANOMALY}-"):
+        return answers.answer_anomaly(given, target, _pattern(target), snooze, actor=actor)
+    return answers.answer_tip(given, target, snooze, actor=actor)
+
+
+def _pattern(finding_id: str) -> str | None:
+    with opened(("turns", "readings"), last_days(ANOMALY_DAYS)) as context:
+        found = dict(context.run["anomaly_patterns"].select("id", "pattern").collect().iter_rows())
+    if finding_id not in found:
+        known = f"Those there are: {', '.join(found)}." if found else "There are none now."
+        raise TokenOpsError(f"No unusual-spend finding has the id {finding_id!r}. {known}")
+    return found[finding_id]
