@@ -10,6 +10,7 @@ from pathlib import Path
 
 from measure import Command, peak_megabytes, seconds
 from repositories import fifty_repositories
+from server import server
 from setup import ROOT, grown, install_peers, install_wheel, newest_tenth, scratch_home
 
 
@@ -202,7 +203,18 @@ def commits(bench):
 
 GROUPS = {
     group.__name__: group
-    for group in (start, statusline, checkup, spend, commits, story, glance, waste, scorecard)
+    for group in (
+        start,
+        statusline,
+        checkup,
+        spend,
+        commits,
+        story,
+        glance,
+        waste,
+        scorecard,
+        server,
+    )
 }
 
 if __name__ == "__main__":
