@@ -1,5 +1,6 @@
 """`explain`, whose term may be left out or typed as several words."""
 
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -23,4 +24,9 @@ def explain(
 ) -> None:
     options = ExplainOptions(" ".join(words or ()))
     as_json = as_json or bool(options.decision_id())
-    present(ctx, build(options), "explain", as_json, "never" if no_color else color)
+    with ExitStack() as stack:
+        if options.decision_id() and ctx.obj["demo"]:
+            from ..pipelines.demo.home import demo_home
+
+            stack.enter_context(demo_home(git=False))
+        present(ctx, build(options), "explain", as_json, "never" if no_color else color)

@@ -54,7 +54,7 @@ def _effective(
     if rung == "off" or (compacts and compaction.is_applied()):  # the agents compact unaided
         return rung, None
     if not ours:
-        return "off", f"no agent has its hook: tokenops hooks install --{hook}"
+        return "off", f"no hook yet: tokenops hooks install --{hook}"
     if not armed:
         return "off", "Codex skips its hook until you trust it with /hooks"
     if hook == COACH and armed == {"cursor"}:

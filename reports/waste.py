@@ -11,6 +11,7 @@ from ..settings.clock import Window
 from ..settings.config import load_config
 from ..settings.waste import CLASSES
 from .answer import Context
+from .findings import Finding, worded
 from .waste_options import WasteOptions
 
 FRAMES = ("waste_totals", "waste_by_class", "waste_shares", "waste_limits", "realized_savings")
@@ -35,7 +36,8 @@ class Class(Amount, frozen=True, rename={"name": "class"}):
     name: str
     measured: bool
     guardrail: str | None
-    guardrail_available: bool = False
+    guardrail_available: bool
+    guardrail_ready: bool  # whether its evidence meets the bar for its next step
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,8 @@ class Realized:
     tokens: int
     usd: float | None
     unpriced: int  # refusals
+    tipped_sessions: int
+    tips_usd: float | None  # part of `usd`; None until the holdout has established a saving
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,8 +90,13 @@ def build(options: WasteOptions, context: Context) -> Waste:
         part = row.get("part") or row["class"]
         row["window_shares"] = [share for share in shares if share["part"] == part]
     used, avoidable = msgspec.convert(totals, list[Amount])
-    guarded = [row | {"guardrail": CLASSES[row["class"]].guardrail} for row in by_class]
-    classes = msgspec.convert(guarded, list[Class])
+    graduates = worded(run["known_coaching"].filter(kind="graduation"))
+    ready = {each.figures["capability"]: each for each in graduates}
+    for row in by_class:
+        about = CLASSES[row["class"]]
+        row |= {"guardrail": about.guardrail, "guardrail_available": bool(about.guardrail)}
+        row["guardrail_ready"] = about.capability in ready
+    classes = msgspec.convert(by_class, list[Class])
     currency, rate_warnings = exchange_rate(load_config().money)
     return Waste(
         run["period"],
@@ -97,14 +106,19 @@ def build(options: WasteOptions, context: Context) -> Waste:
         len(run["unjudged_sessions"].collect()),
         msgspec.convert(realized[0], Realized),
         msgspec.convert(limits, list[Limits]),
-        _next_step(classes),
+        _next_step(classes, ready),
         currency,
         context.warnings + rate_warnings,
         context.demo,
     )
 
 
-def _next_step(classes: list[Class]) -> NextStep | None:
-    largest = max(classes, key=lambda each: (each.usd or 0, each.tokens))
-    about = CLASSES[largest.name]
-    return NextStep(largest.name, about.advice, about.command) if largest.tokens else None
+def _next_step(classes: list[Class], ready: dict[str | None, Finding]) -> NextStep | None:
+    """A guardrail whose evidence is ready comes first, and then the class worth the most."""
+    if not (found := [each for each in classes if each.tokens]):
+        return None
+    first = max(found, key=lambda each: (each.guardrail_ready, each.usd or 0, each.tokens))
+    about = CLASSES[first.name]
+    if step := ready.get(about.capability):
+        return NextStep(first.name, f"{step.title}.", step.command)
+    return NextStep(first.name, about.advice, about.command)

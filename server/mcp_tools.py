@@ -53,6 +53,7 @@ TOOLS = (
             "story": get("story"),
             "prompts": get("coach/prompts"),
             "replies": get("coach/replies"),
+            "coach_stats": get("coach/stats"),
             "checkup": get("checkup"),
             "tasks": get("tasks"),
         },

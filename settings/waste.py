@@ -15,6 +15,7 @@ class WasteClass(NamedTuple):
     guardrail: str | None
     advice: str  # what can be done without the guardrail
     command: str | None = None
+    capability: str | None = None  # the guardrail, as a kind of decision
 
 
 # A token goes to the first class that claims it.
@@ -23,6 +24,7 @@ CLASSES = {
         "redundant re-reads",
         "read guard",
         "Say in CLAUDE.md or AGENTS.md that an unchanged file need not be read twice.",
+        capability=REREAD,
     ),
     "cache_miss_rebuilds": WasteClass(
         "cache-miss rebuilds",
@@ -31,7 +33,10 @@ CLASSES = {
         "Compact a long session before a break, or start a new one after it.",
     ),
     "over_tiered_model": WasteClass(
-        "over-tiered model", "model routing", "Switch to the advised model for such work."
+        "over-tiered model",
+        "model routing",
+        "Switch to the advised model for such work.",
+        capability=MODEL_ADVICE,
     ),
     "retry_loops": WasteClass(
         "retry loops, runaway growth",
@@ -41,12 +46,16 @@ CLASSES = {
         "tokenops dx",
     ),
     "oversized_context": WasteClass(
-        "oversized context", "compact tip", "Compact sooner, or start a session for each task."
+        "oversized context",
+        "compact tip",
+        "Compact sooner, or start a session for each task.",
+        capability="compact_tip",
     ),
     "abandoned_sessions": WasteClass(
         "abandoned sessions",
         "session budget",
         "Commit what is worth keeping, and record the outcome of work that needed no commit.",
         "tokenops outcome record --help",
+        "budget_tip",
     ),
 }

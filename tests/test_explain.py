@@ -240,7 +240,7 @@ def test_a_decision_needs_an_id_that_only_one_has():
     decide("6f1c00aa01")
     with pytest.raises(UsageError, match="ids of 2 decisions"):
         explain("decision:6f1c")
-    assert explain("6F1C00AA").row["evidence"] == "{torn"
+    assert explain("6F1C00AA").evidence == "{torn"
 
 
 @pytest.mark.parametrize(

@@ -75,9 +75,8 @@ def test_the_view_says_what_is_not_measured_and_which_limit_was_passed():
     lines = tokenops("spend", "waste", COLUMNS="80").stdout.splitlines()
     text = " ".join(" ".join(lines).split())
     assert max(map(len, lines)) <= 80
-    assert "oversized context 80.0k $0.24 2 compact tip*" in text
-    assert "over-tiered model - - - model routing*" in text
-    assert "* not available yet" in text
+    assert "oversized context 80.0k $0.24 2 compact tip" in text
+    assert "over-tiered model - - - model routing" in text
     assert "Realized savings: not measured" in text
     assert "coaching.context_limits" in text
     assert "Claude Code 30.0k 600.0k 5.0k 4" in text

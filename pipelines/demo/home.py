@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from ...settings import clock, periods
 from ..readers.rows import millis
-from . import claude_code, codex, gemini_cli, judging, opencode, pi, plans
+from . import claude_code, coaching, codex, gemini_cli, judging, opencode, pi, plans
 from .history import recording
 from .material import PROJECTS, PROSE
 from .runaway import runaway
@@ -59,7 +59,7 @@ def _write_demo(home: Path, in_git: Collection[str]) -> None:
             history.add(shift)
 
         write_home(home, codex_allowances=codex.ROOMY_ALLOWANCES, on_work=on_work)
-    plans.write(work, now)
+    coaching.write(work, plans.write(work, now), millis(now))
     judging.write(work, millis(now))
 
 

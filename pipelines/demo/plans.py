@@ -25,6 +25,9 @@ SIGN_IN = {
 CONFIG = """\
 budgets:
   - {name: agents, basis: equivalent, window: monthly, limit_usd: 250}
+optimizer:
+  smart_routing:
+    models: {anthropic: [claude-haiku-5-5, claude-sonnet-5-6, claude-opus-5-6]}
 """
 SESSION, WEEK = 300, 10_080
 FULLEST_PERCENT = {SESSION: 85, WEEK: 72}  # the allowances are whatever makes these the peaks
@@ -38,8 +41,8 @@ class Charge(NamedTuple):
     used: float  # of the window so far, in weighted tokens
 
 
-def write(work: list[Session], now: datetime) -> None:
-    """Into the process's own home. The week opened the day before yesterday."""
+def write(work: list[Session], now: datetime) -> list[Record]:
+    """Into the process's own home, returning the readings. The week opened two days ago."""
     Path.home().joinpath(".claude.json").write_bytes(msgspec.json.encode({"oauthAccount": SIGN_IN}))
     config_path().parent.mkdir(parents=True)
     config_path().write_text(CONFIG, encoding="utf-8")
@@ -61,6 +64,7 @@ def write(work: list[Session], now: datetime) -> None:
     for day, lines in days.items():
         lines.sort(key=lambda line: line["at"])
         (spool / f"{day}.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(lines))
+    return [line for lines in days.values() for line in lines]
 
 
 def _charges(

@@ -69,12 +69,12 @@ def _classes(result: Waste) -> Table:
 
 
 def _guardrail(each: Class) -> str:
-    return each.guardrail + "*" * (not each.guardrail_available) if each.guardrail else "none"
+    return each.guardrail + "*" * each.guardrail_ready if each.guardrail else "none"
 
 
 def _notes(result: Waste) -> Iterator[str]:
-    if not all(each.guardrail_available for each in result.classes if each.guardrail):
-        yield "* not available yet"
+    if any(each.guardrail_ready for each in result.classes):
+        yield "* ready for its next step; `tokenops coach` has the evidence"
     if any(each.name == "over_tiered_model" and not each.measured for each in result.classes):
         yield "Over-tiered model is not measured: no advice on models was recorded."
     if unjudged := result.unjudged_sessions:
@@ -97,7 +97,11 @@ def _realized(result: Waste) -> str:
         return "Realized savings: not measured, as no guard recorded a decision."
     money = amount(saved.usd, result.currency, saved.unpriced)
     refused = count(saved.refusals, "refused re-read")
-    return f"Realized savings: {money}, from {refused} ({tokens(saved.tokens)} tokens)."
+    sources = f"{refused} ({tokens(saved.tokens)} tokens)"
+    if saved.tips_usd is not None:
+        tips = amount(saved.tips_usd, result.currency)
+        sources += f" and the tips in {count(saved.tipped_sessions, 'session')} ({tips})"
+    return f"Realized savings: {money}, from {sources}."
 
 
 def _next(result: Waste, step: NextStep) -> Iterator[RenderableType]:

@@ -33,8 +33,8 @@ TERMS = (
         "teu",
         "token efficiency uplift",
         what="The tokens that optimizations saved, as a share of input tokens.",
-        how="TokenOps rewrites no request, so it has nothing to measure. --teu-pct gives a figure.",
-        read="Without a figure it has no grade, and does not count towards the overall one.",
+        how="The tokens of refused re-reads, over the input that was not read from a cache.",
+        read="With no refusal it has no grade, and does not count towards the overall one.",
     ),
     _kpi(
         "sac",
