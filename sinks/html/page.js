@@ -1,9 +1,9 @@
-// Keeps the page current: fetches it again, and swaps the sections that changed.
-const EVERY_MS = 30_000, BUSY_MS = 500, SLOW_MS = 20_000;
+// Keeps the page current: fetches its sections again, and swaps those that changed.
+const ROUND_MS = 30_000;
 const state = document.getElementById("state");
-const sections = (page) => [...page.querySelectorAll("main > section")];
-const drawn = new Map(sections(document).map((each) => [each.id, each.outerHTML]));
-let timer, readAt = new Date(), behind = false;
+const sections = () => [...document.querySelectorAll("main > section")];
+const drawn = new Map(sections().map((each) => [each.id, each.outerHTML]));
+let readAt = new Date(), round = 0, updating = false;
 
 // What was open, scrolled or focused stays so.
 function swap(fresh) {
@@ -21,33 +21,35 @@ function swap(fresh) {
   });
 }
 
-async function update() {
-  let wait = EVERY_MS;
+async function read(id) {
+  const url = new URL(location.href);
+  url.searchParams.set("only", id);
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(response.statusText);
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(id);
+  if (drawn.get(id) !== fresh.outerHTML) swap(fresh);
+}
+
+// One section at a time, so that the daemon can answer others in between.
+async function update(wanted) {
+  if (updating) return;
+  updating = true;
   try {
-    const response = await fetch(location.href, { signal: AbortSignal.timeout(SLOW_MS) });
-    if (!response.ok) throw new Error(response.statusText);
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    for (const fresh of sections(page)) {
-      if (fresh.hasAttribute("aria-busy")) wait = BUSY_MS;
-      else if (drawn.get(fresh.id) !== fresh.outerHTML) swap(fresh);
-    }
-    if (behind) state.textContent = "";
-    [readAt, behind] = [new Date(), false];
+    for (const each of sections().filter(wanted)) await read(each.id);
+    state.textContent = "";
+    readAt = new Date();
   } catch {
     const time = readAt.toLocaleTimeString([], { timeStyle: "short" });
     state.textContent = `No answer from TokenOps, so these figures are from ${time}. ` +
       "Run “tokenops dashboard” to open the page again.";
-    behind = true;
   }
-  later(wait);
+  updating = false;
 }
 
-function later(wait) {
-  clearTimeout(timer);
-  timer = setTimeout(() => document.hidden || update(), wait);
-}
-
-document.addEventListener("visibilitychange", () => later(0));
-later(document.querySelector("[aria-busy]") ? BUSY_MS : EVERY_MS);
+const busy = (section) => section.hasAttribute("aria-busy");
+const due = (section) => busy(section) || round % section.dataset.rounds === 0;
+update(busy);
+setInterval(() => { round += 1; if (!document.hidden) update(due); }, ROUND_MS);
+document.addEventListener("visibilitychange", () => document.hidden || update(() => true));
 // A server that was started for this page runs for as long as this connection lasts.
 if ("hold" in document.currentScript.dataset) new EventSource("/dashboard/hold");

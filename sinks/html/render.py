@@ -11,6 +11,7 @@ from ...reports.headroom import seat_name
 from ...reports.registry import report_named
 from ...reports.views import cards, headroom, meters, parts
 from ...settings import clock, periods
+from ...settings.coach import PRESETS, preset_in_effect
 from ...settings.commits import REASONS
 from ...settings.config import load_config
 from ...settings.cuts import CUTS
@@ -41,6 +42,11 @@ def _tags() -> list[str]:
     return [n for n, cut in CUTS.items() if cut.tag and any(getattr(r.tags, n) for r in rules)]
 
 
+def _preset() -> str | None:
+    config = load_config()
+    return preset_in_effect(config.coach, config.coaching)
+
+
 def _risk(used_percent: float | None) -> str:
     used = used_percent or 0
     return "high" if used >= HIGH_PERCENT else "medium" if used >= MEDIUM_PERCENT else "low"
@@ -59,6 +65,7 @@ def _pathless(text: str) -> str:
 TEMPLATES = environment(
     report=_report,
     tags=_tags,
+    preset=_preset,
     risk=_risk,
     local=_local,
     pathless=_pathless,
@@ -79,5 +86,6 @@ TEMPLATES = environment(
     meters=meters,
     CLASSES=CLASSES,
     CUTS=CUTS,
+    PRESETS=PRESETS,
     REASONS=REASONS,
 )

@@ -48,4 +48,4 @@ def _shown(value: Any) -> Any:
 
 def _prose(text: str) -> Markup:
     """Reports put commands between backticks."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(printable(text))))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
