@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .boundary_answers import Request
     from .boundary_policy import Rule
 
 
@@ -55,13 +56,14 @@ def rule_on(rules: "list[Rule]", actions: tuple[str, ...], figures: Figures, sco
         return ruling
     from . import boundary_answers
 
+    request: Request | None
     try:
         boundary_answers.count([rule for rule, _ in matches], figures.now)
         request = boundary_answers.settle(matches, figures.call, scope, figures.now)
     except OSError:  # an approval that cannot be used up would let every step through
         stops = ((rule, found) for rule, found in matches if binds(rule))
-        unsaved = ({"rule": r, "crossed": crossed(r, f), "id": None} for r, f in stops)
-        request = next(unsaved, None)
+        first = next(stops, None)
+        request = _unsaved(*first) if first else None
     if request:
         rule, ruling.id = request["rule"], request["id"]
         why = f"TokenOps boundary {rule['name']}: {request['crossed']}."
@@ -72,7 +74,11 @@ def rule_on(rules: "list[Rule]", actions: tuple[str, ...], figures: Figures, sco
     return ruling
 
 
-def _what_next(request: "dict[str, Any]") -> str:
+def _unsaved(rule: "Rule", figures: "dict[str, Any]") -> "Request":
+    return {"rule": rule, "crossed": crossed(rule, figures), "id": None}
+
+
+def _what_next(request: "Request") -> str:
     rule, id = request["rule"], request["id"]
     if not id:
         return "This step is refused, and ~/.tokenops cannot be written to take an approval."

@@ -3,7 +3,7 @@
 import os
 
 from ..settings import notes, places
-from .boundary_policy import TIERS, Floor
+from .boundary_policy import Floor
 from .payload import field, number
 
 TYPE_CHECKING = False
@@ -97,9 +97,12 @@ class Figures:
     def _status_line_windows(self) -> "list[Any]":
         if self.call.client != "claude-code":
             return []
-        from .limits import session_windows
+        from .limits import MINUTES, heard_at, of_session
 
-        return session_windows(self.call.session, since=self.now - STATUS_LINE_SECONDS)
+        if self.now - heard_at(self.call.session) >= STATUS_LINE_SECONDS:
+            return []
+        _, figures = of_session(self.call.session)
+        return [each | {"minutes": MINUTES[key]} for key, each in figures.items() if MINUTES[key]]
 
     def _stored_windows(self) -> "list[Any]":
         provider = self.call.provider or PROVIDERS.get(self.call.client) or ""
@@ -108,10 +111,18 @@ class Figures:
         return self.stored["plans"][provider] if fresh else []
 
     def model_tier(self, _: "Rule") -> str | None:
-        """A subagent with no model of its own has the session's."""
+        """By the model's name, else its price. A subagent with no model has the session's."""
+        from . import tiers
+
         asked = self.call.tool_input.get("model")
         model = asked if isinstance(asked, str) and asked != "inherit" else self.call.model
-        return next((tier for tier in TIERS if tier in (model or "").lower()), None)
+        tier = tiers.Offer({}, []).tier(model := model or "")
+        if tier is None:
+            recent = notes.read(tiers.recent_models_file()).get(self.call.client, {})
+            lists = (recent | self.snapshot["routing"]["models"]).values()
+            tier = tiers.Offer(next((each for each in lists if model in each), {}), []).tier(model)
+        names = {tiers.LOOKUP: "haiku", tiers.DEEP: "opus"}
+        return None if tier is None else names.get(tier, "sonnet")
 
     def agent_id(self, _: "Rule") -> str:
         return self.call.subagent or ""

@@ -15,6 +15,7 @@ TIERS = ("haiku", "sonnet", "opus")
 SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 SIGNS["=="] = operator.eq
 IDS = ("workflow_id", "agent_id")  # empty outside a workflow or a subagent
+STEPS = {"subagent_model": "new subagent", "model_route": "route", "share": "upload and export"}
 WORDS = {
     "session_cost_usd": ("the session's cost", "${:,.2f}"),
     "plan_left_pct": ("the plan's share left", "{:.4g}%"),
@@ -85,7 +86,7 @@ def crossed(rule: "Rule", figures: "dict[str, Any]") -> str:
         name, shape = WORDS[key]
         line = "" if figures[key] == value else f" ({sign} {shape.format(value)})"
         parts.append(f"{name} is {shape.format(figures[key])}{line}")
-    return " and ".join(parts) or f"it covers every {rule['action'].replace('_', ' ')} step"
+    return " and ".join(parts) or f"it covers every {STEPS.get(rule['action'], 'tool call')}"
 
 
 def _fits(text: str, pattern: str) -> bool:

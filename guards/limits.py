@@ -71,15 +71,9 @@ def _account_note(account: str) -> str:
     return places.data("statusline", "accounts", f"{account}.json")
 
 
-def session_windows(session_id: str, since: float) -> "list[Figure]":
-    """The plan's windows, each with its `minutes`, if the session has heard of them since then."""
-    session = notes.read(places.data("statusline", "sessions", f"{notes.digest(session_id)}.json"))
-    if (number(session, "heard_at") or 0) < since:
-        return []
-    own = _figures(session.get("figures"))
-    account_note = places.data("statusline", "accounts", f"{session.get('account')}.json")
-    latest = own | _figures(notes.read(account_note))
-    return [latest[name] | {"minutes": MINUTES[name]} for name in own if MINUTES[name]]
+def heard_at(session_id: str) -> float:
+    """When the session's figures last came with a response. 0 if they never have."""
+    return number(notes.read(_session_note(session_id)), "heard_at") or 0
 
 
 def is_over(figure: "Figure", now: float) -> bool:

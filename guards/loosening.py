@@ -14,8 +14,10 @@ REFUSED = {
     "uninstall": "uninstall TokenOps",
 }
 # The settings and commands that decide what a budget counts.
-COUNTING_KEYS = ("storage", "retention", "vendor_usage", "allocation", "timezone", "pricing")
-COUNTING_KEYS += ("plans", "plan_limits")
+COUNTING_KEYS = (
+    *("storage", "retention", "vendor_usage", "allocation"),
+    *("timezone", "pricing", "plans", "plan_limits"),
+)
 COUNTING_COMMANDS = ("lake forget", "plan set", "plan unset", "pricing set", "pricing alias")
 SWITCHES = ("--add-window", "--no-restart", "--no-color", "--demo", "--json", "--")
 HARMLESS = ("--warn-at", "--crit-at", "--config", "--color", *SWITCHES)

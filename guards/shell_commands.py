@@ -100,7 +100,8 @@ class Script:
         def value(found: "re.Match[str]") -> str:
             escaped, called, ticked, braced, default, name = found.groups()
             if escaped or braced or name:
-                return escaped or self.variables.get(braced or name) or default or ""
+                given = escaped or self.variables.get(braced or name)
+                return given or self._expanded(default or "", inner)
             inner.append(script := called or ticked or "")
             known = (out for words, out in self.outputs.items() if script.strip().endswith(words))
             return next(known, "")

@@ -12,11 +12,12 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-READERS = set(
+READING = (
     "cat bat head tail less more grep egrep rg ag ls tree stat file wc du diff cmp jq cut sort "
     "echo printf test [ [[ realpath readlink dirname basename md5sum sha256sum shasum git gh "
-    "which type nl od xxd strings mkdir for".split()
+    "which type nl od xxd strings mkdir for"
 )
+READERS = set(READING.split())
 FILTERS = {"sed", "yq", "awk", "gawk"}  # readers, unless told to edit in place
 COPIERS = {"cp", "install", "rsync", "ln"}  # they change only their last argument
 REMOVERS = {"rm", "mv", "chmod", "chown", "trash", "remove-item"}  # a folder goes with its contents

@@ -21,7 +21,8 @@ def path() -> str:
     names = sorted(name for name in os.environ if name.startswith("TOKENOPS_"))
     variables = [(name, os.environ[name]) for name in names if name != "TOKENOPS_NOW"]
     config, rates = places.config_file(), notes.version(places.data(RATES_FILE))
-    name = notes.digest(FORMAT, config, notes.content(config), variables, rates)
+    content = notes.content(config) or notes.version(config)  # unreadable is not the same as absent
+    name = notes.digest(FORMAT, config, content, variables, rates)
     return places.data("cache", "snapshots", f"{name}.json")
 
 

@@ -8,6 +8,8 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
+from boundary_hook import boundary
+from coach import coach
 from measure import Command, peak_megabytes, seconds
 from repositories import fifty_repositories
 from server import server
@@ -206,6 +208,8 @@ GROUPS = {
     for group in (
         start,
         statusline,
+        coach,
+        boundary,
         checkup,
         spend,
         commits,
