@@ -9,6 +9,7 @@ from .json_text import Key, Splice
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*(?s:.*?)\*/)")
 _STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
+_COMMENT_BESIDE = re.compile(r",?([ \t]*//[^\r\n]*)")
 
 
 def plain(text: str) -> str:
@@ -20,9 +21,14 @@ def splice(text: str, key: Key, value: Any) -> Splice | None:
     """Comments inside the replaced text are kept, after what replaces it."""
     if not (change := json_text.splice(plain(text), key, value)):
         return None
+    if re.match(r",\r?\n", change.text) and (beside := _COMMENT_BESIDE.match(text, change.end)):
+        # A comment stays on the line of the member that it is about.
+        return Splice(change.start, beside.end(), f",{beside[1]}{change.text[1:]}")
     newline = "\r\n" if "\r\n" in text else "\n"
     found = _STRING_OR_COMMENT.finditer(text, change.start, change.end)
     comments = "".join(f" {each[1]}{newline}" for each in found if each[1])
+    if text.startswith(newline, change.end):
+        comments = comments.removesuffix(newline)
     return change._replace(text=change.text + comments)
 
 

@@ -21,12 +21,13 @@ def settings_file() -> Path:
     return paths.claude_dir() / "settings.json"
 
 
-def install(*, subagents: bool, actor: str) -> bool:
+def install(*, subagents: bool, actor: str, remember: bool = True) -> bool:
     """False if it was there already. The config is changed only if the settings can be."""
 
     def plan(settings: Settings) -> Changes:
         changes = _installing(settings, subagents)
-        edit_config({"statusline.enabled": True}, actor=actor)
+        if remember:
+            edit_config({"statusline.enabled": True}, actor=actor)
         return changes
 
     return _audited("statusline_install", actor, edit_json(settings_file(), plan))
