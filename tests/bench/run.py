@@ -9,11 +9,13 @@ from functools import partial
 from pathlib import Path
 
 from boundary_hook import boundary
-from coach import coach
+from hooks import hooks
 from measure import Command, peak_megabytes, seconds
 from repositories import fifty_repositories
-from server import server
 from setup import ROOT, grown, install_peers, install_wheel, newest_tenth, scratch_home
+
+from coach import coach
+from server import server
 
 
 class Bench:
@@ -208,6 +210,7 @@ GROUPS = {
     for group in (
         start,
         statusline,
+        hooks,
         coach,
         boundary,
         checkup,
