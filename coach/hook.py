@@ -58,7 +58,8 @@ class TurnEnd:
                 cursor.store(turn, self.call)
         name = f"{self.call.client}:{self.call.session}"
         line = next((at for prefix, at in self.rules.compact_at if name.startswith(prefix)), None)
-        return meter.session(session_budget(self.own_budget), line)
+        session = meter.session(session_budget(self.own_budget), line)
+        return msgspec.structs.replace(session, mute=self.call.payload.get("mute") is True)
 
     def _settle(self, recent: Journal, session: Session, meter: Meter) -> None:
         for tip in (tip for tip in recent.tips if tip.is_open):
@@ -116,6 +117,7 @@ class TurnEnd:
             session=session.id,
             at=self.now,
             until=tip.until,
+            urgent=tip.urgent,
             delivery=ruling.delivery,
             model=session.model,
             context=session.context,

@@ -30,7 +30,7 @@ def ruling(
     if journal.snoozed.get(tip.kind, 0) > now and tip.kind != QUOTA:
         return None
     posted = STATUS_LINE if session.client == CLAUDE_CODE else None
-    if tip.repeat:
+    if tip.repeat and any(t.kind == tip.kind and t.urgent for t in ours):
         return Ruling(posted, "repeat")
     if 0 < rules.max_per_session <= len(said):
         return Ruling(None, "session_cap")
@@ -51,7 +51,7 @@ def _silenced(
 ) -> str | None:
     reasons = {
         "observing": rules.powers["context" if tip.kind == COMPACT else "inform"] == "off",
-        "no_channel": session.client == CURSOR,
+        "no_channel": session.client == CURSOR or session.mute,
         "answered": any(t.kind == tip.kind and t.answer in ("ack", "expected") for t in ours),
         "quiet": rules.verbosity == "quiet" and not tip.urgent,
         "ignored": not tip.urgent and is_quieted(tip.kind, journal, now),

@@ -28,6 +28,7 @@ class Session(Struct, frozen=True, kw_only=True):
     turns_above: int = 0
     below_at: int = 0  # milliseconds: the last response under the line
     last_at: int = 0  # milliseconds: the last response
+    mute: bool = False  # opencode 2 lets a plugin show nothing
 
 
 class Window(Struct, frozen=True):
@@ -61,7 +62,7 @@ class Tip(Struct, frozen=True, kw_only=True):
     evidence: dict[str, Any]
     until: float = NEVER
     urgent: bool = False  # work is about to stop: never held, and kept when quiet
-    repeat: bool = False  # only for the status line
+    repeat: bool = False  # only for the status line, once an urgent one of its kind was given
 
 
 class Given(Struct, kw_only=True, omit_defaults=True):
@@ -76,6 +77,7 @@ class Given(Struct, kw_only=True, omit_defaults=True):
     session: str
     at: float
     until: float = NEVER
+    urgent: bool = False
     delivery: str | None = None
     model: str | None = None
     context: int | None = None

@@ -21,6 +21,8 @@ def unusual_day(f: Figures) -> tuple[str, str, str, str]:
     cause, action, cut = _cause(f)
     drivers = ", ".join(map(_driver, f["drivers"][:SHOWN_DRIVERS]))
     command = f"tokenops spend --by {cut} --since {day} --until {day}"
+    finding_id = f"anomaly-{f['measure']}-{day}"
+    action += f" If it is normal for you: `tokenops coach tip expected --id {finding_id}`."
     return title, f"{cause}. What added most: {drivers}", action, command
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from ..settings import notes, places
 from .json_files import Settings, edit_json, read_json
+from .json_text import Key
 
-Key = tuple[str, ...]
 Values = dict[Key, Any]
 RECEIPTS_KEPT = 64
 
