@@ -51,7 +51,9 @@ def _before(call: Call, config: "dict[str, Any]", path: str, key: str) -> Verdic
         same = field(note, key, "version") == version and _is_recent(note[key], now)
         entry: dict[str, Any] = note[key] if same else {}
         # One call can come twice, when two settings files both have the hook.
-        refusal = entry.pop("refusal", None) if entry.get("refusal") != decision else None
+        if entry.get("refusal") == decision:
+            return Verdict(refuse=REASON.format(path=path))
+        refusal = entry.pop("refusal", None)
         needless = whole and not refusal and entry.get("held") is True and _kept(call, entry, path)
         if needless and refusing:
             entry["refusal"] = decision

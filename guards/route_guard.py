@@ -68,26 +68,29 @@ def _subagent(call: Call, config: "dict[str, Any]") -> Verdict | None:
     if not tiers.permitted(config["routing"], "anthropic", model, offer.listed(model)):
         return _forbidden(call, config, model, offer.instead_of(model))
     kind, current = kind_of_work(typed(text(call.tool_input, "prompt") or "")), offer.tier(model)
-    if not kind or current is None or (rung == "ask" and not call.attended):
+    if not kind or current is None or rung == "off" or (rung == "ask" and not call.attended):
         return None
     if not (advised := offer.cheaper(current, tiers.TIER_OF_WORK[kind])):
         return None
-    case = f"this subagent's task looks like {WORK[kind]}, which {advised} could do"
+    case = f"TokenOps: this subagent's task looks like {WORK[kind]}, which {advised} could do"
     case += _saving(offer, model, advised)
-    if rung == "advise":
-        with state.Editing(NAME, call.session) as note:
-            if note.get(f"advised subagent {kind}") or config["coach"]["verbosity"] == "quiet":
-                return None
-            note[f"advised subagent {kind}"] = True
-    # A row that advises or observes stands for the main agent's turns, so these leave none.
-    if rung in ("off", "advise"):
-        return Verdict(tell_user=f"TokenOps: {case}.") if rung == "advise" else None
+    quiet = config["coach"]["verbosity"] == "quiet"
+    if rung == "advise":  # with no row, since one that advises stands for the main agent's turns
+        return Verdict(tell_user=f"{case}.") if not quiet and _is_first(call, kind) else None
+    if rung == "ask" and not _is_first(call, call.tool_input["prompt"]):
+        return None  # the user said no, and the agent has come back with it
     _record(call, config, "act", kind, model, advised, subagent=True, asked=rung == "ask")
     moved = call.tool_input | {"model": tiers.family(advised)}
     if rung == "ask":
-        return Verdict(ask=f"TokenOps: {case}. Run it on {advised}?", new_input=moved)
-    quiet = config["coach"]["verbosity"] == "quiet"
-    return Verdict(tell_user=None if quiet else f"TokenOps: {case}, and will.", new_input=moved)
+        return Verdict(ask=f"{case}. Run it on {advised}?", new_input=moved)
+    return Verdict(tell_user=None if quiet else f"{case}. It was moved.", new_input=moved)
+
+
+def _is_first(call: Call, subject: str) -> bool:
+    with state.Editing(NAME, call.session) as note:
+        first = (key := notes.digest(subject)) not in note
+        note[key] = True
+    return first
 
 
 def _forbidden(call: Call, config: "dict[str, Any]", model: str, other: str | None) -> Verdict:

@@ -10,8 +10,9 @@ if TYPE_CHECKING:
 
 LOOKUP, BALANCED, DEFAULT, DEEP = range(4)
 TIER_OF_WORK = {"lookup": LOOKUP, "research": BALANCED, "edit": DEFAULT, "deep": DEEP}
-TIER_OF_WORD = {"opus": DEEP, "fable": DEEP, "sonnet": BALANCED}
-TIER_OF_WORD |= dict.fromkeys(("haiku", "flash", "mini", "nano"), LOOKUP)
+TIER_OF_WORD = {"opus": DEEP, "fable": DEEP, "sonnet": BALANCED} | dict.fromkeys(
+    ("haiku", "flash", "mini", "nano"), LOOKUP
+)
 FAMILIES = ("haiku", "sonnet", "opus")  # the names by which Claude Code picks a subagent's model
 
 

@@ -52,7 +52,7 @@ function hooks(cwd, toast) {
       session_id: session,
       context_id: contexts.get(session),
       cwd,
-      can_tell_user: Boolean(toast),
+      mute: !toast,
       ...models.get(session),
       ...fields,
     });
@@ -85,7 +85,7 @@ const LOSES_CONTEXT = /compact|revert|prun|message\.(part\.)?removed/;
 // opencode 1
 async function server({ client, directory }) {
   const toast = (message) =>
-    client.tui.showToast({ body: { title: "TokenOps", message, variant: "warning", duration: 15000 } });
+    client.tui.showToast({ body: { message, variant: "warning", duration: 15000 } });
   const on = hooks(directory, toast);
   return {
     "chat.message": safely(async (input, { message, parts }) => {

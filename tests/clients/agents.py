@@ -36,6 +36,8 @@ class Agent:
     client: str  # as `--client` names it
     folder: str  # the working directory, below the home
     ready: str  # what its screen shows once it takes a prompt
+    headless: tuple[str, ...]  # the command, but for the prompt
+    resuming = ("--continue",)
 
     def __init__(self, scratch):
         self.state = scratch / "rig"
@@ -57,10 +59,10 @@ class Agent:
         env = {"PATH": os.environ["PATH"], "PYTHONDONTWRITEBYTECODE": "1"}
         return _finished([sys.executable, *self.rig(), *command], env, check)
 
-    def run(self, prompt, *steps, options=()):
-        """One prompt with nobody watching. The model takes the steps, and then says it is done."""
+    def run(self, prompt, *steps, again=False):
+        """One prompt with nobody watching. `again` continues the last session."""
         self.plan(prompt, *steps)
-        return self.inside(*self.headless(prompt), *options)
+        return self.inside(*self.headless, *self.resuming * again, prompt)
 
     def screen(self, prompt, *steps, until):
         """One prompt in the agent's own interface: its screen once it shows `until`."""
@@ -80,26 +82,24 @@ class Agent:
         return "\n".join(map(json.dumps, self.requests()))
 
     def requests(self):
-        """The requests that offered tools, which leaves out those for titles."""
+        """The model's turns, without the requests for a title."""
         found = (json.loads(path.read_text()) for path in sorted(self.request_files()))
-        return [request for request in found if self.offers_tools(request)]
+        return [request for request in found if self.is_a_turn(request)]
 
-    def offers_tools(self, request):
+    def is_a_turn(self, request):
         return bool(request.get("tools"))
 
 
 class ClaudeCode(Agent):
     client, folder, ready = "claude-code", "code/app", "shortcuts\\|manual"
     allowed = ("--allowedTools", "Read", "Edit", "Bash", "Agent")
+    headless = ("claude", *allowed, "-p")
 
     def rig(self):
         program = INSTALLED / "claude-code/node_modules/.bin/claude"
         kept = [word for path in (ROOT, sys.prefix, sys.base_prefix) for word in ("--keep", path)]
         files = ["--claude", program, "--state", self.state, "--script", self.script]
         return [RIGS / "claude-code/run.py", *files, *kept, "--"]
-
-    def headless(self, prompt):
-        return ["claude", "-p", prompt, *self.allowed]
 
     def interactive(self):
         return ["claude", "--permission-mode", "manual", *self.allowed]
@@ -110,7 +110,7 @@ class ClaudeCode(Agent):
     def request_files(self):
         return (self.state / "requests").iterdir()
 
-    def offers_tools(self, request):
+    def is_a_turn(self, request):
         return bool(request.get("body", request).get("tools"))
 
     def say(self, text):
@@ -127,13 +127,11 @@ class ClaudeCode(Agent):
 
 
 class Codex(Agent):
-    client, folder, ready = "codex", "shop", "gpt-6"
+    client, folder, ready = "codex", "shop", "Ask Codex"
+    headless, resuming = ("codex", "exec", "--dangerously-bypass-hook-trust"), ("resume", "--last")
 
     def rig(self):
         return [RIGS / "codex/run.py", INSTALLED / "codex", self.state, self.script, "--"]
-
-    def headless(self, prompt):
-        return ["codex", "exec", "--dangerously-bypass-hook-trust", prompt]
 
     def interactive(self):
         trusted = f'projects={{"{HOME}/{self.folder}"={{trust_level="trusted"}}}}'
@@ -142,8 +140,8 @@ class Codex(Agent):
     def request_files(self):
         return (self.home / "mock-log").glob("request-*.json")
 
-    def offers_tools(self, request):
-        return "exec_command" in json.dumps(request)
+    def is_a_turn(self, request):
+        return "format" not in (request["body"].get("text") or {})  # a title has a schema
 
     def say(self, text):
         return {"say": text}
@@ -158,13 +156,11 @@ class Codex(Agent):
 
 class Opencode(Agent):
     client, folder, ready = "opencode", "shop", "Ask anything"
+    headless = ("opencode", "run")
     program = f"opencode-1/node_modules/opencode-{PLATFORM}/bin/opencode"
 
     def rig(self):
         return [RIGS / "opencode/run.py", INSTALLED / self.program, self.home]
-
-    def headless(self, prompt):
-        return ["opencode", "run", prompt]
 
     def interactive(self):
         return ["opencode"]
@@ -172,7 +168,7 @@ class Opencode(Agent):
     def requests(self):
         """Its mock keeps each request's newest message only."""
         lines = (self.home / "served.jsonl").read_text().splitlines()
-        return list(filter(self.offers_tools, map(json.loads, lines)))
+        return list(filter(self.is_a_turn, map(json.loads, lines)))
 
     def say(self, text):
         return {"text": text}
@@ -186,9 +182,7 @@ class Opencode(Agent):
 
 class Opencode2(Opencode):
     program = f"opencode-2/node_modules/@opencode/cli-{PLATFORM}/bin/opencode"
-
-    def headless(self, prompt):
-        return ["opencode", "run", "--standalone", prompt]
+    headless = ("opencode", "run", "--standalone")
 
     def read(self, name):
         return {"tool": "read", "input": {"path": self.path(name)}}

@@ -47,7 +47,9 @@ def test_a_file_is_read_again_after_a_compaction(agent):
     guard(agent)
     notes = agent.read("notes.txt")
     full = agent.shell("true") | {"usage": {"input_tokens": 990_000}}
-    agent.run("Work on calc.py", notes, full, agent.say("<summary>Work on calc.py</summary>"), notes)
+    agent.run(
+        "Work on calc.py", notes, full, agent.say("<summary>Work on calc.py</summary>"), notes
+    )
 
     (transcript,) = agent.home.glob(".claude/projects/*/*.jsonl")
     _, after = transcript.read_text().split('"compact_boundary"')
