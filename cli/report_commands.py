@@ -144,5 +144,5 @@ def result_of(report: Report, options: Any, demo: bool) -> Any:
         if demo:
             from ..pipelines.demo.home import demo_home
 
-            stack.enter_context(demo_home(git=report.given(options).git))
+            stack.enter_context(demo_home(git=report.given(options).git, coached=report.stored))
         return answer(report, options, demo=demo, on_progress=stack.enter_context(progress_bar()))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from ..settings.clock import last_days
-from ..settings.coach import rungs
+from ..settings.coach import Power, Rung, rungs
 from ..settings.config import load_config
 from ..settings.evidence import EVIDENCE_DAYS
 from ..transforms.measures import FINDINGS as FINDING
@@ -22,9 +22,9 @@ NO_SAVINGS = pl.LazyFrame(
 )
 
 
-def coach_rungs() -> dict[str, str]:
+def coach_rungs() -> dict[Power, Rung]:
     config = load_config()
-    return {power: rung for power, rung in rungs(config.coach, config.coaching).items()}
+    return rungs(config.coach, config.coaching)
 
 
 def weighed(run: "Run") -> "Run":

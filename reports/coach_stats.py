@@ -3,18 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import msgspec
 import polars as pl
 
+from ..pipelines.coach_figures import Derived, derived_budget
 from ..pipelines.evidence import weighed
 from ..pipelines.exchange import ExchangeRate, exchange_rate
 from ..pipelines.runner import Run
-from ..settings import notes, places
 from ..settings.clock import Window
 from ..settings.config import load_config
-from ..settings.tips import BUDGET_FILE, BUDGET_PERCENTS, session_budget
+from ..settings.tips import BUDGET_PERCENTS, session_budget
 from .answer import Context
 from .coach_options import StatsOptions
 from .powers import hook_entries
@@ -26,7 +25,7 @@ LATEST = 5
 class SessionBudget:
     usd: float
     source: str  # own, p90, p95 or default
-    derivation: dict[str, Any] | None  # the figures that a percentile was read from
+    derivation: Derived  # what the user's sessions give, which an own budget overrides
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,6 +174,4 @@ def _budget(run: Run) -> Budget:
 
 def _session_budget() -> SessionBudget:
     own = (entry.budget for entries in hook_entries().values() for entry in entries)
-    usd, source = session_budget(next(filter(None, own), None))
-    derived = source not in ("own", "default")
-    return SessionBudget(usd, source, notes.read(places.data(*BUDGET_FILE)) if derived else None)
+    return SessionBudget(*session_budget(next(filter(None, own), None)), derived_budget())

@@ -415,5 +415,5 @@ def test_the_demo_has_plans_and_session_findings_and_writes_nothing(home):
     assert {"anthropic", "openai"} <= {
         plan["provider"] for plan in result["plans"] if plan["windows"]
     }
-    assert "rereads" in [found["kind"] for found in result["findings"]]
+    assert "rereads-let-through" in [found["kind"] for found in result["findings"]]
     assert list(home.iterdir()) == []

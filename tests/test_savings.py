@@ -20,9 +20,10 @@ from tokenops.reports.decision import recorded
 from tokenops.reports.findings import worded
 from tokenops.reports.powers import powers
 from tokenops.reports.views.coach_stats import view
-from tokenops.settings import spool
+from tokenops.settings import notes, places, spool
 from tokenops.settings.config import load_config
 from tokenops.settings.edits import edit_config
+from tokenops.settings.tips import BUDGET_FILE
 from tokenops.transforms.difference import difference
 from tokenops.transforms.savings import tip_commits
 from tokenops.wiring import hooks
@@ -170,6 +171,20 @@ def test_stats_keep_expected_and_realized_apart_and_name_unpriced_models():
     assert "compact tip, held 5 $24.00 0% -" in lines
     assert "unheard-of: 1 turn" in lines
     assert any(line.startswith("Realized: $15.00 a session (95% interval $") for line in lines)
+
+
+def test_stats_say_where_the_session_budget_came_from():
+    figures = {"usd": 45, "percentile": 90, "percentile_usd": 71.8, "sessions": 113}
+    figures |= {"held_from_usd": 72, "previous_usd": 36, "derived_on": "2027-01-01"}
+    notes.write(places.data(*BUDGET_FILE), figures, 9)
+    rows = decided("budget_tip", percent=50, budget_usd=45) + spent(36)
+    rows += decided("budget_tip", percent=75, budget_usd=45)
+    result = coach_stats.build(StatsOptions(), context_of(StatsOptions(), **tables(rows)))
+    assert result.budget.reached == {"50": 1, "75": 1, "100": 0, "200": 0}
+    lines = shown(result, view)
+    assert "Session budget: $45.00, from your p90 session ($71.80)" in lines
+    assert "held from $72.00: it was $36.00, and moves at most 25% a week" in lines
+    assert any(line.endswith("$36.00 $45.00 75%") for line in lines)
 
 
 @pytest.mark.parametrize(

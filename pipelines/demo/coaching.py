@@ -105,7 +105,7 @@ def _rereads(session: Session, now: int) -> Iterator[Record]:
     for prompt in session.prompts:
         if prompt.compacted:
             held.clear()
-        for turn, call in ((turn, call) for turn in prompt.turns for call in turn.calls):
+        for turn, call in ((t, c) for t in prompt.turns for c in t.calls):
             path, ranged = call.arguments.get("file_path", ""), "offset" in call.arguments
             if call.kind == "edit":
                 held.pop(path, None)

@@ -31,15 +31,18 @@ HIDDEN_PREFIXES = (*AGENT_FOLDERS, "XDG_", "TOKENOPS_")
 
 
 @contextmanager
-def demo_home(*, git: bool = True) -> Generator[Path]:
-    """Inside this, the process sees a made-up month and nothing of the user's."""
+def demo_home(*, git: bool = True, coached: bool = True) -> Generator[Path]:
+    """Inside this, the process sees a made-up month and nothing of the user's.
+
+    `checkup` is for before anything is installed, so its month is not `coached`.
+    """
     hidden = {name for name in os.environ if name.startswith(HIDDEN_PREFIXES)} - {"TOKENOPS_NOW"}
     with TemporaryDirectory(prefix="tokenops-demo-", ignore_cleanup_errors=True) as folder:
         home = Path(folder).resolve()
         saved = {name: os.environ.pop(name) for name in (*hidden, *HOMES) if name in os.environ}
         os.environ.update(dict.fromkeys(HOMES, str(home)))
         try:
-            _write_demo(home, PROJECTS if git else ())
+            _write_demo(home, PROJECTS if git else (), coached)
             yield home
         finally:
             for name in HOMES:
@@ -47,7 +50,7 @@ def demo_home(*, git: bool = True) -> Generator[Path]:
             os.environ.update(saved)
 
 
-def _write_demo(home: Path, in_git: Collection[str]) -> None:
+def _write_demo(home: Path, in_git: Collection[str], coached: bool) -> None:
     """An ordinary month, and what the reports on plans, budgets and unusual days need."""
     now = clock.now().astimezone(periods.zone())
     work = [runaway(Random("runaway"), now, home / "code")]
@@ -59,7 +62,9 @@ def _write_demo(home: Path, in_git: Collection[str]) -> None:
             history.add(shift)
 
         write_home(home, codex_allowances=codex.ROOMY_ALLOWANCES, on_work=on_work)
-    coaching.write(work, plans.write(work, now), millis(now))
+    readings = plans.write(work, now)
+    if coached:
+        coaching.write(work, readings, millis(now))
     judging.write(work, millis(now))
 
 

@@ -59,15 +59,19 @@ def _sessions(result: CoachStats) -> Iterator[RenderableType]:
 
 
 def _session_budget(budget: SessionBudget) -> Iterator[str]:
-    read = budget.derivation or {}
-    whence = {
-        "own": "set with `hooks install --budget`",
-        "default": f"the default, until {FEWEST_SESSIONS} sessions are known",
-    }.get(budget.source)
-    whence = whence or f"your {budget.source} session, of {read.get('sessions')} in 30 days"
-    yield f"Session budget: {dollars(budget.usd)}, {whence}"
-    if held := read.get("held_from_usd"):
-        yield f"  held from {dollars(held)}, as it moves at most {MOST_MOVE_PERCENT}% a week"
+    read, size = budget.derivation, f"Session budget: {dollars(budget.usd)}"
+    if budget.source == "own":
+        yield f"{size}, set with `hooks install --budget`"
+    elif budget.source == "default":
+        yield f"{size}, the default, until {FEWEST_SESSIONS} sessions are known"
+    else:
+        yield f"{size}, from your {budget.source} session ({dollars(read.percentile_usd)})"
+        yield f"  of {read.sessions:,} in the {read.days} days to {read.derived_on}"
+        if read.held_from_usd:
+            yield (
+                f"  held from {dollars(read.held_from_usd)}: it was {dollars(read.previous_usd)}, "
+                f"and moves at most {MOST_MOVE_PERCENT}% a week"
+            )
 
 
 def _tips(budget: Budget) -> Iterator[str]:

@@ -39,7 +39,7 @@ TERMS = (
         short="One piece of advice or one refusal by a guard, with its evidence.",
         what="A row of the `decisions` table.",
         how="Its stage is `shadow` (it would have), `advise` or `act`.",
-        read="`tokenops explain decision:ID` prints one as JSON, with its answers; so does `bnd-…`.",
+        read="`tokenops explain decision:ID` (or `bnd-…`) prints one as JSON, with its answers.",
         where=("explain", "sql"),
     ),
 )

@@ -18,7 +18,7 @@ TERMS = (
         how="The vendor's four counts, which do not overlap, added up with each response counted "
         "once. `dx` gives the median for an instruction.",
         read="Most are usually cache reads, which are cheap, so tokens are a poor guide to cost.",
-        where=("spend", "checkup", "dx", "glance", "spend waste", "task list"),
+        where=("spend", "checkup", "dx", "glance", "spend waste", "task list", "spend daily"),
     ),
     term(
         name="api-equivalent",
@@ -27,7 +27,16 @@ TERMS = (
         what="Every turn at its list price, or at your private rate, whoever pays.",
         how="Turns are priced one by one, at the rates of their UTC date, then added up.",
         read="On a plan it measures what you got, and is not your bill.",
-        where=("spend", "checkup", "glance", "spend waste", "spend units", "task list"),
+        where=(
+            "spend",
+            "checkup",
+            "glance",
+            "spend waste",
+            "coach stats",
+            "spend units",
+            "task list",
+            "spend daily",
+        ),
     ),
     term(
         name="billed",
