@@ -22,7 +22,7 @@ DETAILS = ["hash", "repo", "time", "subject", "change_class", "basis", "guessed_
 @dataclass(frozen=True, slots=True)
 class Commit(Usage):
     hash: str
-    repo: str
+    repo: Private[str]  # two of one name are told apart by their paths
     time: datetime
     subject: Private[str]
     change_class: str
