@@ -17,7 +17,7 @@ TERMS = (
         how="The vendor's last figure, from Codex's transcripts or Claude Code's status line. "
         "What is left is rounded down.",
         read="It counts all use of the account, but is only as new as your last work here.",
-        where=("glance", "plan headroom", "plan list", "statusline"),
+        where=("glance", "plan headroom", "plan list", "plan windows", "statusline"),
     ),
     term(
         name="resets",
@@ -28,7 +28,7 @@ TERMS = (
         "reading confirms is taken as an early reset.",
         read="A window that has reset since it was read shows no share, as work elsewhere may "
         "have begun the next one.",
-        where=("glance", "plan headroom", "statusline"),
+        where=("glance", "plan headroom", "plan windows", "statusline"),
     ),
     term(
         name="pace",

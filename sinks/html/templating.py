@@ -35,7 +35,8 @@ def environment(**helpers: Any) -> Environment:
         auto_reload=False,
         finalize=_shown,
     )
-    templates.globals.update(helpers, style=Markup(asset("style.css")), style_source=STYLE_SOURCE)
+    helpers |= {"style": Markup(asset("style.css")), "style_source": STYLE_SOURCE}
+    templates.globals.update(helpers)
     templates.filters["prose"] = _prose
     return templates
 
