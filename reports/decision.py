@@ -40,6 +40,12 @@ KINDS = {
         "estimated",
         "The work looked like {work_kind}, for which {advised_model} is enough.",
     ),
+    "model_policy": Kind(
+        ("use {advised_model}", "keep {model}"),
+        "model_policy",
+        "measured",
+        "The model policy does not allow {model}.",
+    ),
     "budget_tip": Kind(
         TIP,
         "coach.powers.inform",
@@ -162,7 +168,7 @@ def _detail(encoded: str) -> dict[str, Any]:
 
 
 def _reasons(row: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
-    if not (kind := KINDS.get(row["kind"])):
+    if not (kind := KINDS.get("model_policy" if facts.get("policy") else row["kind"])):
         return {}
     known = {key: _spoken(value) for key, value in (facts | row).items() if value is not None}
     words = defaultdict(lambda: "?", known)

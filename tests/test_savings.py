@@ -395,6 +395,12 @@ def test_a_held_tip_is_explained_as_not_said():
     assert found.rationale == "The session reached 50% of its budget of $45. It was not said: held."
 
 
+def test_a_move_by_the_model_policy_is_not_put_down_to_the_coach():
+    models = {"model": "big", "advised_model": "small"}
+    found = recorded(ledger.decide(("codex", "s1"), "model_advice", "act", policy=True, **models))
+    assert (found.policy, found.selected) == ("model_policy", "use small")
+
+
 def test_the_demo_has_a_coach_whose_decisions_can_be_explained():
     stats = tokenops_json("coach", "stats", "--demo")
     assert stats["budget"]["session_budget"]["source"] == "own"
