@@ -46,6 +46,7 @@ def _tell(changes: "list[Change]", otherwise: str) -> None:
     from ..pipelines.snapshot import write_snapshot
     from ..settings import secret_store
     from ..settings.config import config_path, overrides
+    from ..settings.edits import SecretChange
     from ..settings.paths import tilde
     from ..settings.schema import dotted
     from ..settings.yaml_splice import inline
@@ -54,10 +55,11 @@ def _tell(changes: "list[Change]", otherwise: str) -> None:
         typer.echo(f"Nothing changed. {otherwise}")
     else:
         write_snapshot()  # or the next redraw of the status line would wait for it
-    for key, _, after in changes:
+    for change in changes:
+        key, _, after = change
         shown = f"Set {dotted(key)} to {inline(after)} in"
         done = f"Removed {dotted(key)} from" if after is None else shown
-        file = secret_store.path() if secret_store.holds(dotted(key)) else config_path()
+        file = secret_store.path() if isinstance(change, SecretChange) else config_path()
         typer.echo(f"{done} {tilde(file)}.")
         for override in overrides():
             if override.key[: len(key)] == key[: len(override.key)]:

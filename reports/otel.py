@@ -17,7 +17,7 @@ from .glance_options import GlanceOptions, recent
 from .headroom import one_of_several
 from .options import DxOptions, SpendOptions
 from .otel_options import OtelOptions
-from .registry import ACTIVITY
+from .registry import report_named
 
 MEASURES = {
     "turns": "turns",
@@ -79,7 +79,7 @@ def build(options: OtelOptions, context: Context) -> Metrics:
 
 def quick_points() -> list[Point]:
     """All but the commits', which take git to work out."""
-    with opened((*ACTIVITY, "readings"), recent()) as context:
+    with opened(report_named("otel").tables, recent()) as context:
         return list(_quick(context))
 
 
@@ -95,9 +95,9 @@ def records(span: timedelta, redact: bool) -> list[Record]:
         for each in LOGGED:
             columns = (*each.columns, *(() if redact else each.redacted))
             rows = context.run[each.frame].select(f"{each.name}_id", "time", *columns).collect()
-            for row_id, time, *values in rows.iter_rows():
+            for row_id, moment, *values in rows.iter_rows():
                 known = {c: v for c, v in zip(columns, values, strict=True) if v is not None}
-                at = round(time.timestamp() * 1000)
+                at = round(moment.timestamp() * 1000)
                 found.append(Record(row_id, f"tokenops.{each.name}", at, known))
     return sorted(found, key=lambda record: (record.time_ms, record.id))
 

@@ -296,7 +296,7 @@ REPORTS = (
         "Print the figures that the daemon pushes to OpenTelemetry.",
         "otel_options.OtelOptions",
         "otel",
-        (*ACTIVITY, "readings"),
+        (*ACTIVITY, "readings", "events", "decisions"),
         git=True,
         route="otel",
     ),

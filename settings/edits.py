@@ -32,6 +32,10 @@ class Change(NamedTuple):
     after: Any
 
 
+class SecretChange(Change):
+    """One that was made in the secrets file."""
+
+
 def edit_config(changes: Changes, *, actor: str) -> list[Change]:
     """Secrets go to their own file, also from inside a section that is set whole."""
     wanted = _checked(config_path(), Config, changes)
@@ -43,7 +47,7 @@ def edit_config(changes: Changes, *, actor: str) -> list[Change]:
     public = {key: _without_secrets(key, value) for key, value in wanted.items()}
     made = edit_yaml(config_path(), Config, public, actor=actor)
     return made + [
-        Change(tuple(key.split(".")), None, MASK if is_set else None)
+        SecretChange(tuple(key.split(".")), None, MASK if is_set else None)
         for key, is_set in secret_store.edit_secrets(secrets, actor=actor).items()
     ]
 
