@@ -53,9 +53,10 @@ class Callee:
     def parameters(self) -> dict[str, Parameter]:
         return {
             self.renamed.get(each.name, each.name.rstrip("_")): Parameter(
-                each.name, *get_args(each.type)[:2], self.preset.get(each.name, each.default)
+                each.name, kind, help_text, self.preset.get(each.name, each.default)
             )
             for each in dataclasses.fields(self.options)
+            for kind, help_text in [get_args(each.type)]
             if self.takes is None or each.name in self.takes
         }
 

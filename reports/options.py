@@ -147,7 +147,8 @@ class SpendOptions:
     def period(self) -> clock.Window:
         from ..settings.periods import window_of
 
-        return window_of(self.since, self.until, self.zone(), "all" if self.session else "7d")
+        usual = "all" if self.session or self.workflow_id else "7d"
+        return window_of(self.since, self.until, self.zone(), usual)
 
     def window(self) -> clock.Window:
         """All that must be read: the period, and a forecast's history."""

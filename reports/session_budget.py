@@ -46,8 +46,10 @@ def build(options: HeadroomOptions, context: Context) -> SessionBudget:
 def advice(left_percent: float | None) -> Advice:
     if left_percent is None:
         return "unknown"
-    used = 100 - left_percent
-    return next((action for action, line in FROM_PERCENT.items() if used >= line), "continue")
+    for action, line in FROM_PERCENT.items():
+        if 100 - left_percent >= line:
+            return action
+    return "continue"
 
 
 def _budget(plan: PlanHeadroom) -> PlanBudget:

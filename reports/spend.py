@@ -119,6 +119,7 @@ class Spend:
     by: str
     top: int  # 0 for every row
     session: str | None
+    only: dict[str, str]  # the workflow_id and subagent_id that were asked for
     plan_window: WhoseWindow | None
     rows: list[Row]
     others: Others | None
@@ -159,6 +160,7 @@ def build(options: SpendOptions, context: Context) -> Spend:
         options.cut_name(),
         run["top"],
         session,
+        scopes,
         whose,
         _rows(run),
         next(iter(run.rows("spend_others", Others)), None),

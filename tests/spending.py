@@ -32,15 +32,15 @@ def configure(text):
 def spend(turns, **chosen):
     """Where turns give a `credential` of plan or metered, it is taken as their basis."""
     options = SpendOptions(**chosen)
-    run = Run({"turns": frame("turns", *turns), "readings": frame("readings")}, options.window())
+    others = {name: frame(name) for name in ("readings", "steps", "events")}
+    run = Run({"turns": frame("turns", *turns), **others}, options.window())
     if any("credential" in turn for turn in turns):
         basis = pl.col("credential")
         billed = (
             pl.when(basis == "metered").then("api_equivalent_usd").when(basis == "plan").then(0)
         )
-        run = run.varied(
-            billed_turns=run["billed_turns"].with_columns(basis=basis, billed_usd=billed)
-        )
+        priced = run.varied(turns=run["workflow_turns"])["billed_turns"]
+        run = run.varied(billed_turns=priced.with_columns(basis=basis, billed_usd=billed))
     return build(options, Context(run, [], 0, False))
 
 

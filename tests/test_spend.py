@@ -86,6 +86,7 @@ def slow_key(turn, by, zone):
         "month": f"{day:%Y-%m}",
         "session": turn["session_id"],
         "subagent": turn["subagent_id"],
+        "workflow": f"{turn['harness']}:{turn['session_id']}",
         "repo": names.get(turn["repository"]),
         "project": "upkeep" if turn["branch"] == "fix/tax" else None,
         "client": "Acme" if turn["remote"] else None,
@@ -132,6 +133,13 @@ def test_every_cut_matches_a_plain_loop_and_sums_to_the_same_total(seed):
         parts = [*result["rows"], *filter(None, [result["others"]])]
         assert {name: added(parts, name) for name in names} == pytest.approx(total)
         assert result["total"] == pytest.approx(total)
+
+
+def test_one_subagent_or_workflow_is_counted_alone_and_named():
+    turns = [worth(1), worth(2, subagent_id="x"), worth(4, subagent_id="y", workflow_id="w")]
+    agent, workflow = spend(turns, agent_id="x"), spend(turns, workflow_id="claude-code:s1")
+    assert (agent.total.api_equivalent_usd, workflow.total.api_equivalent_usd) == (2, 3)
+    assert "Only subagent x" in shown(agent)
 
 
 def test_the_five_dearest_are_shown_and_the_rest_are_one_line():

@@ -28,6 +28,8 @@ def view(result: Spend) -> Iterator[RenderableType]:
     yield title(f"Spend by {result.by.replace('_', ' ')}", span(result.window, result.timezone))
     if result.session:
         yield f"Session {result.session}"
+    for column, value in result.only.items():
+        yield f"Only {column.removesuffix('_id')} {value}"
     if whose := result.plan_window:
         name = f"{label(whose.provider)}'s {whose.name.lower()} window"
         yield f"Only the turns that count against {name}, which has {left(whose.used_percent)}."

@@ -8,9 +8,11 @@ from mcp import Client, types
 
 from lines import CLAUDE, claude_call, claude_reply, write
 from support import MINUTE, NOW
+from tokenops.reports.actions import perform
 from tokenops.reports.answer import answer
 from tokenops.reports.options import SpendOptions
 from tokenops.reports.registry import report_named
+from tokenops.reports.session_budget import advice
 from tokenops.server import work
 from tokenops.server.mcp_server import create_server
 from tokenops.server.shorten import MOST_BYTES, shortened
@@ -28,8 +30,6 @@ class InProcess:
         return work.report(command, options, quote)
 
     async def call(self, target, *args, **kwargs):
-        from tokenops.reports.actions import perform
-
         return perform(*args, **kwargs)
 
 
@@ -194,8 +194,6 @@ def test_burn_rate_and_cache_share(home):
     ],
 )
 def test_the_session_budgets_advice(left, action):
-    from tokenops.reports.session_budget import advice
-
     assert advice(left) == action
 
 
