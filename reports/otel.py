@@ -8,11 +8,11 @@ from datetime import timedelta
 from ..settings import clock
 from ..settings.commits import COMMIT_TABLES
 from ..settings.config import load_config
+from ..settings.gauges import Point, Record, point
 from ..settings.grades import DX
 from ..transforms.measures import TOKEN_COLUMNS
 from . import commits, dx, glance
 from .answer import Context, opened
-from .gauges import Point, Record, point
 from .glance_options import GlanceOptions, recent
 from .headroom import one_of_several
 from .options import DxOptions, SpendOptions

@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 from fastapi import APIRouter, Request, Response
 
 from ..guards import boundaries
-from ..reports.gauges import Point, Record
 from ..settings import clock, notes, places
 from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
+from ..settings.gauges import Point, Record
 from ..settings.otel import Otel
 
 if TYPE_CHECKING:

@@ -17,9 +17,9 @@ from opentelemetry.sdk.metrics import export as sdk
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 
-from ..reports.gauges import GAUGES, Point, Record
 from ..settings import epoch, notes, places
 from ..settings.errors import TokenOpsError
+from ..settings.gauges import GAUGES, Point, Record
 from ..settings.otel import Otel
 from ..settings.secret_store import secrets_under
 

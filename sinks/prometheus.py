@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from prometheus_client import Metric, generate_latest
 from prometheus_client.registry import Collector
 
-from ..reports.gauges import GAUGES, Point
+from ..settings.gauges import GAUGES, Point
 
 SUFFIXES = {"%": "_percent", "s": "_seconds", "USD": "_USD"}
 

@@ -19,12 +19,12 @@ from serving import running_daemon, until
 from support import CAPTURES, DAY, HOUR, NOW, ROOT, TOKENS, install, run_of, tokenops_json
 from tokenops.pipelines.demo.home import demo_home
 from tokenops.reports.answer import answer
-from tokenops.reports.gauges import GAUGES
 from tokenops.reports.registry import report_named
 from tokenops.server.otel import push
 from tokenops.settings import daemon, spool
 from tokenops.settings.edits import edit_config
 from tokenops.settings.errors import TokenOpsError, UsageError
+from tokenops.settings.gauges import GAUGES
 from tokenops.sinks import otlp
 
 PROMETHEUS = ROOT / ".cache/prometheus/bin/prometheus"

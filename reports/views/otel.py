@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
-from ..gauges import GAUGES, Point
+from ...settings.gauges import GAUGES, Point
 from ..otel import Metrics
 from .parts import note, table, title
 

@@ -1,11 +1,12 @@
 """What is exported."""
 
+from ..gauges import GAUGES
 from .base import Term
 
 TERMS = (
     Term(
         name="metric",
-        aliases=("attributes", "value", "gauge", "otel"),
+        aliases=("attributes", "value", "gauge", "otel", *GAUGES),
         area="otel",
         short="One figure that the daemon pushes over OTLP and serves at /metrics.",
         what="A gauge: a name, the attributes that tell its series apart, and a value now.",
