@@ -37,6 +37,25 @@ def check(
     Ask once for each step, just before it: an approval for one step is used up by asking.
     `known` can give a route's `workflow_id` and `agent_id`.
     """
+    rules, figures = _step(snapshot, action, subject, provider, client, session, known)
+    return rule_on(rules, (action,), figures, f"{action} {subject}")
+
+
+def holds_route(snapshot: "dict[str, Any]", model: str, provider: str, **known: str) -> bool:
+    """Whether an enforced rule covers a route that may never be taken. It records nothing."""
+    rules, figures = _step(snapshot, "model_route", model, provider, "tokenops", "", known)
+    return any(binds(rule) for rule, _ in weigh(rules, ("model_route",), figures.read)[0])
+
+
+def _step(
+    snapshot: "dict[str, Any]",
+    action: str,
+    subject: str,
+    provider: str | None,
+    client: str,
+    session: str,
+    known: "dict[str, str]",
+) -> "tuple[list[Rule], Figures]":
     call = Call(client, {})
     call.session, call.provider = session, provider
     if action == "share":
@@ -44,8 +63,7 @@ def check(
     else:
         call.model = subject
     compiled, now = kept_rules.in_force(snapshot), epoch.seconds()
-    figures = Figures(call, snapshot, compiled["limits"], now, **known)
-    return rule_on(compiled["rules"], (action,), figures, f"{action} {subject}")
+    return compiled["rules"], Figures(call, snapshot, compiled["limits"], now, **known)
 
 
 def rule_on(rules: "list[Rule]", actions: tuple[str, ...], figures: Figures, scope: str) -> Ruling:

@@ -19,11 +19,7 @@ RECENT_DAYS = 30
 
 def routing(config: Config) -> dict[str, Any]:
     """The snapshot's `routing` key."""
-    try:
-        card = rate_card()
-    except TokenOpsError:  # the user's rates file is damaged, which reports say
-        card = shipped_card()
-    configured = config.optimizer.smart_routing.models
+    card, configured = _card(), config.optimizer.smart_routing.models
     return {
         "models": {provider: _prices(card, models) for provider, models in configured.items()},
         "claude_code": _prices(card, _newest_of_each_family(card)),
@@ -38,6 +34,18 @@ def note_recent_models(run: "Run") -> "pl.DataFrame":
         recent.setdefault(harness, {})[provider] = _prices(card, models)
     notes.write(tiers.recent_models_file(), recent, keep=1)
     return used
+
+
+def price_now(model: str) -> float | None:
+    """Of a million tokens in and a million out, by which models are ranked."""
+    return _prices(_card(), [model])[model]
+
+
+def _card() -> RateCard:
+    try:
+        return rate_card()
+    except TokenOpsError:  # the user's rates file is damaged, which reports say
+        return shipped_card()
 
 
 def _prices(card: RateCard, models: Iterable[str]) -> dict[str, float | None]:

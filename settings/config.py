@@ -15,7 +15,7 @@ from .coach import Coach, Coaching
 from .daemon import Address, HostName, Log, Mdns, PriceRefresh, Shutdown, Tls, Watch
 from .errors import TokenOpsError, UsageError
 from .otel import Otel
-from .routing import ModelPolicy, Optimizer
+from .routing import ModelId, ModelPolicy, Optimizer
 from .rules import Rules
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
 
@@ -126,6 +126,7 @@ class Config(Struct, frozen=True):
     coaching: Coaching = Coaching()
     optimizer: Optimizer = Optimizer()
     model_policy: ModelPolicy = ModelPolicy()
+    preferred_models: dict[str, ModelId] = {}
     statusline: Statusline = Statusline()
     rules: Rules = Rules()
     otel: Otel = Otel()

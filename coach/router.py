@@ -1,0 +1,167 @@
+"""Choose the model for a proxied request. Only active mode changes one; passive mode records.
+
+A `route` decision has `model` (as asked for), `advised_model`, and this evidence:
+
+    provider, workflow_id, agent_id, execution_id   of the request
+    source    trial, rule, evidence, smart or policy; a rule has `rule`, its from_model
+    quality   the confidence that was configured, if any
+    why       what kept it from being applied: passive or boundary; null if it was applied
+
+A `route_proposal` has the same, with `key` and `ceiling`. It is recorded once, when it is raised.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..guards import boundaries, ledger
+from ..guards.boundary_figures import Figures
+from ..guards.calls import Call
+from ..pipelines.offers import price_now
+from ..settings import epoch, snapshot
+from ..settings.coach import rungs
+from ..settings.config import Config
+from ..settings.routing import PROPOSAL, ROUTE, SERVED, same_model
+from . import proposals
+from . import route_policy as policy
+from .route_policy import Choice
+from .turn_kinds import is_mechanical
+
+CLIENT = "proxy"
+
+
+class Request(NamedTuple):
+    provider: str
+    model: str
+    workflow_id: str | None = None
+    agent_id: str | None = None
+    session_id: str | None = None
+    execution_id: str | None = None
+    body: Callable[[], dict[str, Any] | None] = lambda: None
+
+
+class Route(NamedTuple):
+    model: str  # the one asked for, if nothing applies
+    fallbacks: tuple[str, ...] = ()
+    refusal: str | None = None  # why the request must not be sent
+    decision_id: str | None = None
+
+
+def route(request: Request, config: Config) -> Route:
+    provider, asked = request.provider, request.model
+    choice = _wanted(request, config)
+    moved = _taken(request, config, choice) if choice else Route(asked)
+    forbidding = config.model_policy.allow or config.model_policy.deny
+    if not forbidding or policy.permitted(config, provider, moved.model):
+        return moved
+    if config.mode != "active" and moved.decision_id:  # the route recorded would have mended it
+        return moved
+    if other := policy.replacement(config, provider, asked, price_now):
+        moved = _taken(request, config, other)
+        if moved.model != asked or config.mode != "active":
+            return moved
+    if config.mode != "active":
+        return Route(asked, decision_id=_record(request, config, None, why="passive"))
+    refusal = f"TokenOps: model_policy forbids {asked}, and no permitted model can take its place."
+    return Route(asked, refusal=refusal, decision_id=_record(request, config, None))
+
+
+def served(decision_id: str, response_id: str) -> None:
+    """Tie a route to the turn that came of it, from which its saving is worked out."""
+    ledger.answer(decision_id, SERVED, response_id=response_id)
+
+
+def _wanted(request: Request, config: Config) -> Choice | None:
+    provider, asked = request.provider, request.model
+    if rule := policy.rule_for(config, provider, asked):
+        return policy.by_rule(config, rule)
+    smart = config.optimizer.smart_routing
+    if not (smart.enabled and _window_above(provider, smart.window_pct_above)):
+        return None
+    choice = policy.cheapest(config, provider, asked, price_now)
+    return choice if choice and is_mechanical(request.body()) else None
+
+
+def _taken(request: Request, config: Config, choice: Choice) -> Route:
+    """The route, once the mode, the ceiling and the boundaries have had their say."""
+    provider, asked = request.provider, request.model
+    if same_model(asked, choice.model) or not _agreed(request, config, choice):
+        return Route(asked)
+    if config.mode != "active":
+        return Route(asked, decision_id=_record(request, config, choice, why="passive"))
+    limits = _snapshot()
+    ids = {"workflow_id": request.workflow_id or "", "agent_id": request.agent_id or ""}
+    ruling = boundaries.check(
+        limits, "model_route", choice.model, provider=provider, client=CLIENT, **ids
+    )
+    if ruling.refusal:
+        held = _record(request, config, choice, why="boundary", boundary_id=ruling.id)
+        return Route(asked, decision_id=held)
+    fallbacks = tuple(
+        each
+        for each in choice.fallbacks
+        if same_model(asked, each)
+        or not (
+            policy.ceiling_over(config, provider, each, price_now)
+            or boundaries.holds_route(limits, each, provider, **ids)
+        )
+    )
+    return Route(choice.model, fallbacks, decision_id=_record(request, config, choice))
+
+
+def _agreed(request: Request, config: Config, choice: Choice) -> bool:
+    """A route over the ceiling waits for the user, as may one that the user did not write."""
+    ceiling = policy.ceiling_over(config, request.provider, choice.model, price_now)
+    if not (ceiling or (choice.source in ("smart", "evidence") and _rung(config) == "ask")):
+        return True
+    asked = ledger.storable(request.model)
+    proposal, new = proposals.raised(request.provider, asked, choice.model, ceiling)
+    if new:
+        _record(request, config, choice, proposal, key=proposal.key, ceiling=ceiling)
+    return proposal.status == "approved"
+
+
+def _rung(config: Config) -> str:
+    return rungs(config.coach, config.coaching)["models"]
+
+
+def _window_above(provider: str, percent: float) -> bool:
+    call = Call(CLIENT, {})
+    call.provider = provider
+    left = Figures(call, {}, [], epoch.seconds()).plan_left_pct({"minutes": None})
+    return left is not None and round(100 - left, 6) > percent
+
+
+def _snapshot() -> dict[str, Any]:
+    from ..pipelines.snapshot import write_snapshot
+
+    return snapshot.current(epoch.seconds()) or write_snapshot()
+
+
+def _record(
+    request: Request,
+    config: Config,
+    choice: Choice | None,
+    proposal: proposals.Proposal | None = None,
+    **evidence: Any,
+) -> str | None:
+    """With no choice, the model policy refused the request. A full disk fails no request."""
+    if not config.storage.enabled:
+        return None
+    stage = "advise" if proposal else "shadow" if evidence.get("why") else "act"
+    for name in ("provider", "workflow_id", "agent_id", "execution_id"):
+        evidence[name] = ledger.storable(getattr(request, name)) or None
+    if choice:
+        evidence |= {"quality": choice.quality, "rule": choice.rule}
+    with suppress(OSError):
+        return ledger.decide(
+            (CLIENT, request.session_id or ""),
+            PROPOSAL if proposal else ROUTE,
+            stage,
+            id=proposal and proposal.decision_id,
+            model=request.model,
+            advised_model=choice and choice.model,
+            source=choice.source if choice else "policy",
+            **evidence,
+        )
+    return None
