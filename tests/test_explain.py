@@ -246,7 +246,7 @@ def test_a_decision_needs_an_id_that_only_one_has():
 @pytest.mark.parametrize(
     ("result", "private"),
     [
-        (spend.Row, {"key", "repo", "title"}),
+        (spend.PrivateRow, {"key", "repo", "title"}),
         (checkup.InstructionFile, {"path"}),
         (checkup.Checkup, {"looked_in"}),
     ],
