@@ -47,7 +47,8 @@ def _prompt(call: Call, config: "dict[str, Any]") -> Verdict | None:
         if not (advised := offer.cheaper(current, needed)) or note.get(f"advised {kind}"):
             return None
         rung, quiet = config["coach"]["powers"]["models"], config["coach"]["verbosity"] == "quiet"
-        speaking = rung != "off" and (gap >= QUIET_GAP or not quiet)
+        heard = call.payload.get("mute") is not True  # opencode 2 lets a plugin show nothing
+        speaking = heard and rung != "off" and (gap >= QUIET_GAP or not quiet)
         stage = "advise" if speaking else "shadow"
         decision = _record(call, config, stage, kind, model, advised, tiers_off=gap)
         note |= {f"advised {kind}": True, "open": {"id": decision, "tier": current, "turns": 0}}

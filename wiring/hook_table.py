@@ -49,11 +49,12 @@ REFUSALS = {
     ("cursor", READ_GUARD): "Cursor's beforeReadFile serves only to observe: it cannot tell the "
     "model why a read was declined, or whether an earlier one arrived.",
 }
+TOASTS = "Advice is a toast in opencode 1. opencode 2 lets a plugin show none, so it is recorded."
 # What a client does not let an installed hook do.
 LIMITS = {
     ("cursor", COACH): "In Cursor the coach records each turn's usage, but cannot show a tip.",
-    ("opencode", ROUTE_GUARD): "opencode 2 tells a plugin no model, so advice is for opencode 1.",
-    ("opencode", COACH): "Tips are toasts in opencode 1. opencode 2 lets a plugin show none.",
+    ("opencode", COACH): TOASTS,
+    ("opencode", ROUTE_GUARD): TOASTS,
 }
 
 

@@ -62,7 +62,7 @@ def install(
     if budget is None:
         budget = next((entry.budget for entry in there if entry.hook == COACH), None)
     changed = _store(client).add(client, hooks, budget)
-    notices = [LIMITS[client, hook] for hook in hooks if (client, hook) in LIMITS]
+    notices = sorted({LIMITS[client, hook] for hook in hooks if (client, hook) in LIMITS})
     if any(entry.trusted is False for entry in status(client)):
         notices.append(UNTRUSTED)
     if changed and client == "opencode":

@@ -1,6 +1,6 @@
 // Written by TokenOps $VERSION, which rewrites it: edits here are lost.
 // Remove it with `tokenops hooks uninstall --client opencode`, or delete the file.
-import { execFile } from "node:child_process";
+import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 
 const WIRED = $WIRED;
@@ -8,19 +8,30 @@ const WIRED = $WIRED;
 // Runs one hook. A missing program, a timeout or unreadable output is no objection.
 function run(hook, payload) {
   return new Promise((resolve) => {
-    if (!WIRED.hooks[hook]) return resolve({});
+    if (!WIRED.hooks[hook]) return resolve("");
     const [program, ...before] = WIRED.launcher;
-    const options = { timeout: WIRED.timeout * 1000, killSignal: "SIGKILL", windowsHide: true };
-    const child = execFile(program, [...before, ...WIRED.hooks[hook]], options, (error, output) => {
-      try {
-        resolve((!error && JSON.parse(output)) || {});
-      } catch {
-        resolve({});
-      }
+    const child = spawn(program, [...before, ...WIRED.hooks[hook]], {
+      stdio: ["pipe", "pipe", "ignore"],
+      // `opencode run` ends its own processes as soon as the turn does.
+      detached: hook === "coach" && process.platform !== "win32",
+      windowsHide: true,
+    });
+    const timer = setTimeout(() => {
+      child.kill("SIGKILL");
+      resolve("");
+    }, WIRED.timeout * 1000);
+    let output = "";
+    child.stdout.on("data", (chunk) => (output += chunk));
+    child.on("error", () => resolve(""));
+    child.on("close", (code) => {
+      clearTimeout(timer);
+      resolve(code === 0 ? output : "");
     });
     child.stdin.on("error", () => {});
     child.stdin.end(JSON.stringify(payload));
-  }).catch(() => ({}));
+  })
+    .then((output) => JSON.parse(output) ?? {})
+    .catch(() => ({}));
 }
 
 // Whatever our own code throws, the agent goes on.
@@ -64,10 +75,8 @@ function hooks(cwd, toast) {
   return {
     forget: (session) => (session ? contexts.delete(session) : contexts.clear()),
     stop: (session) => ask("coach", "Stop", session),
-    prompt(session, prompt, model) {
-      if (model) models.set(session, { provider: model.providerID, model: model.modelID });
-      return ask("route-guard", "UserPromptSubmit", session, { prompt });
-    },
+    uses: (session, provider, model) => models.set(session, { provider, model }),
+    prompt: (session, prompt) => ask("route-guard", "UserPromptSubmit", session, { prompt }),
     async before(session, tool, id, input) {
       const call = about(tool, id, input);
       const refusal = await ask("boundary", "PreToolUse", session, call);
@@ -90,7 +99,8 @@ async function server({ client, directory }) {
   return {
     "chat.message": safely(async (input, { message, parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
-      await on.prompt(input.sessionID, typed.map((part) => part.text).join("\n"), message.model);
+      on.uses(input.sessionID, message.model?.providerID, message.model?.modelID);
+      await on.prompt(input.sessionID, typed.map((part) => part.text).join("\n"));
     }),
     "tool.execute.before": refusing(({ sessionID, tool, callID }, { args }) =>
       on.before(sessionID, tool, callID, args),
@@ -123,9 +133,14 @@ async function setup(ctx) {
   safely(async () => {
     for await (const { type, data } of ctx.event.subscribe()) {
       if (LOSES_CONTEXT.test(type)) on.forget(data?.sessionID);
+      if (type === "session.step.started") on.uses(data.sessionID, data.model?.providerID, data.model?.id);
       if (type === "session.execution.succeeded") on.stop(data.sessionID);
     }
   })();
+  await ctx.session.hook(
+    "prompt",
+    safely(async ({ sessionID, prompt }) => void (await on.prompt(sessionID, prompt.text))),
+  );
 }
 
 export default { id: "tokenops", server, setup: safely(setup) };

@@ -23,6 +23,8 @@ TOKENOPS = Path(sys.executable).with_name("tokenops")
 HOME = "/home/dev"
 PLATFORM = "linux-arm64" if platform.machine() == "aarch64" else "linux-x64"
 NOTES = "first line\nsecond line\n"
+# opencode exits before its end-of-turn hook has, and the rig would then end the hook.
+LINGER = '"$@" && while grep -qs "[c]oach-hook" /proc/*/cmdline; do sleep 0.1; done'
 SCREEN = """
 tmux -u new -d -x 200 -y 50 {start}
 shown() {{ for _ in $(seq 300); do tmux capture-pane -p >screen; grep -q "$1" screen && return; sleep 0.2; done; }}
@@ -62,7 +64,7 @@ class Agent:
     def run(self, prompt, *steps, again=False):
         """One prompt with nobody watching. `again` continues the last session."""
         self.plan(prompt, *steps)
-        return self.inside(*self.headless, *self.resuming * again, prompt)
+        return self.inside("sh", "-c", LINGER, "-", *self.headless, *self.resuming * again, prompt)
 
     def screen(self, prompt, *steps, until):
         """One prompt in the agent's own interface: its screen once it shows `until`."""

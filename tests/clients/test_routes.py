@@ -59,3 +59,16 @@ def test_advice_on_a_model_is_shown_to_the_user_and_not_to_the_model(agent):
     assert "looks like a lookup" in agent.screen("List the files", until="All done")
     assert len(agent.requests()) == 1
     assert "looks like a lookup" not in agent.sent()
+
+
+@pytest.mark.parametrize("agent", ["opencode-2"], indirect=True)
+def test_advice_that_cannot_be_shown_is_only_recorded(agent):
+    agent.tokenops("hooks", "install", "--route-guard", "--client", agent.client)
+    models = "[claude-sonnet-4-5, claude-haiku-4-5]"
+    agent.tokenops("config", "set", "optimizer.smart_routing.models.anthropic", models)
+    agent.plan("Say hello")
+    two_prompts = 'opencode run "Say hello" && opencode run --continue "List the files"'
+    agent.inside("sh", "-c", two_prompts)  # one server hears both, and so knows the model
+
+    found = agent.tokenops("sql", "select stage, advised_model from decisions", "--json").stdout
+    assert json.loads(found) == [{"stage": "shadow", "advised_model": "claude-haiku-4-5"}]
