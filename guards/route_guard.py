@@ -115,7 +115,8 @@ def _offer(call: Call, config: "dict[str, Any]", model: str) -> tiers.Offer:
         usual = notes.read(tiers.recent_models_file()).get(call.client, {})
     lists = usual | routing["models"]
     listing = next((provider for provider, models in lists.items() if model in models), "")
-    provider = call.provider or PROVIDERS.get(call.client) or listing
+    named = call.provider or PROVIDERS.get(call.client, "")  # it may be a gateway, or unknown
+    provider = named if named in routing["models"] else listing or named
     prices = lists.get(provider, {})
     return tiers.Offer(
         prices, [each for each in prices if tiers.permitted(routing, provider, each)]

@@ -89,11 +89,11 @@ def flagship_models(priced_turns: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def recent_models(turns: pl.LazyFrame) -> pl.LazyFrame:
+def recent_models(priced_turns: pl.LazyFrame) -> pl.LazyFrame:
     """One row per agent and provider: the models that did its work, which are thus on offer."""
     return (
-        turns.filter(pl.col("purpose") == "work")
-        .drop_nulls(["provider", "model"])
+        priced_turns.filter(pl.col("purpose") == "work")
+        .drop_nulls("model")
         .group_by("harness", "provider")
         .agg(models=pl.col("model").unique().sort())
         .sort("harness", "provider")

@@ -134,7 +134,7 @@ def test_claude_code_needs_no_configuration(home, lines, advised):
 
 def test_other_clients_are_offered_the_models_lately_used_in_them():
     assert advice("list the routes", "gpt-5", "codex") is None
-    used = {"harness": "codex", "provider": "openai"}
+    used = {"harness": "codex"}  # a transcript names no provider
     turns = [used | {"model": "gpt-5"}, used | {"model": "gpt-5-mini"}]
     turns += [used | {"model": "gpt-5-nano", "harness": "opencode"}]
     note_recent_models(run_of(turns=turns))
