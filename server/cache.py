@@ -47,6 +47,8 @@ class Cache:
         if len(self._slots) > MOST_KEPT:
             del self._slots[next(iter(self._slots))]
         if slot.done and slot.done.good(now, GRACE_SECONDS):
+            if not slot.done.good(now):
+                self._renewal(slot, now)
             return slot.done.task.result()
         return await asyncio.shield(self._renewal(slot, now))  # other callers share it
 

@@ -85,7 +85,7 @@ def _bind(address: daemon.Address) -> socket.socket:
     try:
         return socket.create_server((address.host, address.port), family=family)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "No such host"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such host"
         raise TokenOpsError(
             f"Cannot listen on {address}: {cause}. Choose another address with "
             "`tokenops config set listen HOST:PORT`."

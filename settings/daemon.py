@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 import msgspec
 from msgspec import Meta, Struct
@@ -44,7 +44,7 @@ class Span(Checked):
     allowed = "a duration such as 15s, 5m or 1h"
     floor: ClassVar[timedelta] = timedelta(seconds=1)
 
-    def __new__(cls, text: str) -> "Span":
+    def __new__(cls, text: str) -> Self:
         if (span := super().__new__(cls, text)).timedelta < cls.floor:
             raise ValueError(f"Give {cls.allowed}.")
         return span
@@ -165,6 +165,14 @@ def running() -> DaemonInfo | None:
             return None
     except Timeout:
         return info
+
+
+def local_url(listen: Address, tls: Tls) -> str:
+    """Where the daemon answers on this machine, or will once it runs."""
+    if info := running():
+        return info.local_url
+    place = listen.replace("0.0.0.0:", "127.0.0.1:").replace("[::]", "[::1]")
+    return f"{'https' if tls.enabled else 'http'}://{place}"
 
 
 def trust(info: DaemonInfo) -> "ssl.SSLContext":
