@@ -73,6 +73,9 @@ COMMANDS = {
     "pricing set": written("pricing_commands.set_rate", "Give a model your own rates."),
     "pricing alias": written("pricing_commands.alias", "Price one model id as another."),
     "pricing unset": written("pricing_commands.unset", "Remove a private rate or alias."),
+    "provider": Command("Name the upstreams that the proxy may forward to."),
+    "provider set": written("provider_commands.set_provider", "Add one, or change its URL."),
+    "provider unset": written("provider_commands.unset_provider", "Stop forwarding to one."),
     "budget": Command("Set limits on money or tokens, by the day, week or month."),
     "budget set": written("budget_commands.set_budget", "Add a budget, or change one."),
     "budget unset": written("budget_commands.unset_budget", "Remove a budget, or one window."),
@@ -84,6 +87,14 @@ COMMANDS = {
     ),
     "approve": written("boundary_commands.approve", "Let a step past a boundary that stopped it."),
     "deny": written("boundary_commands.deny", "Refuse a step that a boundary asked about."),
+    "routing": Command("Send proxied requests for one model to another."),
+    "routing decide": written("routing_commands.decide", "Approve or deny a proposal."),
+    "routing rule": Command("List, set and remove routing rules."),
+    "routing rule set": written("routing_commands.set_rule", "Add a rule, or change one."),
+    "routing rule unset": written("routing_commands.unset_rule", "Remove a rule."),
+    "preferred-model": Command("Set the dearest model that a route may go to."),
+    "preferred-model set": written("routing_commands.set_ceiling", "Set a provider's ceiling."),
+    "preferred-model unset": written("routing_commands.unset_ceiling", "Remove it."),
     "task": Command("Mark where a task starts and ends, to see what it used."),
     "task start": written("task_commands.start", "Mark the start of a task."),
     "task done": written("task_commands.done", "Mark the end of a task."),
@@ -91,6 +102,12 @@ COMMANDS = {
     "outcome record": written("outcome_commands.record", "Record your own assessment."),
     "outcome detect": written("outcome_commands.detect", "Record a session's last test run."),
     "outcome check-json": written("outcome_commands.check_json", "Check a value in a JSON file."),
+    "experiment": Command("Try one model in place of another, in randomized pairs."),
+    "experiment start": written("experiment_commands.start", "Start a bounded trial."),
+    "experiment status": written(
+        "experiment_commands.status", "Print its state and its route's evidence.", changes=False
+    ),
+    "experiment stop": written("experiment_commands.stop", "End it, and keep its evidence."),
     "config": Command("Show and change settings."),
     "config path": written(
         "config_commands.path", "Print where the config file is.", changes=False

@@ -27,13 +27,13 @@ def set_key(
     if value == "-" and secret_store.holds(key):  # an argument shows in `ps` and in the history
         hidden = sys.stdin.isatty()
         value = typer.prompt(key, hide_input=True) if hidden else sys.stdin.read().strip()
-    _tell(edit_config({key: typed_value(key, value)}, actor="cli"), "It already has that value.")
+    tell(edit_config({key: typed_value(key, value)}, actor="cli"), "It already has that value.")
 
 
 def unset_key(key: KeyArgument, no_restart: NoRestartOption = False) -> None:
     from ..settings.edits import edit_config
 
-    _tell(edit_config({key: None}, actor="cli"), "The file does not set it.")
+    tell(edit_config({key: None}, actor="cli"), "The file does not set it.")
 
 
 def path() -> None:
@@ -42,7 +42,7 @@ def path() -> None:
     typer.echo(config_path())
 
 
-def _tell(changes: "list[Change]", otherwise: str) -> None:
+def tell(changes: "list[Change]", otherwise: str) -> None:
     from ..pipelines.snapshot import write_snapshot
     from ..settings import secret_store
     from ..settings.config import config_path, overrides

@@ -78,6 +78,8 @@ def _places(scopes: list[Scope], machine: str) -> pl.DataFrame:
 
 def _distinct(rows: pl.DataFrame, table: str, places: pl.DataFrame) -> pl.LazyFrame:
     """Few rows have copies, so only those are compared in full."""
+    if table == "turns" and "proxy" in places["source"]:  # its copies may have other ids
+        return one_per_id(_complete(rows, table, places).collect(), id_column(table)).lazy()
     copied = rows["id"].hash().is_duplicated()
     if not copied.any():
         return _complete(rows, table, places)

@@ -33,6 +33,7 @@ STAGE_MODULES = (
     "story",
     "wording",
     "windows",
+    "proxied",
     "plan_use",
     "trends",
     "window_size",
@@ -58,6 +59,10 @@ STAGE_MODULES = (
     "savings",
     "graduation",
     "coach_findings",
+    "trials",
+    "trial_results",
+    "attempts",
+    "routing",
 )
 
 

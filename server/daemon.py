@@ -20,6 +20,7 @@ from . import logs, mdns
 from .answers import Answers
 from .app import create_app
 from .listener import Place, listening
+from .proxy.relay import Proxy
 from .schedule import Schedule
 from .tasks import TASKS
 
@@ -84,7 +85,8 @@ class Daemon:
             supervised=bool(os.environ.get(daemon.SUPERVISED)),
         )
         self.warming = asyncio.create_task(answers.call("server.work.warm", cached=True))
-        self.app = create_app(answers, token=self.info.dashboard_token, ready=self.warming.done)
+        api = create_app(answers, token=self.info.dashboard_token, ready=self.warming.done)
+        self.app = Proxy(api)
         self.listener, self.announcer = AsyncExitStack(), AsyncExitStack()
         self.place: Place | None = None  # where it listens
         self.tried: object = None  # the config that it last tried to move for
@@ -117,6 +119,7 @@ class Daemon:
             self.warming.cancel()
             await self.announcer.aclose()
             await self.listener.aclose()
+            await self.app.close()
             await self.schedule.stop()
             log.info("Stopped.")
 

@@ -36,7 +36,7 @@ class Guard:
         headers = Headers(scope=scope)
         if scope["path"] not in PROBES and (refusal := self._refusal(scope["path"], headers)):
             return await refusal(scope, receive, send)
-        if (messages := await _whole_body(headers, receive)) is None:
+        if (messages := await whole_body(headers, receive, MOST_BODY_BYTES)) is None:
             hint = "A body may be 1 MB at most."
             return await problem(413, "too_large", hint)(scope, receive, send)
 
@@ -46,16 +46,8 @@ class Guard:
         return await self.app(scope, replay, send)
 
     def _refusal(self, path: str, headers: Headers) -> Response | None:
-        host, origin = headers.get("host", ""), headers.get("origin")
-        if not _is_ours(_name_in(host)):
-            return problem(403, "foreign_host", "To serve this name, add it to allowed_hosts.")
-        if origin is None:
-            foreign = headers.get("sec-fetch-site") == "cross-site"
-        else:  # another port of this machine is another site, unless the config names the host
-            site = origin.partition("://")[2]
-            foreign = site.lower() != host.lower() and _name_in(site) not in _named_hosts()
-        if foreign:
-            return problem(403, "foreign_origin", "Other sites' pages may not call this server.")
+        if refusal := foreign(headers):
+            return refusal
         if f"{path}/".startswith(f"{PAGE}/"):
             return None  # its routes want the page's cookie instead, which no other route takes
         scheme, _, given = headers.get("authorization", "").partition(" ")
@@ -65,15 +57,30 @@ class Guard:
         return None
 
 
-async def _whole_body(headers: Headers, receive: Receive) -> deque[Message] | None:
+def foreign(headers: Headers) -> Response | None:
+    """The refusal of a request for another host, or from another site's page."""
+    host, origin = headers.get("host", ""), headers.get("origin")
+    if not _is_ours(_name_in(host)):
+        return problem(403, "foreign_host", "To serve this name, add it to allowed_hosts.")
+    if origin is None:
+        elsewhere = headers.get("sec-fetch-site") == "cross-site"
+    else:  # another port of this machine is another site, unless the config names the host
+        site = origin.partition("://")[2]
+        elsewhere = site.lower() != host.lower() and _name_in(site) not in _named_hosts()
+    if elsewhere:
+        return problem(403, "foreign_origin", "Other sites' pages may not call this server.")
+    return None
+
+
+async def whole_body(headers: Headers, receive: Receive, most: int) -> deque[Message] | None:
     """None once it is too large, whether or not it gave its length."""
-    if int(headers.get("content-length", 0)) > MOST_BODY_BYTES:
+    if int(headers.get("content-length", 0)) > most:
         return None
     messages: deque[Message] = deque()
     size = 0
     while not messages or messages[-1].get("more_body"):
         messages.append(await receive())
-        if (size := size + len(messages[-1].get("body", b""))) > MOST_BODY_BYTES:
+        if (size := size + len(messages[-1].get("body", b""))) > most:
             return None
     return messages
 

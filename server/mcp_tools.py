@@ -5,6 +5,7 @@ from .mcp_shapes import Tool, get, post, unrouted
 SQL = unrouted("sql")  # it can reach private columns, and no route may
 DX = get("dx")
 SCORECARD = get("scorecard", days="since_days")
+DECIDE = post("routing/decisions")
 BUDGET = post("budgets")
 WORKFLOW = get("workflows/{workflow_id}")
 
@@ -68,6 +69,7 @@ TOOLS = (
             "config": get("config"),
             "data_sources": get("sources"),
             "clients": get("detect"),
+            "providers": get("providers"),
             "otel": get("otel"),
             "lake": get("lake"),
             "pipeline": get("pipeline"),
@@ -86,11 +88,13 @@ TOOLS = (
         "Records",
         "What TokenOps has recorded. The view sql needs quote.",
         {
+            "optimizations": get("optimizations"),
             "audit": get("audit"),
             "events": get("domain-events"),
             "workflows": get("workflows"),
             "workflow": WORKFLOW,
             "scorecard": SCORECARD,
+            "verify": get("verify"),
             "sql": SQL,
         },
     ),
@@ -124,8 +128,26 @@ TOOLS = (
     Tool(
         "routing",
         "Choose a model",
-        "Which model a piece of work needs.",
-        {"advise": unrouted("model advice")},  # a URL is no place for a prompt
+        "Which model a piece of work needs, and the proxy's routes. The user confirms a change.",
+        {
+            "advise": unrouted("model advice"),  # a URL is no place for a prompt
+            "proposals": get("routing/proposals"),
+            "decide": DECIDE,
+            "rules": get("routing/rules"),
+            "set_rule": post("routing/rules"),
+            "preferred_models": get("preferred-models"),
+        },
+        selector="action",
+    ),
+    Tool(
+        "experiment",
+        "Experiments",
+        "Paired trials of a model through the proxy. The user is asked to confirm a start or stop.",
+        {
+            "status": get("experiments"),
+            "start": post("experiments"),
+            "stop": post("experiments/stop"),
+        },
         selector="action",
     ),
     Tool(
@@ -138,11 +160,12 @@ TOOLS = (
     Tool(
         "configure",
         "Change a setting",
-        "The user is asked to confirm. A limit can be tightened here, never loosened or removed.",
+        "The user is asked to confirm. A budget or cap can only be tightened here.",
         {
             "mode": post("mode"),
             "plan": post("plans"),
             "budget": post("budgets", mode="budget_mode"),
+            "preferred_model": post("preferred-models"),
         },
         selector="setting",
         has_default=False,
@@ -156,5 +179,6 @@ TOOLS = (
     ),
     Tool("agent_dx", "Session grades", "As sessions, view dx.", {"dx": DX}, selector=None),
     Tool("scorecard", "Scorecard", "As records, view scorecard.", {"kpis": SCORECARD}, None),
+    Tool("routing_decide", "Answer a proposal", "As routing, decide.", {"answer": DECIDE}, None),
     Tool("budget_set", "Set a budget", "The user is asked to confirm.", {"budget": BUDGET}, None),
 )

@@ -9,12 +9,13 @@ from msgspec import Meta, Struct
 
 from . import paths, places
 from .alerts import Alerts
-from .boundaries import Boundary, check_rules
+from .boundaries import Boundary, check_rules, needs_figures
 from .budgets import Budget, check_names
 from .coach import Coach, Coaching
 from .daemon import Address, HostName, Log, Mdns, PriceRefresh, Shutdown, Tls, Watch
 from .errors import TokenOpsError, UsageError
 from .otel import Otel
+from .providers import Upstream, check_provider_names
 from .routing import ModelId, ModelPolicy, Optimizer
 from .rules import Rules
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
@@ -132,6 +133,7 @@ class Config(Struct, frozen=True):
     otel: Otel = Otel()
     vendor_usage: VendorUsage = VendorUsage()
     listen: Address = Address("127.0.0.1:7878")
+    providers: dict[str, Upstream] = {}
     allowed_hosts: list[HostName] = []
     tls: Tls = Tls()
     mdns: Mdns = Mdns()
@@ -140,8 +142,14 @@ class Config(Struct, frozen=True):
     watch: Watch = Watch()
     alerts: Alerts = Alerts()
 
+    @property
+    def needs_figures(self) -> bool:
+        """Whether a boundary or smart routing tests something that only the lake knows."""
+        return self.optimizer.smart_routing.enabled or needs_figures(self.boundaries, self.budgets)
+
     def __post_init__(self) -> None:
         check_names(self.budgets)
+        check_provider_names(self.providers)
         check_rules(self.boundaries, self.budgets)
         if self.plans:
             from .plans import plan_named, provider_named
@@ -157,7 +165,8 @@ class Override(Struct, frozen=True):
 
 
 _PLAN = PREFIX + "PLAN_"  # short for PLANS_
-_SECTIONS = (_PLAN, *(PREFIX + name.upper() for name in Config.__struct_fields__))
+_PROVIDER = PREFIX + "PROVIDER_"  # TOKENOPS_PROVIDER_<NAME>_URL
+_SECTIONS = (_PLAN, _PROVIDER, *(PREFIX + name.upper() for name in Config.__struct_fields__))
 
 
 def config_path() -> Path:
@@ -201,6 +210,8 @@ def overrides() -> tuple[Override, ...]:
 
 
 def _spelled_out(variable: str) -> str:
+    if variable.startswith(_PROVIDER) and variable.endswith("_URL"):
+        return "PROVIDERS_" + variable.removeprefix(_PROVIDER).removesuffix("_URL")
     short = variable.startswith(_PLAN) and not variable.startswith(_PLAN + "LIMITS_")
     return "PLANS_" + variable.removeprefix(_PLAN) if short else variable.removeprefix(PREFIX)
 

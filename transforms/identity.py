@@ -2,13 +2,14 @@
 
 import polars as pl
 
+PROXIED = pl.col("source") == "proxy"
 # Each in turn, where the table has the column. The first row after sorting is kept.
 PREFERENCES = {
+    "source": PROXIED,
     "reader_version": -pl.col("reader_version"),
     "output_tokens": -pl.col("output_tokens"),
     "outcome": pl.col("outcome").is_null(),
     "turn_id": pl.col("turn_id").is_null(),
-    "source": pl.col("source") == "proxy",
     "purpose": pl.col("purpose") == "work",  # this and the next come to light in later lines
     "credential": pl.col("credential").is_null(),
     "partial": ~pl.col("partial"),
@@ -19,10 +20,16 @@ PREFERENCES = {
 }
 MOMENT = ["source", "session_id", "time"]
 FIRST_SEEN = ("account", "machine", "repository", "remote")
+COUNTS = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"]
+# Claude Code logs a side call under the id of its request.
+VENDORS_ID = pl.when(~pl.col("response_id").str.starts_with("req_")).then("response_id")
+TWIN_MS = 60_000
 
 
 def one_per_id(rows: pl.DataFrame, key: str) -> pl.DataFrame:
     """One row per id, at the earliest time that any copy gives it."""
+    if key == "turn_id" and "proxy" in rows["source"]:
+        rows = _named_as_in_transcripts(rows)
     copied = rows[key].hash().is_duplicated()  # a clash of hashes only adds a row to compare
     if not copied.any():
         return rows
@@ -37,7 +44,52 @@ def one_per_id(rows: pl.DataFrame, key: str) -> pl.DataFrame:
         .unique(key, keep="first", maintain_order=True)
         .drop("ended")
     )
-    return pl.concat([rows.filter(~copied), kept])
+    return pl.concat([rows.filter(~copied), _as_measured(kept, rows.filter(copied))])
+
+
+def _named_as_in_transcripts(turns: pl.DataFrame) -> pl.DataFrame:
+    """Some transcripts keep no response id. There the same counts at the same time are one turn."""
+    logged, apart = turns.filter(~PROXIED), (pl.col("time") - pl.col("at")).abs()
+    twins = (
+        turns.filter(PROXIED)
+        .join(logged, on="turn_id", how="anti")
+        .select("turn_id", "response_id", "time", "latency_ms", *COUNTS)
+        .join(logged.select(*COUNTS, twin="turn_id", at="time", known=VENDORS_ID), on=COUNTS)
+        .filter(
+            pl.col("known").is_null() | (pl.col("known") == pl.col("response_id")),
+            apart.dt.total_milliseconds() <= pl.col("latency_ms") + TWIN_MS,
+        )
+        .sort(pl.col("known").is_null(), apart, "turn_id", "twin")
+        .unique("twin", keep="first", maintain_order=True)
+        .unique("turn_id", keep="first")
+    )
+    return turns.with_columns(pl.col("turn_id").replace(twins["turn_id"], twins["twin"]))
+
+
+def _as_measured(rows: pl.DataFrame, copies: pl.DataFrame) -> pl.DataFrame:
+    """A transcript's turn takes what only the proxy saw, from its copy or from an earlier merge."""
+    if "latency_ms" not in rows.columns or copies["latency_ms"].null_count() == copies.height:
+        return rows
+    filled = ("latency_ms", "execution_id", "workflow_id")
+    grown = ("output_tokens", "reasoning_tokens")
+    seen = (
+        copies.drop_nulls("latency_ms")
+        .group_by("turn_id")
+        .agg(
+            pl.col(filled).drop_nulls().first(),
+            pl.col(grown).filter(PROXIED).max(),
+            VENDORS_ID.drop_nulls().first(),
+        )
+    )
+    return (
+        rows.join(seen, on="turn_id", how="left", suffix="_seen", maintain_order="left")
+        .with_columns(
+            *(pl.coalesce(name, f"{name}_seen") for name in filled),
+            *(pl.max_horizontal(name, f"{name}_seen") for name in grown),
+            pl.coalesce(VENDORS_ID, "response_id_seen", "response_id"),
+        )
+        .select(rows.columns)
+    )
 
 
 def merged(
@@ -54,12 +106,13 @@ def merged(
         rows.select("source", "reader_version").unique() for rows in (stored, fresh)
     )
     if versions.unique()["source"].is_duplicated().any():
-        fresh = _as_first_seen(fresh, stored, MOMENT)
+        fresh = _as_measured(_as_first_seen(fresh, stored, MOMENT), stored)
         moment, newest = [*MOMENT, "subagent_id"], pl.col("newest")
         renewed = fresh.group_by(moment).agg(newest=pl.max("reader_version"))
         kept = kept.join(renewed, on=moment, how="left", nulls_equal=True, maintain_order="left")
         kept = kept.filter(pl.col("reader_version") >= newest.fill_null(0)).drop("newest")
-    return one_per_id(pl.concat([kept, _as_first_seen(fresh, stored, [key, "session_id"])]), key)
+    fresh = _as_first_seen(fresh, stored, [key, "session_id", "source"])
+    return one_per_id(pl.concat([kept, fresh]), key)
 
 
 def _as_first_seen(fresh: pl.DataFrame, stored: pl.DataFrame, same: list[str]) -> pl.DataFrame:

@@ -18,6 +18,8 @@ class Whose(msgspec.Struct):
     account: str = ""
     session_id: str = ""
     directory: str | None = None
+    subagent_id: str | None = None
+    workflow_id: str | None = None
 
 
 class Spool(LineReader):
@@ -46,7 +48,8 @@ def _scope(whose: Whose, rows: Rows) -> int:
         whose.account or own[2],
         *own[3:],
     )
-    scope = rows.scope(whose.session_id, None, whose.directory)
+    ids = whose.subagent_id, whose.workflow_id
+    scope = rows.scope(whose.session_id, None, whose.directory, None, *ids)
     rows.origin = own
     return scope
 

@@ -27,4 +27,22 @@ TERMS = (
         read="A failing source's usage is unknown, not zero. Turns outlive their files.",
         where=("sources", "status"),
     ),
+    term(
+        name="upstream",
+        short="The base URL to which the proxy forwards a provider's requests.",
+        what="A request for `/NAME/rest` on the daemon goes to this URL plus `/rest`.",
+        how="It is `providers.NAME` in the config, which `tokenops provider set` writes.",
+        read="A provider that is not set gets no request, whether or not it has a preset.",
+        where=("provider list",),
+    ),
+    term(
+        name="unknown usage",
+        aliases=("unknown_usage",),
+        short="Proxied responses that never said how many tokens they used.",
+        what="A Chat Completions stream that was not asked for its usage, or a response that was "
+        "cut off before it gave any count.",
+        how="Each is an event of kind `proxy_usage_unknown`, with its model and latency.",
+        read="They may have been billed, and are in no total: no count is guessed.",
+        where=("provider list",),
+    ),
 )

@@ -53,6 +53,7 @@ TERMS = (
             "dx",
             "checkup",
             "sources",
+            "provider list",
             "spend",
             "spend waste",
             "spend units",

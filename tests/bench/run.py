@@ -15,6 +15,7 @@ from repositories import fifty_repositories
 from setup import ROOT, grown, install_peers, install_wheel, newest_tenth, scratch_home
 
 from coach import coach
+from proxy import proxy
 from server import server
 
 
@@ -221,6 +222,7 @@ GROUPS = {
         waste,
         scorecard,
         server,
+        proxy,
     )
 }
 

@@ -1,0 +1,41 @@
+"""`provider set` and `provider unset`."""
+
+from typing import Annotated
+
+import typer
+
+from ..settings.errors import UsageError
+from .config_commands import NoRestartOption, tell
+
+NameArgument = Annotated[str, typer.Argument(help="A preset such as anthropic, or your own name.")]
+
+
+def set_provider(
+    name: NameArgument,
+    url: Annotated[str | None, typer.Argument(help="Its base URL. Default: the preset's.")] = None,
+    no_restart: NoRestartOption = False,
+) -> None:
+    from ..settings import daemon
+    from ..settings.config import load_config
+    from ..settings.edits import edit_config
+    from ..settings.providers import PRESETS, Upstream, check_provider_names
+
+    name = name.lower()
+    if not (url := url or PRESETS.get(name)):
+        raise UsageError(f"That is no preset, so give its URL too. Presets: {', '.join(PRESETS)}.")
+    try:
+        check_provider_names([name])
+        upstream = str(Upstream(url))
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    tell(edit_config({("providers", name): upstream}, actor="cli"), "It already has that URL.")
+    config = load_config()
+    typer.echo(f"Point the client at {daemon.local_url(config.listen, config.tls)}/{name}")
+    if not daemon.running():
+        typer.echo("The daemon is not running: `tokenops daemon install` starts it.")
+
+
+def unset_provider(name: NameArgument, no_restart: NoRestartOption = False) -> None:
+    from ..settings.edits import edit_config
+
+    tell(edit_config({("providers", name.lower()): None}, actor="cli"), "The file does not set it.")

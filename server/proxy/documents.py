@@ -1,0 +1,74 @@
+"""The JSON documents in a reply's bytes, however those are compressed, framed and split."""
+
+import re
+import zlib
+from collections.abc import Callable
+
+import brotli
+import msgspec
+import zstandard
+
+MOST_HELD_BYTES = 64 << 20
+LINE_END = re.compile(rb"\r\n?")
+CORRUPT = (zlib.error, brotli.error, zstandard.ZstdError)
+GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+DECODERS: dict[str, Callable[[], Callable[[bytes], bytes]]] = {
+    **dict.fromkeys(("", "identity"), lambda: bytes),
+    **dict.fromkeys(("gzip", "deflate"), lambda: zlib.decompressobj(GZIP_OR_ZLIB).decompress),
+    "br": lambda: brotli.Decompressor().process,
+    "zstd": lambda: zstandard.ZstdDecompressor().decompressobj(read_across_frames=True).decompress,
+}
+
+
+class Documents:
+    """An event stream is held one event at a time; plain JSON until it is whole."""
+
+    def __init__(self, encoding: str) -> None:
+        decoder = DECODERS.get(encoding.lower())
+        self.decode = decoder and decoder()
+        self.held = bytearray()
+        self.is_events: bool | None = None  # by the first byte: some servers give no type
+        self.after_return = False
+
+    def feed(self, chunk: bytes) -> list[object]:
+        if len(self.held) > MOST_HELD_BYTES:
+            self.decode, self.held = None, bytearray()
+        try:
+            text = self.decode(chunk) if self.decode else b""
+        except CORRUPT:
+            self.decode, text = None, b""
+        if self.is_events is None and (text := text.lstrip(b" \t\r\n\xef\xbb\xbf")):
+            self.is_events = text[:1] not in b"{["
+        if self.is_events and text:
+            return self._events(text)
+        self.held += text
+        return []
+
+    def _events(self, text: bytes) -> list[object]:
+        split_ending = self.after_return and text.startswith(b"\n")
+        self.after_return, searched = text.endswith(b"\r"), max(len(self.held) - 1, 0)
+        self.held += LINE_END.sub(b"\n", text[split_ending:])
+        if (end := self.held.rfind(b"\n\n", searched)) < 0:
+            return []
+        events = self.held[:end].split(b"\n\n")
+        del self.held[: end + 2]
+        return [_parsed(_data(event)) for event in events]
+
+    def rest(self) -> tuple[list[object], bool]:
+        """What is left at the end, and whether that was one whole document."""
+        if self.is_events:
+            return [_parsed(_data(self.held))], False
+        if (whole := _parsed(self.held)) is None:  # one to a line, or cut short
+            return [_parsed(line) for line in self.held.splitlines()], False
+        return whole if isinstance(whole, list) else [whole], True
+
+
+def _data(event: bytearray) -> bytes:
+    return b"\n".join(line[5:] for line in event.split(b"\n") if line.startswith(b"data:"))
+
+
+def _parsed(text: bytes | bytearray) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,66 @@
+"""A response that both the proxy and a transcript saw."""
+
+from datetime import timedelta
+from itertools import permutations
+
+import polars as pl
+import pytest
+
+from support import NOW, frame
+from tokenops.transforms.identity import merged
+
+USED = {"input_tokens": 11, "cache_read_tokens": 700, "output_tokens": 50, "time": NOW}
+PROXIED = USED | {"turn_id": "r:11", "response_id": "r", "source": "proxy", "session_id": "s"}
+PROXIED |= {"latency_ms": 900, "execution_id": "e", "account": "ours", "reader_version": 9}
+LOGGED = USED | {"source": "agent", "session_id": "s", "account": "theirs", "directory": "/shop"}
+SAME_ID = {"turn_id": "r:11", "response_id": "r"}
+
+
+def lake_after(*arrivals):
+    lake = frame("turns").collect()
+    for rows in arrivals:
+        lake = merged(lake, frame("turns", *rows).collect(), "turn_id")
+    return lake
+
+
+@pytest.mark.parametrize(
+    "logged",
+    [
+        pytest.param(SAME_ID, id="by the vendor's id"),
+        pytest.param(SAME_ID | {"output_tokens": 3}, id="logged before its last count"),
+        pytest.param(SAME_ID | {"session_id": "parent"}, id="in another session"),
+        pytest.param({"turn_id": "own"}, id="logged without the vendor's id"),
+        pytest.param({"turn_id": "req_1:11", "response_id": "req_1"}, id="a side call"),
+    ],
+)
+def test_it_counts_once_with_the_best_of_both_in_any_order(logged):
+    logged = LOGGED | logged
+    orders = [[[row] for row in order] for order in permutations([PROXIED, logged])]
+    for arrivals in ([[PROXIED, logged]], *orders, orders[0] * 2, orders[1] * 2):
+        [turn] = lake_after(*arrivals).to_dicts()
+        both = {"latency_ms": 900, "execution_id": "e", "output_tokens": 50, "response_id": "r"}
+        assert turn.items() >= (logged | both).items()
+
+
+@pytest.mark.parametrize(
+    "logged",
+    [
+        pytest.param({"response_id": "other"}, id="another response of the same size"),
+        pytest.param({"output_tokens": 51}, id="other counts"),
+        pytest.param({"time": NOW - timedelta(minutes=2)}, id="another time"),
+    ],
+)
+def test_a_turn_that_is_only_alike_is_another(logged):
+    assert lake_after([PROXIED], [LOGGED | {"turn_id": "own"} | logged]).height == 2
+
+
+def test_one_logged_turn_stands_for_one_proxied_turn():
+    again, logged = PROXIED | {"turn_id": "r2:11", "response_id": "r2"}, LOGGED | {"turn_id": "own"}
+    assert lake_after([PROXIED, again, logged], [again], [PROXIED]).height == 2
+
+
+def test_a_better_reader_keeps_what_the_proxy_measured():
+    lake = lake_after([PROXIED], [LOGGED | SAME_ID | {"reader_version": 1}])
+    fresh = frame("turns", LOGGED | SAME_ID | {"reader_version": 2}).collect()
+    after = merged(lake, fresh, "turn_id", pl.col("reader_version") < 2)
+    assert after.select("reader_version", "latency_ms", "execution_id").rows() == [(2, 900, "e")]

@@ -1,0 +1,7 @@
+import pandera.polars as pa
+
+
+class ProviderTraffic(pa.DataFrameModel):
+    provider: str = pa.Field(unique=True)
+    turns: int = pa.Field(ge=0)
+    unknown_usage: int = pa.Field(ge=0)
