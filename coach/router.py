@@ -12,6 +12,7 @@ A `route_proposal` has the same, with `key` and `ceiling`. It is recorded once, 
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..guards import boundaries, ledger
@@ -22,7 +23,7 @@ from ..settings import epoch, snapshot
 from ..settings.coach import rungs
 from ..settings.config import Config
 from ..settings.routing import PROPOSAL, ROUTE, SERVED, same_model
-from . import proposals
+from . import proposals, trials
 from . import route_policy as policy
 from .route_policy import Choice
 from .turn_kinds import is_mechanical
@@ -56,7 +57,7 @@ def route(request: Request, config: Config) -> Route:
         return moved
     if config.mode != "active" and moved.decision_id:  # the route recorded would have mended it
         return moved
-    if other := policy.replacement(config, provider, asked, price_now):
+    if other := policy.replacement(config, provider, asked, _price):
         moved = _taken(request, config, other)
         if moved.model != asked or config.mode != "active":
             return moved
@@ -71,14 +72,30 @@ def served(decision_id: str, response_id: str) -> None:
     ledger.answer(decision_id, SERVED, response_id=response_id)
 
 
+def idle_reason(config: Config, *, daemon_runs: bool) -> str | None:
+    """Why no request's model can be changed. None if one can."""
+    if config.mode != "active":
+        return "the mode is passive: `tokenops mode active`"
+    if not config.providers:
+        return "the proxy has no upstream: `tokenops provider set`"
+    return None if daemon_runs else "no daemon runs: `tokenops start`"
+
+
 def _wanted(request: Request, config: Config) -> Choice | None:
+    """A trial comes first, then a rule, then what trials have shown, then smart routing."""
     provider, asked = request.provider, request.model
+    execution = request.execution_id if config.mode == "active" else None  # or arms would mislead
+    if arm := trials.arm_model(provider, asked, execution, request.session_id):
+        return Choice("trial", arm) if policy.permitted(config, provider, arm) else None
     if rule := policy.rule_for(config, provider, asked):
         return policy.by_rule(config, rule)
+    trusted = _rung(config) in ("ask", "autonomous") and trials.trusted_model(provider, asked)
+    if trusted and policy.permitted(config, provider, trusted):
+        return Choice("evidence", trusted)
     smart = config.optimizer.smart_routing
     if not (smart.enabled and _window_above(provider, smart.window_pct_above)):
         return None
-    choice = policy.cheapest(config, provider, asked, price_now)
+    choice = policy.cheapest(config, provider, asked, _price)
     return choice if choice and is_mechanical(request.body()) else None
 
 
@@ -102,7 +119,7 @@ def _taken(request: Request, config: Config, choice: Choice) -> Route:
         for each in choice.fallbacks
         if same_model(asked, each)
         or not (
-            policy.ceiling_over(config, provider, each, price_now)
+            policy.ceiling_over(config, provider, each, _price)
             or boundaries.holds_route(limits, each, provider, **ids)
         )
     )
@@ -111,7 +128,7 @@ def _taken(request: Request, config: Config, choice: Choice) -> Route:
 
 def _agreed(request: Request, config: Config, choice: Choice) -> bool:
     """A route over the ceiling waits for the user, as may one that the user did not write."""
-    ceiling = policy.ceiling_over(config, request.provider, choice.model, price_now)
+    ceiling = policy.ceiling_over(config, request.provider, choice.model, _price)
     if not (ceiling or (choice.source in ("smart", "evidence") and _rung(config) == "ask")):
         return True
     asked = ledger.storable(request.model)
@@ -119,6 +136,16 @@ def _agreed(request: Request, config: Config, choice: Choice) -> bool:
     if new:
         _record(request, config, choice, proposal, key=proposal.key, ceiling=ceiling)
     return proposal.status == "approved"
+
+
+def _price(model: str) -> float | None:
+    """Seeing whether the rates have changed takes longer than all the rest of a route."""
+    return _price_during(int(epoch.stopwatch()), model)
+
+
+@lru_cache(64)
+def _price_during(second: int, model: str) -> float | None:
+    return price_now(model)
 
 
 def _rung(config: Config) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from ..guards import boundary_figures
-from ..settings.boundaries import counted_key, needs_figures
+from ..settings.boundaries import counted_key
 from ..settings.config import load_config
 from ..settings.files import write_file
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def write_figures(run: "Run") -> None:
     config = load_config()
-    if needs_figures(config.boundaries, config.budgets):
+    if config.needs_figures:
         figures = {"made_at": run["now"].timestamp(), "budgets": _used(run), "plans": _plans(run)}
         write_file(Path(boundary_figures.path()), json.dumps(figures).encode())
 

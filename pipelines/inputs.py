@@ -32,6 +32,7 @@ INPUTS: dict[str, Callable[..., Any] | str] = {
     "rate_card": rates.rate_card,
     "allocation_rules": lambda: load_config().allocation.rules,
     "budgets": lambda: load_config().budgets,
+    "routing_rules": lambda: load_config().optimizer.ranked_rules(),
     "plan_bindings": "plans",
     "plan_periods": "plans",
     "price_rates": "plans",

@@ -65,6 +65,24 @@ ACTIONS = {
             target="coach_changes.coach",
         ),
         Action(
+            route="routing/rules",
+            summary="Add, change or remove a routing rule.",
+            options_class="routing_options.RuleChange",
+            target="routing_changes.rule",
+        ),
+        Action(
+            route="routing/decisions",
+            summary="Give the user's answer to a routing proposal.",
+            options_class="routing_options.ProposalAnswer",
+            target="routing_changes.decide",
+        ),
+        Action(
+            route="preferred-models",
+            summary="Set the dearest model that a provider's requests may be routed to.",
+            options_class="routing_options.CeilingChange",
+            target="routing_changes.ceiling",
+        ),
+        Action(
             route="outcomes",
             summary="Record how a piece of work went, as a self-report.",
             options_class="action_options.StatedOutcome",
@@ -77,6 +95,18 @@ ACTIONS = {
             options_class="action_options.DetectedOutcome",
             target="changes.detected_outcome",
             setting=False,
+        ),
+        Action(
+            route="experiments",
+            summary="Start a bounded, randomized trial of one model in place of another.",
+            options_class="trial_options.TrialStart",
+            target="trial_changes.start",
+        ),
+        Action(
+            route="experiments/stop",
+            summary="End an experiment, and keep its evidence.",
+            options_class="trial_options.TrialStop",
+            target="trial_changes.stop",
         ),
         Action(
             route="workflows",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal
 
+from ..coach.router import idle_reason
 from ..guards import boundary_answers, boundary_figures
 from ..guards.boundary_policy import remote_role, uses
 from ..guards.payload import field, number
@@ -124,11 +125,20 @@ class _Reach:
 
     def _idle(self, rule: "Rule") -> dict[str, str | None]:
         if rule["action"] == "model_route":
-            return {"router": "no proxy routes requests"}
+            return {"router": self._router_gap(rule)}
         exporting = self.config and self.config.otel.enabled
         found = {"team": "nothing is uploaded", "otel": None if exporting else "the export is off"}
         only = [value for key, _, value in rule["when"] if key == "destination"]
         return {place: found[place] for place in only or found}
+
+    def _router_gap(self, rule: "Rule") -> str | None:
+        if self.config and (why := idle_reason(self.config, daemon_runs=self.daemon)):
+            return why
+        if not self.daemon:  # one that runs keeps the last config that loaded
+            return "the daemon waits for a config that loads"
+        if uses(rule, "plan_left_pct") and not field(self.figures, "plans"):
+            return "no plan window has been read"
+        return None
 
     def _gap(self, rule: "Rule", client: str) -> str | None:
         armed = self.hooks[client]

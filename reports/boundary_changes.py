@@ -104,12 +104,12 @@ def set_stage(name: str, stage: str, *, actor: str) -> bool:
 
 
 def renew_figures() -> None:
-    from ..settings.boundaries import FIGURE_DAYS, needs_figures
+    from ..settings.boundaries import FIGURE_DAYS
     from ..settings.config import load_config
     from .answer import opened
 
     config = load_config()
-    if needs_figures(config.boundaries, config.budgets):
+    if config.needs_figures:
         with opened(("turns", "readings"), clock.last_days(FIGURE_DAYS)) as context:
             from ..pipelines.boundary_figures import write_figures  # Polars waits for the workers
 

@@ -46,6 +46,48 @@ KINDS = {
         "measured",
         "The model policy does not allow {model}.",
     ),
+    "route": Kind(
+        ("use {advised_model}", "keep {model}"),
+        "optimizer.routing_rules",
+        "estimated",
+        "The rule for {provider} {rule} names this route, at a quality of {quality}.",
+    ),
+    "route smart": Kind(
+        ("use {advised_model}", "keep {model}"),
+        "optimizer.smart_routing",
+        "estimated",
+        "The turn was mechanical, and a window of {provider}'s plan was nearly used.",
+    ),
+    "route trial": Kind(
+        ("use {advised_model}", "keep {model}"),
+        "experiment",
+        "measured",
+        "A trial assigned {advised_model} to the execution {execution_id}.",
+    ),
+    "route evidence": Kind(
+        ("use {advised_model}", "keep {model}"),
+        "coach.powers.models",
+        "measured",
+        "Trials have shown this route to be trusted.",
+    ),
+    "route refusal": Kind(
+        ("refuse the request", "let it through"),
+        "model_policy",
+        "measured",
+        "The model policy does not allow {model}, and no permitted model could take its place.",
+    ),
+    "route_proposal": Kind(
+        ("ask before using {advised_model}", "use it unasked"),
+        "preferred_models",
+        "measured",
+        "{advised_model} is not within the preferred model, {ceiling}.",
+    ),
+    "route_proposal asked": Kind(
+        ("ask before using {advised_model}", "use it unasked"),
+        "coach.powers.models",
+        "measured",
+        "No rule names this route, and the coach is set to ask.",
+    ),
     "budget_tip": Kind(
         TIP,
         "coach.powers.inform",
@@ -167,14 +209,24 @@ def _detail(encoded: str) -> dict[str, Any]:
     return {}
 
 
+def _kind_name(row: dict[str, Any], facts: dict[str, Any]) -> str:
+    if row["kind"] == "route" and (source := facts.get("source")) != "rule":
+        forbidden = "model_policy" if row["advised_model"] else "route refusal"
+        return forbidden if source == "policy" else f"route {source}"
+    if row["kind"] == "route_proposal" and not facts.get("ceiling"):
+        return "route_proposal asked"
+    return "model_policy" if facts.get("policy") else row["kind"]
+
+
 def _reasons(row: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
-    if not (kind := KINDS.get("model_policy" if facts.get("policy") else row["kind"])):
+    if not (kind := KINDS.get(_kind_name(row, facts))):
         return {}
     known = {key: _spoken(value) for key, value in (facts | row).items() if value is not None}
     words = defaultdict(lambda: "?", known)
     stepped_in = row["stage"] == "act" or (row["stage"] == "advise" and row["kind"] != "reread")
     selected, other = (each.format_map(words) for each in kind.choices[:: 1 if stepped_in else -1])
-    unsaid = " It was not said: {why}." if facts.get("why") else ""
+    verb = "applied" if row["kind"] == "route" else "said"
+    unsaid = f" It was not {verb}: {{why}}." if facts.get("why") else ""
     return {
         "selected": selected,
         "alternatives": [other],

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..settings.config import load_config, overrides
+from ..coach.router import idle_reason
+from ..settings.config import Config, load_config, overrides
 from ..settings.daemon import running
 from ..settings.edits import edit_config
 from .powers import Authority, powers
@@ -50,7 +51,8 @@ def build(options: object = None) -> Mode:
     ]
     if config.mode == "active" and not up:
         warnings.append("Active mode works in the daemon, and none runs: `tokenops start`.")
-    return Mode(config.mode, up, [*parts, _approval(held["models"])], warnings)
+    router = _router(config, up)
+    return Mode(config.mode, up, [*parts, _approval(held["models"], router), router], warnings)
 
 
 def set_mode(options: "ModeChange", *, actor: str) -> Mode:
@@ -58,9 +60,17 @@ def set_mode(options: "ModeChange", *, actor: str) -> Mode:
     return build()
 
 
-def _approval(models: Authority) -> Subsystem:
-    configured, effective = (
-        r if r == "ask" else "off" for r in (models.configured, models.effective)
-    )
+def _router(config: Config, up: bool) -> Subsystem:
+    """In passive mode it records the routes that it would take."""
+    configured = "autonomous" if config.mode == "active" else "off"
+    why = idle_reason(config, daemon_runs=up)
+    effective = "off" if why else configured
+    return Subsystem("router", configured, effective, "mode", why if configured != "off" else None)
+
+
+def _approval(models: Authority, router: Subsystem) -> Subsystem:
+    """The route guard asks about subagents, and the router about routes that no rule names."""
+    asking = models.effective if router.effective == "off" else models.configured
+    configured, effective = (r if r == "ask" else "off" for r in (models.configured, asking))
     reason = models.reason if configured != effective else None
     return Subsystem("routing approval", configured, effective, models.setting, reason)

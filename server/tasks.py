@@ -4,7 +4,6 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple
 
-from ..settings.boundaries import needs_figures
 from ..settings.config import Config
 
 
@@ -28,7 +27,7 @@ def _alerts(config: Config) -> timedelta | None:
 
 
 def _figures(config: Config) -> timedelta | None:
-    return timedelta(minutes=1) if needs_figures(config.boundaries, config.budgets) else None
+    return timedelta(minutes=1) if config.needs_figures else None
 
 
 TASKS: list[Task] = [

@@ -171,6 +171,7 @@ def test_mode_gives_each_part_its_set_and_effective_rung(home):
         ("read guard", "autonomous", "autonomous"),
         ("compaction", "advise", "advise"),
         ("routing approval", "ask", "off"),
+        ("router", "autonomous", "off"),
     ]
 
 
