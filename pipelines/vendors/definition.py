@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct, field
 
 FOLDER = Path(__file__).with_name("sources")
+MAPPING_KEYS = ("let", "window", "balance", "spend", "count", "bucket", "plan", "blocked", "empty")
 
 Expression = str
 Template = str
@@ -101,7 +102,8 @@ class Request(Part, frozen=True, kw_only=True):
     each: Expression = ""  # one call for each item, `it`
     pages: Pages | None = None
     optional: bool = False  # if it fails its answer is null, and the rest stands
-    refused: Expression = ""  # these two see `reply`, `status` and `headers`
+    accept: list[int] = []  # statuses besides 200 that are answers
+    refused: Expression = ""  # these see `reply`, its `text`, `status` and `headers`
     failed: Expression = ""
     keep: Expression = ""  # what of these to take as the answer; all of `reply` by default
 
@@ -166,6 +168,7 @@ class Source(Part, frozen=True, kw_only=True):
     failed: Expression = ""
     regions: list[dict[str, str]] = field(default=[], name="region")  # tried until one has figures
     requests: list[Request] = field(default=[], name="request")
+    maps_like: str = ""  # another source, whose keys from here on are the defaults for this one's
     let: dict[str, Expression] = {}  # named values, worked out in order after the requests
 
     windows: list[Window] = field(default=[], name="window")
@@ -193,8 +196,14 @@ def tags() -> list[str]:
 
 @cache
 def load(tag: str) -> Source:
-    document = tomllib.loads((FOLDER / f"{tag}.toml").read_text("utf-8"))
-    return msgspec.convert({"tag": tag, **document}, Source)
+    document = _document(tag)
+    like = _document(document["maps_like"]) if "maps_like" in document else {}
+    shared = {key: like[key] for key in MAPPING_KEYS if key in like}
+    return msgspec.convert({"tag": tag, **shared, **document}, Source)
+
+
+def _document(tag: str) -> dict[str, Any]:
+    return tomllib.loads((FOLDER / f"{tag}.toml").read_text("utf-8"))
 
 
 def sources() -> list[Source]:

@@ -1,0 +1,105 @@
+"""From a source's answers to figures, by its mappings."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from .definition import Amount, Bucket, Source, Window
+from .expressions import Values, each_of, evaluate, fill
+from .functions import num, seconds, time
+from .outcome import Figure, Kind
+
+TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+MOST_PERCENT = 1000  # overage passes 100, but this much is some other number
+MOST_MINUTES = 10 * 365 * 1440
+MOST_TOKENS = 10**15
+
+
+def figures_of(source: Source, values: Values) -> list[Figure]:
+    found: dict[object, Figure] = {}
+    for figure in filter(None, _all(source, values)):
+        minutes = figure.window_minutes
+        key = (figure.kind, figure.name, minutes, figure.unit, figure.starts_at, figure.model)
+        found.setdefault(key, figure)
+    return list(found.values())
+
+
+def words(value: object) -> str:
+    """A vendor's text, fit to store and to print."""
+    return "".join(filter(str.isprintable, value[:80])).strip() if isinstance(value, str) else ""
+
+
+def _all(source: Source, values: Values) -> Iterator[Figure | None]:
+    for window in source.windows:
+        yield from (_window(window, seen) for seen in each_of(window.each, window.when, values))
+    amounts: dict[Kind, list[Amount]] = {
+        "balance": source.balances,
+        "spend": source.spends,
+        "count": source.counts,
+    }
+    for kind, mappings in amounts.items():
+        for one in mappings:
+            yield from (_amount(kind, one, seen) for seen in each_of(one.each, one.when, values))
+    for bucket in source.buckets:
+        yield from (_bucket(bucket, seen) for seen in each_of(bucket.each, bucket.when, values))
+
+
+def _window(mapping: Window, values: Values) -> Figure | None:
+    used = num(evaluate(mapping.used, values))
+    if used is None or abs(used) >= MOST_PERCENT:
+        return None
+    starts, resets = _time(mapping.starts, values), _time(mapping.resets, values)
+    return Figure(
+        "window",
+        words(fill(mapping.name, values)),
+        used_percent=round(min(100.0, max(0.0, used)), 6),
+        window_minutes=_between(starts, resets) or _minutes(seconds(fill(mapping.length, values))),
+        resets_at=resets,
+    )
+
+
+def _amount(kind: Kind, mapping: Amount, values: Values) -> Figure | None:
+    amount, unit = num(evaluate(mapping.amount, values)), words(fill(mapping.unit, values))
+    if amount is None or not unit or (amount < 0 and kind != "balance"):
+        return None
+    limit = num(evaluate(mapping.limit, values))
+    return Figure(
+        kind,
+        words(fill(mapping.name, values)),
+        resets_at=_time(mapping.resets, values),
+        amount=round(amount, 9) + 0.0,  # never -0.0
+        limit=limit if limit and limit > 0 else None,
+        unit=unit.upper() if len(unit) == 3 else unit,
+        period=words(fill(mapping.period, values)) or None,
+    )
+
+
+def _bucket(mapping: Bucket, values: Values) -> Figure | None:
+    starts = _time(mapping.starts, values)
+    counts = [num(evaluate(getattr(mapping, name), values)) for name in TOKENS]
+    tokens = [int(n) if n is not None and 0 <= n < MOST_TOKENS else None for n in counts]
+    if starts is None or all(count is None for count in tokens):
+        return None
+    return Figure(
+        "bucket",
+        words(fill(mapping.name, values)),
+        window_minutes=_between(starts, _time(mapping.ends, values)),
+        starts_at=starts,
+        model=words(evaluate(mapping.model, values)) or None,
+        input_tokens=tokens[0],
+        output_tokens=tokens[1],
+        cache_read_tokens=tokens[2],
+        cache_write_tokens=tokens[3],
+    )
+
+
+def _time(expression: str, values: Values) -> datetime | None:
+    at = time(evaluate(expression, values))
+    return datetime.fromtimestamp(int(at), UTC) if at else None
+
+
+def _between(starts: datetime | None, ends: datetime | None) -> int | None:
+    return _minutes((ends - starts).total_seconds()) if starts and ends else None
+
+
+def _minutes(length: float | None) -> int | None:
+    return round(length / 60) if length and 1 <= length / 60 <= MOST_MINUTES else None
