@@ -128,6 +128,11 @@ COMMANDS = {
     "hooks install": written("hook_commands.install", "Add hooks to an agent, keeping your own."),
     "hooks status": written("hook_commands.status", "Show an agent's hooks.", changes=False),
     "hooks uninstall": written("hook_commands.uninstall", "Remove the hooks named, or all."),
+    "vendor-usage": Command("Read your plans' windows and balances from the vendors."),
+    "vendor-usage setup": written("vendor_commands.setup", "Check a credential, then save it."),
+    "vendor-usage enable": written("vendor_commands.enable", "Turn a source on or off."),
+    "vendor-usage backfill": written("vendor_commands.backfill", "Fetch past Anthropic API usage."),
+    "vendor-usage probe": written("vendor_commands.probe", "Show a reply's shape, values masked."),
     "spend export": written("export_commands.export", "Write spend as FOCUS CSV or Parquet."),
 }
 

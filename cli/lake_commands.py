@@ -14,9 +14,16 @@ from .report_commands import JsonOption, present
 def refresh(
     ctx: typer.Context,
     as_json: JsonOption = False,
+    vendors: Annotated[
+        bool, typer.Option("--vendors", help="Instead, ask the vendors that are due.")
+    ] = False,
     background: Annotated[bool, typer.Option("--background", hidden=True)] = False,
     prices: Annotated[bool, typer.Option("--prices", hidden=True)] = False,
 ) -> None:
+    if vendors:
+        from ..reports import vendor_changes
+
+        return present(ctx, vendor_changes.refresh(), "vendor_changes", as_json)
     from ..pipelines.lake.refresh import refresh_in_background
     from ..pipelines.prices.upkeep import fetch_if_due
     from ..reports.upkeep import refreshed

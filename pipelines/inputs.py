@@ -47,5 +47,6 @@ INPUTS: dict[str, Callable[..., Any] | str] = {
     "context_limits": lambda: load_config().coaching.context_limits,
     "installed_hooks": installed_hooks,
     "instruction_files": "instruction_files",
+    "vendor_faults": "vendors.polls",
     **GIT_INPUTS,
 }

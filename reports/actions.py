@@ -83,6 +83,12 @@ ACTIONS = {
             target="routing_changes.ceiling",
         ),
         Action(
+            route="vendor-usage/meter",
+            summary="Connect claude.ai's usage meter with a session key that is already set.",
+            options_class="vendor_options.UsageMeter",
+            target="vendor_changes.usage_meter",
+        ),
+        Action(
             route="outcomes",
             summary="Record how a piece of work went, as a self-report.",
             options_class="action_options.StatedOutcome",

@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..settings.evidence import FEWEST_CALLS, FINDING_DAYS, LABELS, RIGHT_PERCENT, SNOOZE_DAYS
-from .window_words import label, wait
 from .words import count, dollars, tokens
 
 Figures = dict[str, Any]
@@ -114,15 +113,6 @@ def _graduation(f: Figures) -> Said:
     )
 
 
-def _stale(f: Figures) -> Said:
-    return (
-        f"All of {label(f['provider'])}'s readings are stale",
-        f"the newest is {wait(f['age_seconds'])} old, so more may be used than is shown",
-        "Check that the daemon is running and can reach the vendor.",
-        "tokenops status",
-    )
-
-
 COACH_WORDS = {
     "rereads-let-through": _let_through,
     "rereads-refused": _refused,
@@ -132,5 +122,4 @@ COACH_WORDS = {
     "tips-waiting": _waiting,
     "quieted": _quieted,
     "graduation": _graduation,
-    "stale-readings": _stale,
 }

@@ -12,6 +12,7 @@ from .anomaly_words import unusual_day
 from .budget_words import budget_words
 from .coach_words import COACH_WORDS
 from .plan_findings import followed
+from .vendor_words import fault_words
 from .waste_words import waste_words
 from .window_words import GLANCE_WORDS
 from .words import count, tokens
@@ -82,6 +83,7 @@ WORDS: dict[str, Callable[[Figures], tuple[str, str, str, str | None]]] = {
     "anomaly": lambda figures: Words(*unusual_day(figures)),
     "plan-advice": advice_words,
     "budget": budget_words,
+    "stale-readings": fault_words,
     "waste": waste_words,
     **COACH_WORDS,
 }

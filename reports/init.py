@@ -15,7 +15,7 @@ from ..settings.errors import UsageError
 from ..settings.paths import tilde
 from ..settings.values import Currency
 from ..wiring import launcher, service
-from . import detect, init_config, init_plans
+from . import detect, init_config, init_plans, vendor_sources
 from .coach_set import preset_changes
 from .options import NoOptions
 from .questions import Ask, choice, take_default
@@ -58,7 +58,7 @@ def init(options: InitOptions, ask: Ask, progress: Progress = nullcontext) -> Se
     changes, notices = _settings(options, init_config.written(options.force), ask)
     before = notes.content(config := str(config_path()))
     edits = init_config.save(changes, options.force)
-    notices += _readers()
+    notices += _readers() + vendor_sources.notices()
     with progress() as bar:  # it must be gone before the next question
         histories = init_plans.follow(bar)
     notices += init_plans.settle(*histories, ask)

@@ -323,6 +323,14 @@ REPORTS = (
         route="providers",
     ),
     Report(
+        "vendor-usage status",
+        "Show which vendors are asked, and what each said last.",
+        "vendor_options.VendorOptions",
+        "vendor_status",
+        ("turns", "readings"),
+        route="vendor-usage",
+    ),
+    Report(
         "audit",
         "List the changes made to settings and data.",
         "options.AuditOptions",

@@ -9,11 +9,14 @@ from ..pipelines.lake.cursors import Cursors
 from ..pipelines.lake.layout import configured_lake
 from ..pipelines.lake.refresh import failed_jobs, last_failure
 from ..pipelines.sources import SourceState, source_states
+from ..pipelines.vendors.polls import vendor_faults
 from ..settings import daemon
 from ..settings.config import checked_config, load_config
 from ..settings.errors import TokenOpsError
 from .daemon_state import DaemonState, daemon_state
 from .options import NoOptions
+from .vendor_sources import polled
+from .vendor_words import fault_words
 from .warnings import describe_faults
 
 INSTALL = "Run `tokenops daemon install` for alerts, and to store history unasked."
@@ -47,6 +50,7 @@ class Status:
     tasks: list[Task]
     blockers: list[Blocker]
     next_actions: list[str]
+    vendors: dict[str, str]  # those that are asked, and the state of each
 
 
 def build(options: NoOptions) -> Status:
@@ -55,11 +59,14 @@ def build(options: NoOptions) -> Status:
     health = daemon.health() if process.pid else daemon.Health()
     blockers = [*_of_config(process), *_of_daemon(process, health)]
     sources: list[SourceState] = []
+    vendors: dict[str, str] = {}
     refreshed_at, advice = None, [INSTALL] * (not process.installed and not process.pid)
     try:
         lake, storage = configured_lake(), load_config().storage
         sources = list(source_states())
         blockers += _of_sources(sources)
+        blockers += _of_vendors()
+        vendors = {each.source: each.state for each in polled()}
         blockers += (Blocker("refresh_failed", said, REFRESH) for said in last_failure(lake))
         blockers += (Blocker("job_failed", said, REFRESH) for said in failed_jobs(lake))
         if lake.manifest() and (at := Cursors.load(lake).complete_at):
@@ -81,6 +88,7 @@ def build(options: NoOptions) -> Status:
         [Task(name, last.ran_at, last.error) for name, last in sorted(health.tasks.items())],
         blockers,
         list(dict.fromkeys([*(each.action for each in blockers), *advice])),
+        vendors,
     )
 
 
@@ -112,6 +120,12 @@ def _of_daemon(process: DaemonState, health: daemon.Health) -> Iterator[Blocker]
         if last.error:
             action = f"{see_log} A failed task is tried again within 15 minutes."
             yield Blocker("task_failed", f"The task `{name}` failed: {last.error}", action)
+
+
+def _of_vendors() -> Iterator[Blocker]:
+    for fault in vendor_faults():
+        title, evidence, _, command = fault_words(fault)
+        yield Blocker("vendor_failing", f"{title}: {evidence}.", f"Run `{command}`.")
 
 
 def _of_sources(sources: list[SourceState]) -> Iterator[Blocker]:

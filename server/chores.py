@@ -1,6 +1,7 @@
 """The daemon's own tasks."""
 
 import asyncio
+from importlib import import_module
 
 from .answers import Answers
 from .worker import Worker
@@ -18,6 +19,15 @@ async def prices(answers: Answers) -> None:
     async with Worker() as own:  # a slow download must not hold up the reports
         await own.call("server.work.fetch_prices")
     answers.changed()
+
+
+async def vendors(answers: Answers) -> None:
+    """A process is started only when a source is due. It waits for no report and no ingest."""
+    polling = await asyncio.to_thread(import_module, "..pipelines.vendors.polling", __package__)
+    if await asyncio.to_thread(polling.anything_due):
+        async with Worker() as own:
+            await own.call("pipelines.vendors.polling.poll_due")
+        answers.changed()
 
 
 async def opencode_plugin(answers: Answers) -> None:

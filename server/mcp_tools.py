@@ -68,6 +68,7 @@ TOOLS = (
             "mode": get("mode"),
             "config": get("config"),
             "data_sources": get("sources"),
+            "vendor_usage": get("vendor-usage"),
             "clients": get("detect"),
             "providers": get("providers"),
             "otel": get("otel"),
@@ -164,6 +165,7 @@ TOOLS = (
         {
             "mode": post("mode"),
             "plan": post("plans"),
+            "usage_meter": post("vendor-usage/meter"),
             "budget": post("budgets", mode="budget_mode"),
             "preferred_model": post("preferred-models"),
         },

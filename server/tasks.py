@@ -36,5 +36,6 @@ TASKS: list[Task] = [
     Task("opencode plugin", "chores.opencode_plugin", lambda _: timedelta(days=1)),
     Task("boundary figures", "chores.boundary_figures", _figures),
     Task("otel", "otel.push", lambda config: config.otel.every),
+    Task("vendors", "chores.vendors", lambda _: timedelta(minutes=1)),
     Task("prices", "chores.prices", _prices),
 ]

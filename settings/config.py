@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from . import paths, places
+from . import paths, places, vendors
 from .alerts import Alerts
 from .boundaries import Boundary, check_rules, needs_figures
 from .budgets import Budget, check_names
@@ -105,6 +105,14 @@ class VendorUsage(Struct, frozen=True):
     opencode: Transcripts = Transcripts()
     gemini_cli: Transcripts = Transcripts()
     pi: Transcripts = Transcripts()
+    claude_usage_meter: vendors.UsageMeter = vendors.UsageMeter()
+    claude_code_oauth: vendors.ClaudeCodeSignIn = vendors.ClaudeCodeSignIn()
+    codex_app_server: vendors.CodexAppServer = vendors.CodexAppServer()
+    anthropic: vendors.AnthropicAdmin = vendors.AnthropicAdmin()
+    github_copilot: vendors.Copilot = vendors.Copilot()
+    cursor: vendors.Cursor = vendors.Cursor()
+    fireworks: vendors.Fireworks = vendors.Fireworks()
+    accounts: vendors.Accounts = vendors.Accounts()
 
 
 class Statusline(Struct, frozen=True):
@@ -132,6 +140,7 @@ class Config(Struct, frozen=True):
     rules: Rules = Rules()
     otel: Otel = Otel()
     vendor_usage: VendorUsage = VendorUsage()
+    keychain: vendors.Keychain = vendors.Keychain()
     listen: Address = Address("127.0.0.1:7878")
     providers: dict[str, Upstream] = {}
     allowed_hosts: list[HostName] = []

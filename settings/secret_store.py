@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from . import spool
+from . import spool, vendors
 from .config import PREFIX, config_path
 from .errors import TokenOpsError
 from .files import locked, replacing
@@ -18,7 +18,7 @@ from .yaml_nodes import YamlFault, parse
 from .yaml_splice import dumped
 
 # The config's keys that are stored here, whoever sets them.
-SECRET_KEYS = ("otel.headers.*",)
+SECRET_KEYS = ("otel.headers.*", *vendors.SECRET_KEYS)
 
 
 def path() -> Path:

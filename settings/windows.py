@@ -7,8 +7,6 @@ EVEN_POINTS = 5
 EARLY_PERCENT = 10
 
 STALE_AFTER = timedelta(hours=1)
-# An agent's own readings never go stale: with no new one, the agent is merely idle.
-LOCAL_SOURCES = ("claude-code-statusline", "claude-code-jsonl", "codex-jsonl", "spool", "proxy")
 
 USE_DAYS = 7
 COST_DAYS = 30

@@ -318,20 +318,6 @@ def test_the_coachs_findings(rows, rungs, found):
     assert [f"{each.level} {each.kind}" for each in worded(run["coach_findings"])] == found
 
 
-@pytest.mark.parametrize(
-    ("ages", "stale"),
-    [
-        pytest.param({"poller": 61 * MINUTE}, True, id="polling stopped"),
-        pytest.param({"poller": 59 * MINUTE}, False, id="renewed"),
-        pytest.param({"poller": DAY, "claude-code-statusline": DAY}, False, id="merely idle"),
-    ],
-)
-def test_only_polled_readings_go_stale(ages, stale):
-    readings = [{"provider": "anthropic", "source": s, "time": NOW - a} for s, a in ages.items()]
-    titles = [each.title for each in worded(run_of(readings=readings)["stale_findings"])]
-    assert titles == ["All of Claude's readings are stale"] * stale
-
-
 def test_damaged_evidence_and_answers_are_passed_over():
     rows = decided("budget_tip", "advise", "ack", percent="many", expected_usd=[1], held="no")
     rows += [("decisions", {"kind": "quota_tip", "stage": "advise", "evidence": "{torn"})]

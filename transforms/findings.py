@@ -1,7 +1,6 @@
 """What is worth a person's attention, as figures. Most findings are no row or one."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 import polars as pl
 
@@ -12,7 +11,6 @@ from ..settings.findings import (
     MOST_LOOKUPS_PERCENT,
 )
 from ..settings.grades import DX, FIX_FIRST
-from ..settings.windows import LOCAL_SOURCES, STALE_AFTER
 from .measures import finding
 
 LEVELS = pl.Enum(["warn", "notice", "info"])
@@ -114,16 +112,13 @@ def source_findings(faults: Sequence[tuple[str, str, int, str]]) -> pl.LazyFrame
     return _if_any(met, finding("unreadable-source", pl.lit("warn"), None, **counts))
 
 
-def stale_findings(readings: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
-    """One row per provider whose readings all come from polling, and are no longer renewed."""
-    age, provider = now - pl.col("time"), pl.col("provider")
-    figures = {"provider": provider, "age_seconds": age.dt.total_seconds()}
-    return (
-        readings.group_by("provider")
-        .agg(pl.col("time").max(), local=pl.col("source").is_in(LOCAL_SOURCES).any())
-        .filter(~pl.col("local"), age > STALE_AFTER)
-        .sort(provider)
-        .select(finding("stale-readings", pl.lit("warn"), provider, **figures))
+def stale_findings(vendor_faults: Sequence[dict[str, str | int | None]]) -> pl.LazyFrame:
+    """One row per polled source that is refused, or whose readings are no longer renewed."""
+    texts = dict.fromkeys(("source", "name", "label", "state", "detail"), pl.String)
+    faults = pl.LazyFrame(vendor_faults, schema=(schema := texts | {"age_seconds": pl.Int64}))
+    figures = {name: pl.col(name) for name in schema}
+    return faults.unique("source", keep="first", maintain_order=True).select(
+        finding("stale-readings", pl.lit("warn"), pl.col("source"), **figures)
     )
 
 

@@ -17,6 +17,12 @@ def event_counts(events: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
+def source_rows(turns: pl.LazyFrame, readings: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per source of turns or readings, with how many it gave."""
+    both = pl.concat([turns.select("source"), readings.select("source")])
+    return both.group_by("source").agg(rows=pl.len().cast(pl.Int64)).sort("source")
+
+
 def source_turns(turns: pl.LazyFrame) -> pl.LazyFrame:
     """One row per source of turns."""
     return (

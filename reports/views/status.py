@@ -4,6 +4,7 @@ from rich.console import RenderableType
 from rich.table import Table
 
 from ..status import Status
+from ..vendor_words import OFF
 from ..words import count
 from . import daemon_state
 from .daemon_state import when
@@ -18,6 +19,9 @@ def view(result: Status) -> Iterator[RenderableType]:
     if result.sources:
         yield indented(f"reading: {', '.join(read) or 'nothing'}")
         yield indented(f"last full refresh: {when(result.refreshed_at)}")
+    if result.vendors:
+        yield indented(f"asking vendors: {', '.join(result.vendors)}")
+        yield indented(f"to stop one: {OFF.format('SOURCE')}")
     yield ""
     yield from daemon_state.view(result.daemon)
     for task in result.tasks:

@@ -18,6 +18,16 @@ TERMS = (
         where=("status",),
     ),
     term(
+        name="vendor source",
+        aliases=("credential", "last read", "rows"),
+        short="One way to read a vendor's own figures, and how it last answered.",
+        what="`ok`, `empty`, or why it failed, such as `refused` or `rate limited`; where its "
+        "credential was found; and the rows that it gave within the window.",
+        how="The daemon, or `refresh --vendors`, asks each at its own interval.",
+        read="After a failure the figures are the last good ones, as old as the last read.",
+        where=("vendor-usage status",),
+    ),
+    term(
         name="source state",
         aliases=("source", "state", "files", "last turn", "last_turn_at"),
         short="Whether an agent's files are found and can be read.",

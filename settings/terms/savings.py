@@ -106,7 +106,8 @@ TERMS = (
         name="stale-readings",
         area="findings",
         short="A vendor's figures are no longer being renewed.",
-        what="Every reading of a provider comes from polling, and the newest is over an hour old.",
+        what="A polled source refuses its credential, or its last good reading is older than both "
+        "an hour and two of its intervals.",
         how="An agent's own readings never go stale: with no new one, the agent is idle.",
         read="More of the plan may be used than is shown.",
         where=("glance",),

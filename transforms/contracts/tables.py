@@ -148,6 +148,11 @@ class AuditLog(Events):
     actor: str
 
 
+class SourceRows(pa.DataFrameModel):
+    source: str = pa.Field(unique=True)
+    rows: int = pa.Field(gt=0)
+
+
 class SourceTurns(pa.DataFrameModel):
     source: str = pa.Field(unique=True)
     turns: int = pa.Field(gt=0)

@@ -1,0 +1,128 @@
+"""`vendor-usage setup`, `enable`, `backfill` and `probe`."""
+
+import sys
+from functools import partial
+from typing import Annotated, Literal
+
+import typer
+
+from ..settings.errors import UsageError
+from .config_commands import NoRestartOption
+from .report_commands import JsonOption, present
+
+SourceArgument = Annotated[
+    str, typer.Argument(help="Such as claude-subscription. `status --all` lists them.")
+]
+Browser = Literal["chrome", "arc", "brave", "edge", "chromium", "firefox"]
+SECRET_FLAGS = ("--session-key", "--key", "--admin-key", "--cookie", "--oauth-token", "--token")
+SecretOption = Annotated[str | None, typer.Option(*SECRET_FLAGS, hidden=True)]
+SecretArgument = Annotated[str | None, typer.Argument(hidden=True, metavar="")]
+
+
+def setup(
+    ctx: typer.Context,
+    source: SourceArgument,
+    stray: SecretArgument = None,
+    browser: Annotated[
+        Browser | None, typer.Option(help="Read the session from this one.", case_sensitive=False)
+    ] = None,
+    paste: Annotated[
+        bool, typer.Option("--paste", help="Type or pipe the credential, unseen.")
+    ] = False,
+    paste_request: Annotated[
+        bool, typer.Option("--paste-request", help="Paste a request copied as cURL.")
+    ] = False,
+    use_app_login: Annotated[
+        bool, typer.Option("--use-app-login", help="Read the vendor's own app's sign-in.")
+    ] = False,
+    keychain: Annotated[
+        bool, typer.Option("--keychain", help="Read that sign-in from the Keychain.")
+    ] = False,
+    scope: Annotated[
+        str | None, typer.Option("--scope", "--org", help='An organisation or project. "" clears.')
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(help="A gateway's address.")] = None,
+    secret: SecretOption = None,
+    no_restart: NoRestartOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    from ..pipelines.vendors.connecting import Terminal, Wish
+    from ..reports import vendor_changes
+
+    _refuse(secret or stray)
+    wish = Wish(browser, paste, paste_request, use_app_login, keychain, scope, base_url)
+    terminal = Terminal(partial(typer.echo, err=True), _ask_hidden)
+    done = vendor_changes.setup(source, wish, terminal, actor="cli")
+    present(ctx, done, "vendor_changes", as_json)
+
+
+def enable(
+    ctx: typer.Context,
+    source: SourceArgument,
+    stray: SecretArgument = None,
+    disable: Annotated[
+        bool, typer.Option("--disable", help="Turn it off, keeping its credential.")
+    ] = False,
+    secret: SecretOption = None,
+    no_restart: NoRestartOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    from ..reports import vendor_changes
+
+    _refuse(secret or stray)
+    done = vendor_changes.enable(source, on=not disable, actor="cli")
+    present(ctx, done, "vendor_changes", as_json)
+
+
+def backfill(
+    ctx: typer.Context,
+    hours: Annotated[int, typer.Option(min=1, max=168, help="How far back to go.")] = 168,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Ask, and store nothing.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    from ..reports import vendor_changes
+
+    present(ctx, vendor_changes.backfill(hours, dry_run=dry_run), "vendor_changes", as_json)
+
+
+def probe(ctx: typer.Context, source: SourceArgument, as_json: JsonOption = False) -> None:
+    from ..reports import vendor_changes
+
+    present(ctx, vendor_changes.probe(source), "vendor_changes", as_json)
+
+
+def _refuse(secret: str | None) -> None:
+    if secret:
+        raise UsageError(
+            "A secret is not taken as an argument: other programs see it, and your shell keeps "
+            "it. Run `tokenops vendor-usage setup SOURCE --paste`, and type or pipe it there."
+        )
+
+
+def _ask_hidden(what: str) -> str:
+    if not sys.stdin.isatty():
+        return sys.stdin.read()
+    prompt = f"{what} (not shown): "
+    if sys.platform == "win32":
+        from getpass import getpass
+
+        text = getpass(prompt)
+        while text.endswith("\\"):
+            text += "\n" + getpass("")
+        return text
+    import termios
+    import tty
+
+    before = termios.tcgetattr(sys.stdin)
+    try:
+        tty.setcbreak(sys.stdin)  # a terminal that edits lines cuts a pasted one at 1,024 bytes
+        typer.echo(prompt, nl=False, err=True)
+        text = ""
+        while (key := sys.stdin.read(1)) not in ("", "\x04") and (key != "\n" or text[-1:] == "\\"):
+            text = text[:-1] if key in "\b\x7f" else text + key
+        return text
+    finally:
+        termios.tcsetattr(
+            sys.stdin, termios.TCSAFLUSH, before
+        )  # no rest of a paste reaches the shell
+        typer.echo(err=True)

@@ -1,0 +1,241 @@
+"""Get a credential from the user, check it with the vendor, and only then save it."""
+
+import difflib
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from ...settings.edits import edit_config
+from ...settings.errors import TokenOpsError, UsageError
+from ...settings.providers import Upstream
+from . import app_logins, credentials, definition, polling, sessions
+from .choices import Choices, choices, name_of, secret_name
+from .credentials import Access, Finder, given
+from .definition import Source
+from .outcome import Outcome
+from .polls import ANSWERED
+
+Changes = dict[str, Any]  # by key within the source's block
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    browser: str | None = None
+    paste: bool = False
+    paste_request: bool = False
+    use_app_login: bool = False
+    keychain: bool = False
+    scope: str | None = None  # "" clears it
+    base_url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Terminal:
+    say: Callable[[str], None]
+    ask_hidden: Callable[[str], str] = field(repr=False)
+
+
+def sources_named(name: str) -> list[Source]:
+    """A vendor's sources, the one with a key first."""
+    if not (found := _named(name := name.lower().replace("_", "-"))):
+        names = {name_of(tag) for tag in definition.tags()}
+        close = difflib.get_close_matches(name, names, n=1)
+        fix = f"Did you mean {close[0]}?" if close else "`vendor-usage status --all` lists them."
+        raise UsageError(f"No source has that name. {fix}")  # it may be a key, so it is not shown
+    return sorted(found, key=lambda each: (not each.key, not each.session, not each.program))
+
+
+def _named(name: str) -> list[Source]:
+    if name in (tags := definition.tags()) and not definition.load(name).served_by:
+        return [definition.load(name)]
+    if own := [definition.load(tag) for tag in tags if name in (tag, name_of(tag))]:
+        return own
+    aliased = [each for each in definition.sources() if name in each.setup]
+    theirs = [each for each in definition.sources() if name == each.provider and each.requests]
+    return aliased or (theirs if len({name_of(each.tag) for each in theirs}) == 1 else [])
+
+
+def source_for(name: str, wish: Wish) -> Source:
+    found = sources_named(name)
+    needs: dict[str, tuple[object, Callable[[Source], object]]] = {
+        "--browser": (wish.browser, lambda each: each.session),
+        "--paste-request": (wish.paste_request, lambda each: each.session),
+        "--paste": (wish.paste, lambda each: each.needs_credential),
+        "--use-app-login": (wish.use_app_login, lambda each: each.app_login),
+        "--keychain": (wish.keychain, lambda each: each.app_login and each.app_login.keychain),
+        "--scope": (wish.scope, lambda each: each.scope),
+        "--base-url": (wish.base_url, lambda each: each.gateway),
+    }
+    ways = (wish.browser, wish.paste, wish.paste_request, wish.use_app_login or wish.keychain)
+    if sum(map(bool, ways)) > 1:
+        raise UsageError("Give one of --browser, --paste, --paste-request and --use-app-login.")
+    for option, (wanted, fits) in needs.items():
+        if wanted and not (found := list(filter(fits, found))):
+            raise UsageError(f"{option} does not apply to {name}. Leave it out.")
+    if (source := found[0]).served_by or not source.requests:
+        why = source.missing or f"its figures come from {source.served_by}"
+        raise UsageError(f"{source.tag} is not polled: {why.rstrip('.')}.")
+    return source
+
+
+def connect(
+    source: Source, wish: Wish, terminal: Terminal | None, *, actor: str
+) -> tuple[Access, Outcome]:
+    """With no terminal, only a credential that is already set is used."""
+    chosen = choices(source.tag)
+    chosen = chosen if wish.scope is None else replace(chosen, scope=wish.scope.strip())
+    access, changes = _credential(source, chosen, wish, terminal)
+    outcome = checked(access)
+    if outcome.state not in ANSWERED:
+        raise TokenOpsError(f"{failure(source, outcome)} Nothing was saved.")
+    if "credential_chain" in chosen.values and (source.opt_in or not source.needs_credential):
+        changes["credential_chain"] = True
+    edits = {f"{chosen.block}.{key}": value for key, value in changes.items()}
+    edits[f"{chosen.block}.enabled"] = True
+    if wish.scope is not None or access.credential.scope != chosen.scope:
+        edits[chosen.scope_key] = access.credential.scope or None
+    edit_config(edits, actor=actor)
+    polling.record([(access, outcome)])
+    return access, outcome
+
+
+def checked(access: Access, since: datetime | None = None) -> Outcome:
+    if until := polling.held_until(access):
+        raise TokenOpsError(
+            f"{access.source.label} asked for a pause. Try again after {until:%H:%M} UTC."
+        )
+    [outcome] = polling.ask([access], since)
+    if outcome.state == "rate_limited":
+        polling.record([(access, outcome)])
+    return outcome
+
+
+def failure(source: Source, outcome: Outcome) -> str:
+    state = outcome.state.replace("_", " ")
+    return f"{source.label} was not read ({state}): {outcome.detail.rstrip('.')}."
+
+
+def _credential(
+    source: Source, chosen: Choices, wish: Wish, terminal: Terminal | None
+) -> tuple[Access, Changes]:
+    typed = wish.paste or wish.paste_request or wish.browser
+    only_app = source.app_login and not (source.key or source.session)
+    if terminal and not source.needs_credential:
+        return _own_means(source, chosen, terminal), {}
+    if terminal and not typed and (wish.use_app_login or wish.keychain or only_app):
+        return _app_login(source, chosen, wish.keychain, terminal)
+    address = _address(source, chosen, wish)
+    if not typed and (access := _at_hand(source, chosen, wish, terminal)):
+        if access.credential.origin not in os.environ:  # else a service would not see it
+            return access, {}
+        return _saved(source, chosen, access.credential.secret, access.credential.origin, address)
+    if not terminal:
+        raise UsageError(
+            "No session key is set, and none may be given here, as it would stay in the "
+            f"transcript. Ask the user to run `tokenops vendor-usage setup {name_of(source.tag)}`."
+        )
+    if source.gateway and not address and not source.gateway.hosts:
+        raise UsageError(f"Say where your {source.label} is, with --base-url https://…")
+    if source.session and not wish.paste and (found := _session(source, chosen, wish, terminal)):
+        return found
+    part = source.key or source.session
+    if part and part.hint:
+        terminal.say(f"Give {part.hint.rstrip('.')}.")
+    elif source.session:
+        terminal.say(f"Copy the Cookie header of a request to {source.session.domains[0]}.")
+    secret = terminal.ask_hidden(f"{source.label} {'session' if source.session else 'key'}")
+    if not secret.strip():
+        raise UsageError("Nothing was given, so nothing was saved.")
+    return _saved(source, chosen, secret.strip(), "typed", address)
+
+
+def _at_hand(
+    source: Source, chosen: Choices, wish: Wish, terminal: Terminal | None
+) -> Access | None:
+    """A stored one only for a new scope or an agent: else setup is run to replace it."""
+    finder = Finder()
+    if wish.base_url:  # the user names the address, so a variable's key may go there
+        names = [name for name in (source.key.env if source.key else ()) if os.environ.get(name)]
+        return given(source, chosen, os.environ[names[0]], names[0]) if names else None
+    keep = wish.scope is not None or not terminal
+    others = finder.candidates(source, chosen) if keep else finder.unstored(source, chosen)
+    return next((each for each in others if not each.is_a_guess), None)
+
+
+def _address(source: Source, chosen: Choices, wish: Wish) -> str:
+    named = (os.environ.get(name) for name in (source.gateway.env if source.gateway else ()))
+    address = wish.base_url or next(filter(None, named), None) or chosen.values.get("base_url")
+    try:
+        return str(Upstream(address)) if address else ""
+    except ValueError as error:
+        raise UsageError(f"The gateway's address cannot be used. {error}") from None
+
+
+def _saved(
+    source: Source, chosen: Choices, secret: str, origin: str, address: str = "", **more: Any
+) -> tuple[Access, Changes]:
+    """What an earlier browser left goes, as it belongs to the earlier session."""
+    if re.search(r"[^ -~]", secret):
+        raise UsageError("A credential is one line of plain characters. Copy it again.")
+    browsed = ("from_browser", "browser", "user_agent", "browser_headers", "browser_cookies")
+    stale = [key for key in (*browsed, "clearance") if source.session and key in chosen.values]
+    values = {key: value for key, value in chosen.values.items() if key not in stale} | more
+    access = given(source, replace(chosen, values=values), secret, origin, address)
+    changes = dict.fromkeys(stale) | more | ({"base_url": address} if address else {})
+    name = secret_name(source.tag, session=bool(source.session))
+    return access, changes | {name: access.credential.secret}
+
+
+def _session(
+    source: Source, chosen: Choices, wish: Wish, terminal: Terminal
+) -> tuple[Access, Changes] | None:
+    session = source.session
+    assert session
+    if wish.paste_request:
+        page = "its usage page" if source.tag != credentials.METER else "claude.ai/settings/usage"
+        terminal.say(f"Open {page}. In Developer Tools, copy the usage request as cURL.")
+        cookie, hints, scope = sessions.from_request(
+            source, session, terminal.ask_hidden("Request")
+        )
+        chosen = replace(chosen, scope=wish.scope or scope or chosen.scope)
+        more = {"user_agent": hints.pop("user-agent", None), "browser_headers": hints}
+        return _saved(source, chosen, cookie, "typed", **{k: v for k, v in more.items() if v})
+    if found := sessions.from_browser(session, wish.browser, terminal.say):
+        browser, cookie = found
+        return _saved(source, chosen, cookie, browser.title(), from_browser=True, browser=browser)
+    terminal.say(f"No browser session for {session.domains[0]} was found.")
+    return None
+
+
+def _app_login(
+    source: Source, chosen: Choices, keychain: bool, terminal: Terminal
+) -> tuple[Access, Changes]:
+    login = source.app_login
+    assert login
+    name = secret_name(source.tag, session=bool(source.session))
+    if keychain or (login.keychain and not login.files):
+        text = sessions.from_keychain(login.keychain, terminal.say)
+        if not (found := app_logins.from_text(login, text)) or found.expired:
+            raise TokenOpsError(
+                f"The Keychain has no live sign-in of {login.app}. Sign in there, or use --paste."
+            )
+        noted = {"keychain": True} if "keychain" in chosen.values else {}
+        return _saved(source, chosen, found.token, "the Keychain", **noted)
+    place = " or ".join(login.files) or "the running app"
+    terminal.say(f"Reading {login.app}'s sign-in from {place}. It is never changed or stored.")
+    if not (access := next(credentials.from_app(source, chosen), None)):
+        also = " or add --keychain" * bool(login.keychain)
+        raise TokenOpsError(f"{login.app} is not signed in there. Sign in to it first{also}.")
+    granted = {"app_login": True} if "app_login" in chosen.values else {}
+    return access, granted | dict.fromkeys({name, "keychain"} & chosen.values.keys())
+
+
+def _own_means(source: Source, chosen: Choices, terminal: Terminal) -> Access:
+    if not (access := next(credentials.without_credential(source, chosen), None)):
+        raise TokenOpsError(f"`{source.program}` is not on PATH, or is not signed in.")
+    if source.program:
+        terminal.say(f"Running `{source.program}`, which uses its own sign-in.")
+    return access

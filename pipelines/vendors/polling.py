@@ -1,0 +1,170 @@
+"""Ask every source that is due, all at once, and spool what is new."""
+
+import asyncio
+import subprocess
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+from ...settings import clock, notes
+from ...settings.errors import TokenOpsError
+from . import polls
+from .choices import choices
+from .credentials import Access, in_use
+from .outcome import Figure, Outcome
+from .polls import ABSENT, ANSWERED, Poll
+
+if TYPE_CHECKING:
+    import httpx
+
+CLAIM = timedelta(minutes=5)  # outlasts a read, so that no other process asks meanwhile
+RATE_LIMIT_FLOOR = timedelta(minutes=10)
+LONGEST_BACK_OFF = timedelta(hours=6)
+LONGEST_HOLD = timedelta(days=1)
+REPEAT = timedelta(minutes=55)  # an unchanged reading is stored again, to date it
+SAME_RESET_SECONDS = 600
+HELPER_SECONDS = 20
+
+
+def anything_due() -> bool:
+    known, now = polls.load(), clock.now()
+    return any(_is_due(access, known.get(access.id), now) for access in in_use())
+
+
+def poll_due() -> int:
+    return poll(in_use())
+
+
+def poll(accesses: Sequence[Access]) -> int:
+    """Returns how many were asked."""
+    if not accesses:
+        return 0
+    with polls.editing() as known:
+        now = clock.now()
+        due = [access for access in accesses if _is_due(access, known.get(access.id), now)]
+        for access in due:
+            known[access.id] = entry = _entry(access, known.get(access.id), now)
+            entry.next_at = now + CLAIM
+        for gone in known.keys() - {access.id for access in accesses}:
+            # Another process may have a variable that this one lacks.
+            if known[gone].next_at + LONGEST_HOLD < now or not choices(known[gone].tag).on:
+                del known[gone]
+    record(list(zip(due, ask(due), strict=True)))
+    return len(due)
+
+
+def ask(accesses: Sequence[Access], since: datetime | None = None) -> list[Outcome]:
+    return asyncio.run(_ask_all(accesses, since)) if accesses else []
+
+
+def record(answers: Sequence[tuple[Access, Outcome]]) -> None:
+    with polls.editing() as known:
+        now = clock.now()
+        for access, outcome in answers:
+            known[access.id] = entry = _entry(access, known.get(access.id), now)
+            entry.state, entry.detail = outcome.state, outcome.detail
+            entry.failures = 0 if outcome.state in ANSWERED else entry.failures + 1
+            entry.next_at = now + _pause(access, outcome, entry.failures)
+            if outcome.state in ANSWERED:
+                entry.good_at = now
+                entry.figures = [each for each in outcome.figures if each.kind != "bucket"]
+                _store(access, outcome, entry, now)
+
+
+def held_until(access: Access) -> datetime | None:
+    """When the vendor's wish for a pause ends. It binds a person's commands too."""
+    last = polls.load().get(access.id)
+    held = last and last.state == "rate_limited" and last.next_at > clock.now()
+    return last.next_at if last and held else None
+
+
+def new_client() -> "httpx.AsyncClient":
+    import httpx
+
+    try:
+        return httpx.AsyncClient(limits=httpx.Limits(max_connections=None))
+    except (ImportError, ValueError, OSError, httpx.InvalidURL):  # its text may hold a password
+        raise TokenOpsError(
+            "Cannot use the proxy or the certificates that the environment names. "
+            "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+        ) from None
+
+
+async def _ask_all(accesses: Sequence[Access], since: datetime | None) -> list[Outcome]:
+    from . import engine
+
+    async def one(access: Access) -> Outcome:
+        credential = access.credential
+        if access.lapsed:
+            return Outcome("refused", detail=access.lapsed)
+        if access.helper:
+            if not (secret := await asyncio.to_thread(_printed, access.helper)):
+                return Outcome("refused", detail=f"{credential.origin} gave no key")
+            credential = replace(credential, secret=secret)
+        return await engine.read(access.source, credential, client, since)
+
+    async with new_client() as client:
+        return await asyncio.gather(*map(one, accesses))
+
+
+def _printed(command: Sequence[str]) -> str:
+    try:
+        done = subprocess.run(command, input=b"", capture_output=True, timeout=HELPER_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
+
+
+def _is_due(access: Access, last: Poll | None, now: datetime) -> bool:
+    if not last or last.asked_at > now + CLAIM:  # the clock was set back
+        return True
+    changed = (last.credential, last.every_seconds) != (
+        access.fingerprint,
+        access.every.total_seconds(),
+    )
+    return last.next_at <= now or (changed and last.state != "rate_limited")
+
+
+def _entry(access: Access, last: Poll | None, now: datetime) -> Poll:
+    """Nothing carries over from another account."""
+    source, account, every = access.source, access.account, access.every.total_seconds()
+    if not last or last.account != account:
+        return Poll(source.tag, source.label, access.fingerprint, account, every, now, now)
+    last.credential, last.every_seconds, last.asked_at = access.fingerprint, every, now
+    return last
+
+
+def _pause(access: Access, outcome: Outcome, failures: int) -> timedelta:
+    if outcome.state in ABSENT:
+        return LONGEST_BACK_OFF
+    floor = RATE_LIMIT_FLOOR if outcome.state == "rate_limited" else timedelta()
+    doubled = max(access.every, floor) * 2 ** min(max(failures - 1, 0), 9)
+    asked = timedelta(seconds=min(outcome.retry_after or 0, LONGEST_HOLD.total_seconds()))
+    return max(access.every, min(doubled, LONGEST_BACK_OFF), asked)
+
+
+def _store(access: Access, outcome: Outcome, entry: Poll, now: datetime) -> None:
+    """A reading goes whole or not at all, as a window left out counts as dropped."""
+    from .rows import spool_figures
+
+    hashes = [_hash(figure, outcome) for figure in outcome.figures]
+    buckets, standing, changed = list[Figure](), list[Figure](), False
+    for figure, digest in zip(outcome.figures, hashes, strict=True):
+        if figure.kind != "bucket":
+            standing.append(figure)
+            changed |= digest not in entry.stored
+        elif digest not in entry.stored:
+            buckets.append(figure)
+    dropped = len(hashes) < len(entry.stored)
+    if changed or dropped or not entry.stored_at or abs(now - entry.stored_at) >= REPEAT:
+        entry.stored_at = now
+    else:
+        standing = []
+    spool_figures(access.source, replace(outcome, figures=standing + buckets), entry.account)
+    entry.stored = hashes
+
+
+def _hash(figure: Figure, outcome: Outcome) -> str:
+    resets = figure.resets_at and round(figure.resets_at.timestamp() / SAME_RESET_SECONDS)
+    return notes.digest(replace(figure, resets_at=None), resets, outcome.plan, outcome.blocked)
