@@ -16,7 +16,8 @@ from ..settings.config import config_path, load_config
 from ..settings.evidence import EVIDENCE_DAYS
 from ..settings.files import replacing
 from ..settings.tips import BUDGET_DAYS
-from . import budgets, coach_figures, evidence, offers, waste
+from ..settings.trials import TRIAL_DAYS
+from . import budgets, coach_figures, evidence, offers, trials, waste
 from .boundary_figures import write_figures
 from .git.inputs import place_turns
 from .lake.cursors import is_today
@@ -69,6 +70,7 @@ JOBS: list[Job] = [
     Job(evidence.SAVINGS, EVIDENCE_DAYS, evidence.holdout, lasts=timedelta(days=1)),
     Job(evidence.FINDINGS, EVIDENCE_DAYS, evidence.store_findings, lasts=timedelta()),
     Job(waste.STAGE, waste.DAYS, waste.weekly_findings, lasts=timedelta(days=1)),
+    Job(trials.EVIDENCE, TRIAL_DAYS, trials.note_trusted_routes),
     Job("commits", 35, place_turns),
     Job("recent_models", offers.RECENT_DAYS, offers.note_recent_models),
     Job("guard_snapshot", 0, lambda _: renew_snapshot()),

@@ -88,6 +88,12 @@ KINDS = {
         "measured",
         "No rule names this route, and the coach is set to ask.",
     ),
+    "assignment": Kind(
+        ("the {arm} arm", "the other arm"),
+        "experiment",
+        "measured",
+        "{execution_id} came in pair {pair} of {experiment_id}, whose order was drawn at random.",
+    ),
     "budget_tip": Kind(
         TIP,
         "coach.powers.inform",

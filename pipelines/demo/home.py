@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from ...settings import clock, periods
 from ..readers.rows import millis
-from . import claude_code, coaching, codex, gemini_cli, judging, opencode, pi, plans
+from . import claude_code, coaching, codex, experiment, gemini_cli, judging, opencode, pi, plans
 from .history import recording
 from .material import PROJECTS, PROSE
 from .runaway import runaway
@@ -65,6 +65,7 @@ def _write_demo(home: Path, in_git: Collection[str], coached: bool) -> None:
     readings = plans.write(work, now)
     if coached:
         coaching.write(work, readings, millis(now))
+        experiment.write(work, millis(now))
     judging.write(work, millis(now))
 
 

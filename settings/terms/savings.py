@@ -34,7 +34,7 @@ TERMS = (
         read="A kind that you snooze often comes when it is not wanted.",
         grades=f"A notice from {rule.FEWEST_SNOOZES} snoozes in {rule.SNOOZE_DAYS} days, if they "
         "are at least half of your answers.",
-        where=("coach", "coach stats", "glance"),
+        where=("coach", "coach stats", "glance", "verify"),
     ),
     term(
         name="graduation",
@@ -57,6 +57,7 @@ TERMS = (
         "guard, the tokens of the reads that it refused and that were not asked for again.",
         how="The context that a compaction would remove, at the model's cache-read rate.",
         read="SHOWN reached you or the agent. OBSERVED was only recorded.",
+        where=("coach stats", "verify"),
     ),
     term(
         name="holdout",
@@ -73,6 +74,7 @@ TERMS = (
         how="A session counts once its tip is a day old. The 95% interval inverts a permutation "
         "test.",
         read="It is not established under 5 sessions a side, or while the interval includes zero.",
+        where=("coach stats", "verify"),
     ),
     term(
         name="budget-reached",
