@@ -95,6 +95,13 @@ COMMANDS = {
     "preferred-model": Command("Set the dearest model that a route may go to."),
     "preferred-model set": written("routing_commands.set_ceiling", "Set a provider's ceiling."),
     "preferred-model unset": written("routing_commands.unset_ceiling", "Remove it."),
+    "fmt": written(
+        "fmt_commands.fmt", "Run a command and compress its output: fmt -- COMMAND.", changes=False
+    ),
+    "fmt recover": written("fmt_commands.recover", "Print a run's whole output."),
+    "fmt learn": written("fmt_commands.learn", report_named("fmt learn").summary),
+    "fmt bench": written("fmt_commands.bench", "Measure savings on saved output.", changes=False),
+    "fmt hook": written("fmt_commands.hook", "Print wrappers for bash and zsh.", changes=False),
     "task": Command("Mark where a task starts and ends, to see what it used."),
     "task start": written("task_commands.start", "Mark the start of a task."),
     "task done": written("task_commands.done", "Mark the end of a task."),

@@ -1,4 +1,4 @@
-"""Commands that an agent runs all the time. They load no Typer, and they always exit 0."""
+"""Commands that an agent runs all the time. They load no Typer, and all but `fmt` exit 0."""
 
 import os
 import sys
@@ -25,7 +25,6 @@ def hook(module: str, arguments: list[str]) -> "NoReturn":
     """Run the module's `respond`. Its options are `--name value` pairs, as text, by bare name."""
     try:
         from ..guards import calls, clients
-        from ..settings import epoch, snapshot
 
         pairs = pairwise(arguments)
         options = {name[2:]: value for name, value in pairs if name.startswith("--")}
@@ -33,7 +32,7 @@ def hook(module: str, arguments: list[str]) -> "NoReturn":
         if call := clients.read_call(client, b"" if os.isatty(0) else sys.stdin.buffer.read()):
             verdict = None
             try:
-                config = snapshot.current(epoch.seconds()) or _compile_snapshot()
+                config = _snapshot()
                 respond = __import__(module, globals(), None, ["respond"], 2).respond
                 verdict = respond(call, config, options)
             finally:
@@ -41,6 +40,18 @@ def hook(module: str, arguments: list[str]) -> "NoReturn":
                 sys.stdout.buffer.flush()
     finally:
         os._exit(0)  # to a client, 2 means "refuse the call"
+
+
+def fmt(flags: list[str], command: list[str]) -> "NoReturn":
+    from ..guards.fmt.runner import run
+
+    run(flags, command, _snapshot)
+
+
+def _snapshot() -> "dict[str, Any]":
+    from ..settings import epoch, snapshot
+
+    return snapshot.current(epoch.seconds()) or _compile_snapshot()
 
 
 def _compile_snapshot() -> "dict[str, Any]":

@@ -14,6 +14,18 @@ HOOKS = {
 }
 
 
+def _fmt_arguments(words: list[str]) -> tuple[list[str], list[str]] | None:
+    """The flags and the command of `[--config FILE] fmt [flags] -- COMMAND`."""
+    config = words[1] if words[:1] == ["--config"] and words[1:] else None
+    words = words[2:] if config else words
+    if words[:1] != ["fmt"] or "--" not in words or not words[1].startswith("-"):
+        return None
+    flags = words[1 : words.index("--")]
+    if config:
+        os.environ["TOKENOPS_CONFIG"] = os.path.abspath(os.path.expanduser(config))
+    return None if {"--help", "-h"} & {*flags} else (flags, words[len(flags) + 2 :])
+
+
 def main() -> None:
     gc.set_threshold(100_000)  # start-up makes many objects and no garbage
     if sys.argv[1:2] == ["statusline"] and not (FOR_PEOPLE & {*sys.argv[2:3]} or os.isatty(0)):
@@ -24,6 +36,10 @@ def main() -> None:
         from . import hot
 
         hot.hook(module, sys.argv[2:])
+    if wrapping := _fmt_arguments(sys.argv[1:]):
+        from . import hot
+
+        hot.fmt(*wrapping)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a terminal may lack ● or →

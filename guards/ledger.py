@@ -1,7 +1,7 @@
 """What the coach and the guards decided, and what came of it. No row holds a prompt or a path.
 
 A decision's stage is `shadow` (only recorded), `advise` (said) or `act` (done). The kinds are
-`reread`, `model_advice`, `boundary`, and the tips of the end-of-turn hook:
+`reread`, `model_advice`, `boundary`, `fmt`, and the tips of the end-of-turn hook:
 
     kind         evidence
     budget_tip   percent (50, 75, 100, 200…), budget_usd, budget_source (default, own, p90, p95)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
+from ..guards.fmt import recovery
 from ..settings import clock, paths
 from ..settings.boundaries import FIGURE_DAYS
 from ..settings.config import config_path, load_config
@@ -73,6 +74,7 @@ JOBS: list[Job] = [
     Job(trials.EVIDENCE, TRIAL_DAYS, trials.note_trusted_routes),
     Job("commits", 35, place_turns),
     Job("recent_models", offers.RECENT_DAYS, offers.note_recent_models),
+    Job("recovery_store", 0, lambda _: recovery.expire()),
     Job("guard_snapshot", 0, lambda _: renew_snapshot()),
 ]
 

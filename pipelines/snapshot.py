@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from ..settings import boundaries, epoch, kept_rules, notes, periods, places, snapshot
@@ -36,6 +37,7 @@ def write_snapshot() -> dict[str, Any]:
         "coach": for_hooks(config.coach, config.coaching),
         "boundaries": boundaries.compiled(config.boundaries, config.budgets),
         "routing": routing(config),
+        "fmt": to_builtins(config.optimizer.command_fmt),
         "currency": rate.code if rate.per_usd else "USD",
         "per_usd": rate.per_usd or 1,
         "offsets": _offsets(config.timezone, now) if config.timezone else [],

@@ -109,7 +109,7 @@ class Intervention:
     held: int
     observed: int
     expected_usd: float | None  # on each later turn, if the tip is followed
-    expected_tokens: int | None  # in all, by refusals
+    expected_tokens: int | None  # in all, by refusals or by `fmt`
     realized_usd: float | None  # in each session; None until it is established
 
 

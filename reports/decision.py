@@ -34,6 +34,12 @@ KINDS = {
         "measured",
         "The agent had read this file in full, and it had not changed: {tokens} tokens.",
     ),
+    "fmt": Kind(
+        ("compress the output", "leave it whole"),
+        "optimizer.command_fmt",
+        "measured",
+        "The {formatter} formatter, at {level}, left {compact_bytes} of {raw_bytes} bytes.",
+    ),
     "model_advice": Kind(
         ("use {advised_model}", "keep {model}"),
         "coach.powers.models",

@@ -272,6 +272,20 @@ REPORTS = (
         route="optimizations",
     ),
     Report(
+        "fmt learn",
+        "Say which commands need a formatter, or another level.",
+        "fmt_options.LearnOptions",
+        "fmt_learn",
+        route="fmt/learn",
+    ),
+    Report(
+        "fmt analyze",
+        "Show how much shell output in past sessions could be compressed.",
+        "fmt_options.AnalyzeOptions",
+        "fmt_analyze",
+        route="fmt/analyze",
+    ),
+    Report(
         "pricing show",
         "Show each rate and its source.",
         "options.PricingShowOptions",

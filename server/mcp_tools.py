@@ -106,6 +106,12 @@ TOOLS = (
         {"rates": get("pricing"), "diff": get("pricing/diff"), "lint": get("pricing/lint")},
     ),
     Tool(
+        "fmt",
+        "Command-output compression",
+        "How `tokenops fmt -- COMMAND` has done, and what it could save.",
+        {"learn": get("fmt/learn"), "analyze": get("fmt/analyze")},
+    ),
+    Tool(
         "prepare_work",
         "Prepare a piece of work",
         "Call it before a task. Keep the workflow_id for review_work and outcome.",

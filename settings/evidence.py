@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from .coach import Power
+from .command_fmt import FMT
 from .waste import MODEL_ADVICE, REREAD
 
 BUDGET_TIP, COMPACT_TIP, QUOTA_TIP = "budget_tip", "compact_tip", "quota_tip"
@@ -16,6 +17,7 @@ LABELS = {
     "limit_tip": "limit tip",
     MODEL_ADVICE: "model advice",
     REREAD: "read guard",
+    FMT: "fmt",
     ANY_TIP: "any tip",
 }
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from .command_fmt import CommandFmt
 from .model_ids import read_spelling
 
 ROUTE, PROPOSAL = "route", "route_proposal"  # kinds of decision
@@ -43,6 +44,7 @@ class Optimizer(Struct, frozen=True):
     routing_rules: list[RoutingRule] = []
     routing_min_quality: Annotated[float, Meta(ge=0, le=1)] = 0.7
     smart_routing: SmartRouting = SmartRouting()
+    command_fmt: CommandFmt = CommandFmt()
 
     def trusts(self, quality: float) -> bool:
         return quality >= self.routing_min_quality

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-FORMAT = 5  # raise it when the keys change
+FORMAT = 6  # raise it when the keys change
 RATES_FILE = "fx-ecb.json"
 GOOD_FOR_SECONDS = 200 * 86_400  # it lists the zone's clock changes only so far ahead
 KEPT = 16  # terminals can differ in their variables

@@ -4,6 +4,7 @@ from datetime import datetime
 
 import polars as pl
 
+from ..settings.command_fmt import FMT
 from ..settings.commits import NEXT_COMMIT
 from ..settings.evidence import ANY_TIP, HARM_POINTS, TIPS
 from ..settings.waste import MODEL_ADVICE, REREAD
@@ -110,9 +111,9 @@ def holdout_savings(tip_sessions: pl.LazyFrame, tip_commits: pl.LazyFrame) -> pl
 def savings_ledger(settled_decisions: pl.LazyFrame, holdout_savings: pl.LazyFrame) -> pl.LazyFrame:
     """One row per kind of intervention: what was expected of it, and what it is shown to save."""
     realized = holdout_savings.filter("established").select("kind", realized_usd="estimate")
-    kept = SHOWN & (KIND == REREAD) & OUTCOME.ne_missing("retried")
+    kept = SHOWN & KIND.is_in([REREAD, FMT]) & OUTCOME.ne_missing("retried")
     return (
-        settled_decisions.filter(KIND.is_in([*TIPS, MODEL_ADVICE, REREAD]))
+        settled_decisions.filter(KIND.is_in([*TIPS, MODEL_ADVICE, REREAD, FMT]))
         .with_columns(tokens=pl.when(kept).then("tokens"))
         .group_by("kind")
         .agg(

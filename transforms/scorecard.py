@@ -4,6 +4,7 @@ import polars as pl
 
 from ..settings import scorecard
 from ..settings.clock import Window
+from ..settings.command_fmt import FMT
 from ..settings.waste import REREAD
 from .allocation import TAGS
 from .compared import CURRENT, beside_baseline, by_period, direction, percent
@@ -45,12 +46,12 @@ def first_responses(
 
 
 def token_savings(turns: pl.LazyFrame, settled_decisions: pl.LazyFrame) -> pl.LazyFrame:
-    """One row per turn with the new input it `sent`, and per refusal with what that `saved`.
+    """One row per turn with the new input it `sent`, and per refusal or `fmt` run with `saved`.
 
     Cache reads are left out, as a saved token is counted once and not for each later turn.
     """
     refused = settled_decisions.filter(
-        pl.col("outcome").ne_missing("retried"), kind=REREAD, stage="act"
+        pl.col("outcome").ne_missing("retried"), pl.col("kind").is_in([REREAD, FMT]), stage="act"
     )
     sent = turns.select("time", sent=CONTEXT - pl.col("cache_read_tokens"))
     return pl.concat([sent, refused.select("time", saved="tokens")], how="diagonal")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from ...guards.fmt import recovery
 from ...settings import clock, spool
 from ...settings.config import load_config
 from ...settings.values import Duration
@@ -20,6 +21,11 @@ from .refresh import start_in_background
 class Wish(NamedTuple):
     before: datetime | None
     folder: str | None
+
+    @property
+    def outputs_before(self) -> float | None:
+        """`fmt` does not store where it ran, so forgetting a folder takes all its output."""
+        return self.before.timestamp() if self.before else None
 
 
 def unwanted(table: str, manifest: Manifest) -> pl.Expr:
@@ -68,7 +74,13 @@ def _widened(manifest: Manifest, wish: Wish) -> Manifest:
 def would_forget(lake: Lake, wish: Wish) -> dict[str, int]:
     manifest = _widened(lake.manifest() or new_manifest(), wish)
     with naming_damage(lake):
-        return {table: count(lake, table, unwanted(table, manifest)) for table in LAKE_TABLES}
+        rows = {table: count(lake, table, unwanted(table, manifest)) for table in LAKE_TABLES}
+    return rows | _outputs(wish)
+
+
+def _outputs(wish: Wish) -> dict[str, int]:
+    found = len(recovery.older_than(wish.outputs_before))
+    return {"command outputs": found} if found else {}
 
 
 def forget(lake: Lake, wish: Wish, actor: str) -> dict[str, int]:
@@ -76,7 +88,8 @@ def forget(lake: Lake, wish: Wish, actor: str) -> dict[str, int]:
     with lake.lock(), naming_damage(lake):
         cursors, manifest = Cursors.load(lake), _widened(lake.begin(), wish)
         lake.save(manifest)
-        removed = prune(lake, manifest)
+        removed = prune(lake, manifest) | _outputs(wish)
+        recovery.erase(wish.outputs_before)
         cursors.save(lake)
         lake.git_cursors.unlink(missing_ok=True)  # they name repositories
     drop_results(lake)

@@ -33,8 +33,9 @@ TERMS = (
         "teu",
         "token efficiency uplift",
         what="The tokens that optimizations saved, as a share of input tokens.",
-        how="The tokens of refused re-reads, over the input that was not read from a cache.",
-        read="With no refusal it has no grade, and does not count towards the overall one.",
+        how="The tokens of refused re-reads and those that `fmt` left out, over the input that was "
+        "not read from a cache.",
+        read="With no saving it has no grade, and does not count towards the overall one.",
     ),
     _kpi(
         "sac",

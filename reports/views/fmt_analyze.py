@@ -1,0 +1,22 @@
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+
+from ..fmt_analyze import Analysis
+from ..words import count, tokens
+from .parts import note, table, title
+
+
+def view(result: Analysis) -> Iterator[RenderableType]:
+    yield title("Shell output", count(result.transcripts, "transcript"))
+    if not result.commands:
+        yield "No shell command of Claude Code or Codex was found."
+        return
+    rows = table("COMMAND", ">RUNS", ">OUTPUT TOKENS", ">COMPRESSIBLE")
+    for each in (*result.commands, result.total):
+        figures = tokens(each.output_tokens), tokens(each.tokens_saved)
+        rows.add_row(each.command, f"{each.runs:,}", *figures)
+    yield rows
+    yield note("An upper estimate: transcripts mix in stderr, which `fmt` leaves alone.")
+    if result.unread_transcripts:
+        yield note(f"{result.unread_transcripts:,} older not read; --max-files 0 reads all.")
