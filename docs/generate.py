@@ -1,11 +1,14 @@
 """Write the pages that are generated from the code, or with --check fail if one is stale."""
 
+import re
 import sys
 import textwrap
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
 from tokenops.cli.app import COMMANDS, build
+from tokenops.pipelines.vendors.definition import Source, sources
 from tokenops.settings.glossary import all_terms
 from tokenops.settings.terms.base import Term
 
@@ -64,7 +67,88 @@ def _entry(term: Term) -> str:
     return "\n".join([f"### {term.name}", "", term.short, "", *lines])
 
 
-PAGES = {"commands.md": commands, "metrics.md": metrics}
+PROVIDERS = """\
+Every source of usage figures. `make docs` generates this page from the definitions, and
+[adding-a-source.md](adding-a-source.md) says how to write one.
+
+**No polled source has been run against a real account.** Each is tested against made-up replies,
+served from this machine, in the shape that the evidence below describes. Many of these interfaces
+are unpublished and may change. If one fails, `tokenops vendor-usage probe SOURCE` prints the shape
+of its reply, with the values masked, for a bug report.
+
+| Checked against | Means |
+|---|---|
+| docs | The vendor's own documentation |
+| client, citing the vendor | Another open-source client, which names the vendor's documents or code. Those were not read |
+| client | Other open-source clients alone |
+| captures | What the agent itself wrote, when it was run against a stand-in for its API |
+
+The facts about requests and replies are owed to the authors of the clients named: TokenOps for Go,
+the program that this one follows, and CodexBar. None of their code is used."""
+EVIDENCE = {"vendor docs": "docs", "client citing the vendor": "client, citing the vendor"}
+
+
+def providers() -> str:
+    everything = sources()
+    polled = [
+        (f"`{s.tag}`", s.label, s.reads, _credential(s), _hosts(s), _evidence(s))
+        for s in everything
+        if s.requests
+    ]
+    local = [(f"`{s.tag}`", s.reads, s.served_by, _evidence(s)) for s in everything if s.served_by]
+    gaps = [(f"`{s.tag}`", "in part" if s.requests else "no", s.missing) for s in everything]
+    page = [
+        *("# Providers", PROVIDERS, "## Polled"),
+        _table(("Source", "Vendor", "Reads", "Credential", "Asks", "Checked against"), polled),
+        "## Read from agents' own files and hooks",
+        _table(("Source", "Reads", "Through", "Checked against"), local),
+        "## Gaps",
+        _table(("Source", "Read", "What is missing"), [row for row in gaps if row[2]]),
+        "Azure OpenAI, Cerebras, Together AI, Zhipu AI, Portkey and Cloudflare AI Gateway have no "
+        "source.",
+    ]
+    return "\n\n".join(page) + "\n"
+
+
+def _credential(source: Source) -> str:
+    ways: list[str] = []
+    for way, name in (
+        (source.key, "admin key" if source.key and source.key.admin else "key"),
+        (source.session, "browser session"),
+    ):
+        if way:
+            ways.append(name + f" ({', '.join(f'`{v}`' for v in way.env)})" * bool(way.env))
+    if source.app_login:
+        ways.append(f"the sign-in of {source.app_login.app}")
+    return ", or ".join(ways) or ("the program's own" if source.program else "found locally")
+
+
+def _hosts(source: Source) -> str:
+    if source.program:
+        return f"`{source.program}`"
+    if source.gateway:
+        return "your gateway"
+    urls = [str(request.url) for request in source.requests]
+    text = " ".join(
+        re.sub(r"\$\{region\.(\w+)\}", lambda slot, of=region: of.get(slot[1], ""), url)
+        for region in source.regions or [{}]
+        for url in urls
+    )
+    hosts = re.findall(r"https?://([\w.-]+\w)(?=[/?:' ]|$)", text)
+    hosts += [f"hosts under {request.under}" for request in source.requests if request.under]
+    return ", ".join(dict.fromkeys(hosts)) or "this machine"
+
+
+def _evidence(source: Source) -> str:
+    return f"{EVIDENCE.get(source.evidence, source.evidence)} ({source.credit})"
+
+
+def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(row)} |" for row in (heads, *rows)]
+    return "\n".join([lines[0], "|---" * len(heads) + "|", *lines[1:]])
+
+
+PAGES = {"providers.md": providers, "commands.md": commands, "metrics.md": metrics}
 
 if __name__ == "__main__":
     for name, write in PAGES.items():

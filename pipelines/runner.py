@@ -33,6 +33,7 @@ STAGE_MODULES = (
     "story",
     "wording",
     "windows",
+    "balances",
     "proxied",
     "plan_use",
     "trends",

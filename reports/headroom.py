@@ -11,12 +11,14 @@ from msgspec import UNSET, UnsetType
 
 from ..pipelines.exchange import ExchangeRate, exchange_rate
 from ..pipelines.runner import Run
+from ..pipelines.vendors import polls
 from ..settings.config import load_config
 from ..settings.plans import provider_named
 from ..transforms.headroom import ESTIMATES
 from ..wiring.hooks import status_line_installed
 from .answer import Context
 from .glance_options import HeadroomOptions
+from .vendor_figures import Amount, with_vendor_figures
 from .window_words import label, left
 
 Row = dict[str, Any]
@@ -81,6 +83,9 @@ class PlanHeadroom:
     spend_resets_at: datetime | None
     spend_unpriced_turns: int
     balance_usd: float | None
+    amounts: list[Amount]  # all that the vendor reports, each in its own unit
+    blocked: bool  # the vendor says that it turns requests away
+    failure: str | None  # of the last poll, with the age of the figures that still stand
     signal_quality: Literal["vendor", "estimate", "none"]
     source: str | None
     note: str | None
@@ -137,6 +142,7 @@ def keep_seats(run: Run) -> None:
     """Price the turns once, and work out each small frame that several others are made from."""
     run.keep("readings")
     run.keep_some("billed_turns", *TURN_COLUMNS)
+    run.keep("latest_polls", "vendor_amounts")
     run.keep("window_instances", "window_pace", "vendor_spend", "current_plans")
     run.keep("known_accounts", "seat_usage", "seats", "plan_windows", "plan_headroom")
 
@@ -146,10 +152,22 @@ def seat_rows(run: Run) -> list[Row]:
     paced = [
         row | {"pace": None if row["delta_percent"] is None else row} for row in windows.to_dicts()
     ]
+    amounts, figures = (run[n].collect().to_dicts() for n in ("vendor_amounts", "latest_polls"))
+    asked = polls.load().values()
     return [
-        _described(seat, [row for row in paced if seat_of(row) == seat_of(seat)])
+        with_vendor_figures(
+            _described(seat, _of(seat, paced)),
+            _of(seat, amounts),
+            _of(seat, figures),
+            [poll for poll in asked if poll.account == seat["account"]],
+            run["now"],
+        )
         for seat in seats.to_dicts()
     ]
+
+
+def _of(seat: Row, rows: list[Row]) -> list[Row]:
+    return [row for row in rows if seat_of(row) == seat_of(seat)]
 
 
 def seat_of(row: Row) -> tuple[str, str | None]:
@@ -178,10 +196,8 @@ def _described(seat: Row, windows: list[Row]) -> Row:
     if quality == "none" and seat["plan"]:
         note = _why_no_figure(seat)
     return seat | {
-        "plan_name": seat["plan"],
         "windows": windows,
         "window_reset_estimated": guessed,
-        "balance_usd": None,  # no local source reports one
         "signal_quality": quality,
         "source": SOURCES.get(seat["harness"], seat["harness"]),
         "note": note,

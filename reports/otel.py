@@ -27,6 +27,7 @@ MEASURES = {
     "escalation": "escalation",
     "compactions": "compaction",
 }
+AMOUNT_GAUGES = {"balance": "plan.balance", "spend": "plan.spent"}
 GRADE_POINTS = {"A": 4, "B": 3, "C": 2, "F": 0}
 BY_COMMIT = SpendOptions(by="commit")
 
@@ -131,6 +132,9 @@ def _plans(seen: glance.Glance) -> Iterator[Point]:
             for name, value in figures.items():
                 yield from point(f"plan.window.{name}", value, **seat, window=window.name)
         yield from point("plan.spend.utilization", card.spend_pct, **seat)
+        for each in card.amounts:
+            if gauge := AMOUNT_GAUGES.get(each.kind):
+                yield from point(gauge, each.amount, **seat, unit=each.unit, series=each.name)
 
 
 def _sessions(context: Context) -> Iterator[Point]:

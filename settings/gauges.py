@@ -16,6 +16,8 @@ GAUGES = {
         ("plan.window.pace", "%", "The share used, less the share of the window gone by."),
         ("plan.window.runs_out_in", "s", "The time until the window runs out at this pace."),
         ("plan.spend.utilization", "%", "The share of a spend limit that is used."),
+        ("plan.balance", "", "Credit left, in the attribute `unit`."),
+        ("plan.spent", "", "Spend that a vendor reports, in the attribute `unit`."),
         ("usage.tokens", "{token}", "Tokens of all four kinds."),
         ("usage.api_equivalent", "USD", "What the priced turns would cost at API rates."),
         ("usage.cost", "USD", "Money billed by the token."),

@@ -21,6 +21,11 @@ PROVIDER_NAMES = {
     "minimax-coding-plan": "minimax",
     "alibaba-coding-plan": "alibaba",
 }
+# These sell tokens and no plan, so their use is billed even while no plan says so.
+BY_TOKEN = (
+    *("azure", "bedrock", "deepinfra", "deepseek", "fireworks", "groq", "huggingface", "moonshot"),
+    *("openrouter", "together", "vercel", "vertex"),
+)
 # What cards call a provider, which is accepted wherever its id is.
 LABELS = {
     "anthropic": "Claude",
@@ -28,6 +33,8 @@ LABELS = {
     "gemini": "Gemini",
     "github": "Copilot",
     "cursor": "Cursor",
+    "openai-api": "OpenAI API",
+    "xai": "xAI",
 }
 SPELLINGS = PROVIDER_NAMES | {shown.lower(): name for name, shown in LABELS.items()}
 

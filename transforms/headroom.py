@@ -6,6 +6,7 @@ import polars as pl
 
 from ..settings.allowances import Allowance, allowances_on
 from ..settings.risk import HIGH_PERCENT, MEDIUM_PERCENT
+from ..settings.windows import POLLED
 from .measures import TOKENS, finding
 from .seating import LIMIT_WINDOWS, SEAT, length_name, limit_span, seated
 
@@ -24,16 +25,17 @@ ESTIMATES = pl.Schema(
 )
 
 
-def vendor_spend(readings: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
+def vendor_spend(readings: pl.LazyFrame, latest_polls: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
     """One row per account whose vendor reports spend against a limit that has not reset since."""
     amount, limit = pl.col("amount_usd"), pl.col("limit_usd")
     share = pl.coalesce(USED, pl.when(limit > 0).then(100 * amount / limit))
     return (
-        readings.filter(pl.col("kind") == "spend", (now < RESETS).fill_null(True))
+        pl.concat([readings.filter(pl.col("harness") != POLLED), latest_polls])
+        .filter(pl.col("kind") == "spend", (now < RESETS).fill_null(True))
         .select(*SEAT, "time", amount, limit, RESETS, used_percent=share)
         .filter(USED.is_between(0, 1000, "left"))
         # Spend only rises within a period, so an idle terminal's older figure is the smaller.
-        .sort(RESETS, pl.when(RESETS.is_not_null()).then(pl.coalesce(amount, USED)), "time")
+        .sort(RESETS, pl.when(RESETS.is_not_null()).then(pl.coalesce(amount, USED)), "time", USED)
         .unique(SEAT, keep="last")
         .select(*SEAT, amount, limit, USED, RESETS, read_at="time")
     )

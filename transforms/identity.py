@@ -7,6 +7,7 @@ PROXIED = pl.col("source") == "proxy"
 PREFERENCES = {
     "source": PROXIED,
     "reader_version": -pl.col("reader_version"),
+    "polled_at": -pl.col("polled_at").to_physical(),  # a vendor's open bucket grows
     "output_tokens": -pl.col("output_tokens"),
     "outcome": pl.col("outcome").is_null(),
     "turn_id": pl.col("turn_id").is_null(),

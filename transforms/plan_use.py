@@ -19,11 +19,15 @@ def current_plans(plan_periods: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
 
 
 def known_accounts(
-    window_pace: pl.LazyFrame, vendor_spend: pl.LazyFrame, current_plans: pl.LazyFrame
+    window_pace: pl.LazyFrame,
+    vendor_spend: pl.LazyFrame,
+    vendor_amounts: pl.LazyFrame,
+    current_plans: pl.LazyFrame,
 ) -> pl.LazyFrame:
     """One row per account with a reading or a plan of its own."""
     bound = current_plans.drop_nulls(["account", "plan"])
-    return pl.concat(rows.select(SEAT) for rows in (window_pace, vendor_spend, bound)).unique()
+    known = (window_pace, vendor_spend, vendor_amounts, bound)
+    return pl.concat(rows.select(SEAT) for rows in known).unique()
 
 
 def seat_usage(
@@ -46,6 +50,7 @@ def seat_usage(
     sums = {
         **{f"today_{amount}": (amount, daily) for amount in amounts},
         **{f"month_{amount}": (amount, month) for amount in amounts},
+        **{f"monthly_{amount}": (amount, pl.col("monthly")) for amount in amounts},
         **{f"{name}_usd": ("billed_usd", pl.col(name)) for name in LIMIT_WINDOWS},
         **{
             f"{name}_unpriced": ("unpriced_turns", metered & pl.col(name)) for name in LIMIT_WINDOWS

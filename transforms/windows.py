@@ -4,11 +4,10 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-from ..settings.windows import DROP_POINTS, EARLY_PERCENT, EVEN_POINTS
+from ..settings.windows import DROP_POINTS, EARLY_PERCENT, EVEN_POINTS, MAIN_SERIES, POLLED
 from .seating import SEAT, length_name
 
 WINDOW = (*SEAT, "series", "window_minutes")
-MAIN_SERIES = ("claude", "codex")
 SAME_RESET = timedelta(minutes=10)
 BLIP_READINGS = 3  # a drop that is undone within this many readings never happened
 
@@ -17,6 +16,7 @@ MINUTES, OPENED = pl.col("window_minutes"), pl.col("opened_at")
 LENGTH = pl.duration(minutes=MINUTES, time_unit="ms")
 # A status line repeats what its session last heard, however long ago, and only what changed.
 REDRAWN = pl.col("harness") == "claude-code"
+ASKED = pl.col("harness") == POLLED  # an answer is never an old figure, and lists every window
 
 
 def window_readings(readings: pl.LazyFrame) -> pl.LazyFrame:
@@ -43,7 +43,8 @@ def window_readings(readings: pl.LazyFrame) -> pl.LazyFrame:
             level=pl.when(counts).then(USED).otherwise(0).cum_max().over("instance"),
             opened_at=pl.coalesce(pl.col("restarted_at").first().over("instance"), RESETS - LENGTH),
         )
-        .filter(pl.col("level") == USED)
+        .filter(ASKED | (pl.col("level") == USED))
+        .with_columns(used_percent="level")
         .select(*WINDOW, _name(), TIME, USED, RESETS, OPENED, "harness", "plan", "instance")
     )
 
@@ -76,7 +77,11 @@ def window_pace(window_instances: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
     """
     read_at, ended, delta = pl.col("read_at"), pl.col("ended"), pl.col("delta_percent")
     missed_since = pl.when(REDRAWN).then(RESETS + timedelta(days=1)).otherwise(read_at + SAME_RESET)
-    listed_at = read_at.max().over(*SEAT, "series")
+    listed_at = (
+        pl.when(ASKED)
+        .then(pl.when(ASKED).then(read_at).max().over(SEAT))
+        .otherwise(read_at.max().over(*SEAT, "series"))
+    )
     elapsed = (now - OPENED).dt.total_milliseconds().clip(lower_bound=0)
     gone = 100 * elapsed / (RESETS - OPENED).dt.total_milliseconds()
     full_at = OPENED + pl.duration(milliseconds=(elapsed * 100 / USED).cast(pl.Int64, strict=False))
@@ -148,6 +153,7 @@ def _with_restarts(readings: pl.LazyFrame) -> pl.LazyFrame:
     later = [USED.shift(-step) for step in range(1, BLIP_READINGS + 1)]
     lasted = pl.coalesce(pl.max_horizontal(later) < USED.shift(), "held")
     restart = (telling & (before - USED >= DROP_POINTS) & pl.col("lasted")).fill_null(False)
+    restart |= (ASKED & RESETS.is_null() & (before > USED)).fill_null(False)  # a rolling share
     # It fell between two readings. What has been used since says which to measure from.
     fell_at = pl.when(USED < DROP_POINTS).then(TIME).otherwise("before_at")
     return (
@@ -164,5 +170,7 @@ def _with_restarts(readings: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _name() -> pl.Expr:
-    series = pl.when(~pl.col("series").is_in(MAIN_SERIES)).then("series")
-    return pl.concat_str(length_name(), series, separator=" · ", ignore_nulls=True).alias("name")
+    series = pl.col("series")
+    own = ~series.is_in(list(MAIN_SERIES.values())) & (series != pl.col("provider"))
+    parts = pl.when(MINUTES.is_not_null() | ~own).then(length_name()), pl.when(own).then(series)
+    return pl.concat_str(parts, separator=" · ", ignore_nulls=True).alias("name")

@@ -1,4 +1,4 @@
-"""The demo's Claude plan, its windows as the status line spools them, and a budget."""
+"""The demo's Claude plan, its windows as the status line spools them, a balance and a budget."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ import msgspec
 from ...settings import paths
 from ...settings.config import config_path
 from ...settings.sign_ins import account_at
+from ...settings.windows import POLLED
 from ..readers.rows import millis
 from .conversation import MINUTE
 from .files import Record, iso
@@ -29,6 +30,12 @@ optimizer:
   smart_routing:
     models: {anthropic: [claude-haiku-5-5, claude-sonnet-5-6, claude-opus-5-6]}
 """
+PREPAID: Record = {"type": "readings", "harness": POLLED, "source": "xai-account", "unit": "USD"}
+PREPAID |= {"account": "demo", "provider": "xai", "series": "xai"}
+AMOUNTS: list[Record] = [
+    {"id": "balance", "kind": "balance", "amount": 36.75},
+    {"id": "spend", "kind": "spend", "amount": 13.25, "amount_usd": 13.25, "period": "in 30 days"},
+]
 SESSION, WEEK = 300, 10_080
 FULLEST_PERCENT = {SESSION: 85, WEEK: 72}  # the allowances are whatever makes these the peaks
 WEIGHTS = {"opus": 1.0, "sonnet": 0.5, "haiku": 0.05}
@@ -60,11 +67,13 @@ def write(work: list[Session], now: datetime) -> list[Record]:
     for minutes in FULLEST_PERCENT:
         for line in _readings(list(_charges(turns, minutes, millis(opened))), minutes, account):
             days[iso(line["at"])[:10]].append(line)
+    at = millis(now) - 4 * MINUTE
+    days[iso(at)[:10]] += [PREPAID | each | {"at": at, "polled_at": at} for each in AMOUNTS]
     (spool := paths.data_dir() / "spool").mkdir(parents=True)
     for day, lines in days.items():
         lines.sort(key=lambda line: line["at"])
         (spool / f"{day}.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(lines))
-    return [line for lines in days.values() for line in lines]
+    return [line for lines in days.values() for line in lines if line["kind"] == "window"]
 
 
 def _charges(

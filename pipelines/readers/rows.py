@@ -118,6 +118,17 @@ class Reading(Row, gc=False):
     plan: str | None = None
     amount_usd: float | None = None  # spent against `limit_usd`
     limit_usd: float | None = None
+    polled_at: Millis | None = None  # this and the rest are of a vendor that was asked
+    blocked: bool | None = None
+    amount: float | None = None  # a balance, spend or count, in `unit`
+    amount_limit: float | None = None
+    unit: str | None = None
+    period: str | None = None
+    model: str | None = None  # this and the tokens are of a bucket, which begins at `at`
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 class Event(Row, gc=False):

@@ -18,7 +18,7 @@ from ..headroom import PlanWindow, seat_name
 from ..money import amount
 from ..window_words import left
 from ..words import tokens
-from .headroom import spend_words
+from .headroom import alerts, amount_lines, spend_words
 from .meters import Meter, age, alarm, lead, outlook, share_left, tier, until
 from .parts import note
 
@@ -79,6 +79,11 @@ def _plan(card: Card, name: str, result: Glance) -> Iterator[RenderableType]:
         if card.spend_resets_at:
             yield f"Resets in {until(card.spend_resets_at, result.now)}"
         yield ""
+    if amounts := amount_lines(card, result.currency, result.now):
+        yield from (Pair(f"{name}:", Text(figure, "bold")) for name, figure in amounts)
+        yield ""
+    for line in alerts(card):
+        yield from (Text(line, "red"), "")
     if card.note:
         yield from (note(card.note), "")
     if card.overage_risk in ("high", "medium"):
@@ -97,7 +102,7 @@ def _plan(card: Card, name: str, result: Glance) -> Iterator[RenderableType]:
 
 
 def _window(window: PlanWindow, now: datetime) -> Iterator[RenderableType]:
-    yield Pair(window.name, Text(share_left(window), alarm(window.used_percent)))
+    yield Pair(Text(window.name), Text(share_left(window), alarm(window.used_percent)))
     if window.used_percent is None:
         ago = f"{until(window.resets_at, now)} ago" if window.resets_at else "by now"
         yield note(f"Reset {ago}; not read since")

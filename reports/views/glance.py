@@ -11,7 +11,7 @@ from ..window_words import left
 from ..words import count
 from .cards import budget_left, budget_name, grid
 from .findings import finding_block
-from .headroom import limits
+from .headroom import in_unit, limits
 from .meters import alarm, share_left, until
 from .parts import indented, note, title
 
@@ -95,6 +95,10 @@ def _shares(card: Card, result: Glance) -> list[Text]:
         )
     if card.spend_pct is not None:
         shares.append(Text.assemble("spend ", (left(card.spend_pct), alarm(card.spend_pct))))
+    credit = [each for each in card.amounts if each.kind == "balance"]
+    for each in credit or ([] if shares else card.amounts):
+        words = in_unit(each.amount, each.unit, result.currency)
+        shares.append(Text(f"{words} {'left' if credit else 'used'}"))
     if not shares and not card.last_30_days.turns:
         return [Text("no reading")]
     value = amount(card.today.api_equivalent_usd, result.currency, card.today.unpriced_turns)

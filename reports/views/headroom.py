@@ -8,9 +8,12 @@ from rich.text import Text
 from ...pipelines.exchange import ExchangeRate
 from ..headroom import Headroom, PlanHeadroom, PlanWindow, seat_name
 from ..money import amount, rate_line
+from ..vendor_figures import Amount
 from ..words import tokens
-from .meters import age, alarm, lead, outlook, tier, until
+from .meters import OLD_READING, age, alarm, lead, outlook, tier, until
 from .parts import indented, note, table, title
+
+AMOUNT_NAMES = {"balance": "Credit left", "spend": "Spent", "count": "Used"}
 
 
 def view(result: Headroom) -> Iterator[RenderableType]:
@@ -24,7 +27,7 @@ def view(result: Headroom) -> Iterator[RenderableType]:
         risk = Text(plan.overage_risk, "bold red" if plan.overage_risk == "high" else "bold")
         yield Text.assemble(f"{seat_name(plan, result.plans)}: overage risk ", risk)
         yield from (indented(note(line)) for line in _details(plan, result))
-    if any(plan.spend_usd is not None for plan in result.plans):
+    if any(plan.spend_usd is not None or plan.amounts for plan in result.plans):
         yield from map(note, filter(None, [rate_line(result.currency)]))
     if gate := result.gate:
         yield from ("", Text(gate.reason, "" if gate.verdict == "pass" else "bold red"))
@@ -37,6 +40,8 @@ def limits(plans: Sequence[PlanHeadroom], now: datetime) -> Table:
         if plan.spend_pct is not None:
             resets = until(plan.spend_resets_at, now) if plan.spend_resets_at else "-"
             lines.append(("Spend limit", _used(plan.spend_pct), resets, ""))
+        if not lines and (plan.amounts or plan.spend_usd is not None):
+            lines.append(("no limit", "-", "-", ""))
         for at, line in enumerate(lines or [("no reading", "-", "-", "")]):
             rows.add_row("" if at else f"{seat_name(plan, plans)} {tier(plan)}", *line)
     return rows
@@ -48,6 +53,45 @@ def spend_words(plan: PlanHeadroom, rate: ExchangeRate) -> str:
         return f"{plan.spend_pct:.0f}% used, {source}"
     limit = f" of {amount(plan.spend_limit_usd, rate)}" if plan.spend_limit_usd else ""
     return f"{amount(plan.spend_usd, rate, plan.spend_unpriced_turns)}{limit}, {source}"
+
+
+def amount_lines(plan: PlanHeadroom, rate: ExchangeRate, now: datetime) -> list[tuple[str, str]]:
+    """A name and a figure for each amount that the spend limit's own line does not show."""
+    limited = plan.spend_pct is not None
+    shown = ("spend", "USD", plan.spend_usd, plan.spend_limit_usd)
+    lines = [
+        (_amount_name(each), _amount_words(each, rate, now))
+        for each in plan.amounts
+        if not (limited and (each.kind, each.unit, each.amount, each.limit) == shown)
+    ]
+    if plan.spend_source == "estimate" and not limited:
+        lines.append(("Spent this month", spend_words(plan, rate)))
+    return lines
+
+
+def alerts(plan: PlanHeadroom) -> list[str]:
+    blocked = plan.blocked and "The vendor is turning requests away."
+    return [line for line in (blocked, plan.failure) if line]
+
+
+def in_unit(figure: float, unit: str, rate: ExchangeRate) -> str:
+    """Only dollars are converted."""
+    sign, size = "-" * (figure < 0), abs(figure)
+    if unit == "USD":
+        return sign + amount(size, rate)
+    digits = f"{size:,.2f}"
+    return f"{sign}{digits if unit.isupper() else digits.rstrip('0').rstrip('.')} {unit}"
+
+
+def _amount_name(each: Amount) -> str:
+    name = " ".join(filter(None, [AMOUNT_NAMES[each.kind], each.period]))
+    return f"{name} · {each.name}" if each.name else name
+
+
+def _amount_words(each: Amount, rate: ExchangeRate, now: datetime) -> str:
+    limit = f" of {in_unit(each.limit, each.unit, rate)}" if each.limit else ""
+    old = f" ({until(each.read_at, now)} ago)" if now - each.read_at >= OLD_READING else ""
+    return in_unit(each.amount, each.unit, rate) + limit + old
 
 
 def _used(percent: float, estimated: bool = False) -> Text:
@@ -77,5 +121,8 @@ def _details(plan: PlanHeadroom, result: Headroom) -> Iterator[str]:
             yield f"{window.name}: {read}."
     if plan.spend_pct is not None:
         yield f"Spend: {spend_words(plan, result.currency)}."
+    for name, figure in amount_lines(plan, result.currency, result.now):
+        yield f"{name}: {figure}."
+    yield from alerts(plan)
     if plan.note:
         yield plan.note

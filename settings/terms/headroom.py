@@ -14,8 +14,8 @@ TERMS = (
         aliases=("plan window", "headroom", "used", "left", "session", "weekly", "5h", "wk"),
         short="A plan's allowance for a stretch of time, and what is left of it.",
         what="The vendor's own limit, such as a 5-hour session or a week.",
-        how="The vendor's last figure, from Codex's transcripts or Claude Code's status line. "
-        "What is left is rounded down.",
+        how="The vendor's last figure, from Codex's transcripts, Claude Code's status line or the "
+        "vendor's own API. What is left is rounded down.",
         read="It counts all use of the account, but is only as new as your last work here.",
         where=("glance", "plan headroom", "plan list", "plan windows", "statusline"),
     ),
@@ -59,6 +59,15 @@ TERMS = (
         "local period, times the rate factor: billed money over list price.",
         read="An estimated one holds only this machine's work.",
         where=("glance", "plan headroom", "plan list", "statusline"),
+    ),
+    term(
+        name="credit-left",
+        aliases=("balance", "balance_usd", "spent in 30 days", "spent this month", "no limit"),
+        short="Prepaid credit, and spend, as the vendor last gave them.",
+        what="What an account can still pay for. It never resets, and is below 0 when overdrawn.",
+        how="From the vendor's account API. Other currencies, credits and points keep their unit. "
+        "With no such figure, a month's spend is estimated from this machine's turns.",
+        read="An old figure has its age beside it. `tokenops vendor-usage status` says why.",
     ),
     term(
         name="signal-quality",

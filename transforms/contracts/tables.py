@@ -119,6 +119,17 @@ class Readings(Scoped):
     plan: str = pa.Field(nullable=True)
     amount_usd: float = pa.Field(ge=0, nullable=True)
     limit_usd: float = pa.Field(ge=0, nullable=True)
+    polled_at: Time = pa.Field(nullable=True)
+    blocked: bool = pa.Field(nullable=True)
+    amount: float = pa.Field(nullable=True)
+    amount_limit: float = pa.Field(gt=0, nullable=True)
+    unit: str = pa.Field(nullable=True)
+    period: str = pa.Field(nullable=True)
+    model: str = pa.Field(nullable=True)
+    input_tokens: int = pa.Field(ge=0, nullable=True)
+    output_tokens: int = pa.Field(ge=0, nullable=True)
+    cache_read_tokens: int = pa.Field(ge=0, nullable=True)
+    cache_write_tokens: int = pa.Field(ge=0, nullable=True)
 
 
 class Events(Scoped):

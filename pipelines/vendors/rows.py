@@ -1,0 +1,55 @@
+"""A source's figures as rows of `readings`."""
+
+from datetime import datetime
+
+from ...settings import clock, spool
+from ...settings.windows import MAIN_SERIES, POLLED
+from ..readers.rows import content_id, millis
+from .definition import Source
+from .outcome import Figure, Outcome
+
+
+def spool_figures(source: Source, outcome: Outcome, account: str) -> None:
+    now = clock.now()
+    for figure in outcome.figures:
+        spool.append("readings", **row_of(source, outcome, figure, account, now))
+
+
+def row_of(
+    source: Source, outcome: Outcome, figure: Figure, account: str, now: datetime
+) -> dict[str, object]:
+    """A bucket is timed and named by its start, so that a later reading of it takes its place."""
+    at = millis(figure.starts_at or now)
+    series = figure.name or MAIN_SERIES.get(source.provider, source.provider)
+    which = (figure.kind, series, figure.window_minutes, figure.unit, figure.model)
+    spent = figure.amount if figure.kind == "spend" else None
+    share = round(100 * spent / figure.limit, 6) if spent is not None and figure.limit else None
+    dollars = figure.kind == "spend" and figure.unit == "USD"
+    row = {
+        "id": content_id(source.tag, account, at, *which),
+        "at": at,
+        "polled_at": millis(now),
+        "harness": POLLED,
+        "source": source.tag,
+        "account": account,
+        "provider": source.provider,
+        "kind": figure.kind,
+        "series": series,
+        "used_percent": figure.used_percent if share is None else share,
+        "window_minutes": figure.window_minutes,
+        "resets_at": figure.resets_at and millis(figure.resets_at),
+        "plan": outcome.plan,
+        "blocked": outcome.blocked,
+        "amount_usd": figure.amount if dollars else None,
+        "limit_usd": figure.limit if dollars else None,
+        "amount": figure.amount,
+        "amount_limit": figure.limit,
+        "unit": figure.unit,
+        "period": figure.period,
+        "model": figure.model,
+        "input_tokens": figure.input_tokens,
+        "output_tokens": figure.output_tokens,
+        "cache_read_tokens": figure.cache_read_tokens,
+        "cache_write_tokens": figure.cache_write_tokens,
+    }
+    return {name: value for name, value in row.items() if value is not None}
