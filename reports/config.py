@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from ..pipelines.readers.registry import AGENTS
+from ..pipelines.vendors.definition import tags
 from ..settings import schema, secret_store
 from ..settings.config import Config, config_path, load_config, overrides
 from ..settings.paths import tilde
@@ -63,10 +64,10 @@ def _text(value: object) -> str:
 
 
 def _idle_sources(config: Config, path: str) -> list[str]:
-    sources = [*(agent.source for agent in AGENTS.values()), CURSOR_SOURCE]
+    sources = [*(agent.source for agent in AGENTS.values()), CURSOR_SOURCE, "proxy"]
     return [
         f"retention.keep_by_source.{masked(name)} in {path} names no source, so it has no effect. "
         f"Use {', '.join(sources)}."
         for name in config.retention.keep_by_source
-        if name not in sources
+        if name not in sources and name not in tags()
     ]

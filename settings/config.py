@@ -210,12 +210,15 @@ def checked_config() -> tuple[Config, bytes]:
 def overrides() -> tuple[Override, ...]:
     """The variables that set a key. An empty one counts as unset."""
     names = sorted(name for name in os.environ if name.startswith(_SECTIONS) and os.environ[name])
-    if not names:
-        return ()
+    return tuple(Override(name, key, os.environ[name]) for name in names if (key := _key_of(name)))
+
+
+@lru_cache
+def _key_of(variable: str) -> tuple[str, ...] | None:
+    """Cached, since the proxy loads the config for every request."""
     from .schema import key_of_variable
 
-    keys = {name: key_of_variable(Config, _spelled_out(name)) for name in names}
-    return tuple(Override(name, key, os.environ[name]) for name, key in keys.items() if key)
+    return key_of_variable(Config, _spelled_out(variable))
 
 
 def _spelled_out(variable: str) -> str:

@@ -6,7 +6,8 @@ from itertools import permutations
 import polars as pl
 import pytest
 
-from support import NOW, frame
+from support import CAPTURES, NOW, TOKENS, frame, install, read_home
+from tokenops.settings import spool
 from tokenops.transforms.identity import merged
 
 USED = {"input_tokens": 11, "cache_read_tokens": 700, "output_tokens": 50, "time": NOW}
@@ -64,3 +65,25 @@ def test_a_better_reader_keeps_what_the_proxy_measured():
     fresh = frame("turns", LOGGED | SAME_ID | {"reader_version": 2}).collect()
     after = merged(lake, fresh, "turn_id", pl.col("reader_version") < 2)
     assert after.select("reader_version", "latency_ms", "execution_id").rows() == [(2, 900, "e")]
+
+
+@pytest.mark.parametrize("capture", ["claude-code-2.1.358", "codex-0.63.0", "opencode-1.19.5"])
+def test_a_capture_keeps_its_totals_when_every_turn_was_proxied_too(capture, home):
+    install(CAPTURES / capture, home)
+    before = read_home(["turns"])[0]["turns"]
+    for number, turn in enumerate(before.to_dicts()):
+        named = (turn["response_id"] or "").startswith("msg_")
+        ids = (turn["turn_id"], turn["response_id"]) if named else (f"r{number}",) * 2
+        spool.append(
+            "turns",
+            **dict(zip(("id", "response_id"), ids, strict=True)),
+            **{name: turn[name] for name in (*TOKENS, "model", "provider")},
+            at=round(turn["time"].timestamp() * 1000) + 2000,
+            source="proxy",
+            latency_ms=2500,
+            execution_id="e",
+        )
+    after = read_home(["turns"])[0]["turns"]
+    same = ("turn_id", "session_id", "source", "time", *TOKENS)
+    assert sorted(after.select(same).rows()) == sorted(before.select(same).rows())
+    assert set(after["execution_id"]) == {"e"}
