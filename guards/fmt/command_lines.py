@@ -80,6 +80,15 @@ LOGS_ONLY_WITH = {
     "gcloud": _words("deploy list submit"),
     "prettier": _words("--check -c --write -w"),
 }
+# With one of these, a program that otherwise logs prints commands, a manifest or a table.
+DATA_WITH = {
+    "git": _words("-v -vv --verbose -s --short -sb"),
+    "helm": _words("--dry-run --dry-run=client --dry-run=server"),
+    "make": _words("-n -p --dry-run --just-print"),
+    "ninja": _words("-n -t"),
+    "pytest": _words("--fixtures --markers --pdb"),
+    "ruff": _words("-"),
+}
 GIT_LOGS = _words("add checkout clone commit fetch merge pull push rebase reset status switch")
 
 
@@ -116,12 +125,13 @@ def is_data(name: str, words: Sequence[str]) -> bool:
     """Whether this program, given these arguments, prints something other than a log."""
     if name in CONTENT_PROGRAMS or _asks_for_data(words):
         return True
+    if name in DATA_WITH and not DATA_WITH[name].isdisjoint(words):
+        return True
     if name in LOGS_ONLY_WITH:
         return LOGS_ONLY_WITH[name].isdisjoint(words) or "-" in words
     first, second = [*_past_options(words), "", ""][:2]
     if name == "git":
-        shows_diff = first == "status" and not _words("-v -vv --verbose").isdisjoint(words)
-        return first not in GIT_LOGS or shows_diff
+        return first not in GIT_LOGS
     if (name, first) == ("uv", "pip"):
         return second in _words("compile freeze list show tree")
     # `gh pr diff` and `docker compose run` name the action second.

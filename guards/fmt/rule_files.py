@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 
-from .steps import Block, Count, Drop, Gaps, Guard, Headings, Repeats, Step
+from .steps import ERRORS, Block, Count, Drop, Gaps, Guard, Headings, Repeats, Step
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,7 +74,8 @@ def _whole(*patterns: bytes) -> Test:
 
 
 def _custom_steps(entry: Mapping[str, Any], levels: Sequence[str]) -> list[Step]:
-    guard = Guard(_anywhere(entry.get("critical", ())))
+    # Warnings are the user's to drop; errors are nobody's.
+    guard = Guard(_anywhere(entry.get("critical", ())), ERRORS)
     noise = [pattern for level in levels for pattern in entry.get("drop", {}).get(level, ())]
     if test := _anywhere(noise):
         return [Repeats(guard), Drop(guard, test), Gaps(guard)]

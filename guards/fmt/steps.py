@@ -18,13 +18,14 @@ if TYPE_CHECKING:
 
 # These words make any command's line critical, unless they are part of a name such as
 # `test_error`, `--fail-fast` or `errors.py`, or are counted as none.
-ALARMS = (
-    *(b"error", b"err!", b"fail", b"fatal", b"panic", b"warn", b"exception", b"traceback"),
-    *(b"denied", b"conflict", b"cannot", b"could not", b"timed out", b"deprecat", b"vulnerab"),
+ERRORS = (
+    *(b"error", b"err!", b"fail", b"fatal", b"panic", b"exception", b"traceback", b"denied"),
+    *(b"conflict", b"cannot", b"could not", b"timed out"),
 )
+ALARMS = (*ERRORS, b"warn", b"deprecat", b"vulnerab")
 ALARM = re.compile(
-    rb"(?:(?<![\w/.-])(?<!\b0 )(?:%s)|[a-z](?:error|exception|warning)(?=:))"
-    rb"(?:s|ed|ing|ings|ure|ures|ked|ion|le|ility|ilities)?(?![\w/-]|\.\w|[:=] ?0\b)"
+    rb"(?:(?<![\w/.-])(?<! 0 )(?:%s)|[a-z](?:error|exception|warning)(?=:))"
+    rb"(?:s|ed|ing|ings|ure|ures|ked|ion|le|ility|ilities)?(?![\w/-]|\.\w|[:=] ?0(?:,|$| +\w+=))"
     % b"|".join(ALARMS)
 )
 # In a diff or a list of values, a line that repeats is a fact.
@@ -34,17 +35,21 @@ MEANT_TWICE = re.compile(rb"\s*[-+] |[-+]|.*,$")
 class Guard:
     """Knows the critical lines: those with an alarming word, and a formatter's own."""
 
-    def __init__(self, critical: Test | None) -> None:
+    def __init__(self, critical: Test | None, words: tuple[bytes, ...] = ALARMS) -> None:
+        self._words = words
         self._critical = critical
 
-    def among(self, lines: list[bytes]) -> set[bytes]:
+    def among(self, lines: set[bytes]) -> set[bytes]:
         found = set(filter(self._critical, lines)) if self._critical else set[bytes]()
         # The pattern is slow, so it sees only lines in which a plain search finds a word.
-        text = b"\n".join(lines).lower()
-        for word in ALARMS:
-            if word in text:
-                suspects = compress(lines, [word in line for line in text.split(b"\n")])
-                found.update(line for line in suspects if ALARM.search(line.lower()))
+        text = b"\n".join([*lines - found, b""])
+        lowered = text.lower()
+        for word in self._words:
+            end = 0
+            while (at := lowered.find(word, end)) >= 0:
+                start, end = text.rfind(b"\n", 0, at) + 1, text.find(b"\n", at)
+                if ALARM.search(lowered[start:end]):
+                    found.add(text[start:end])
         return found
 
 
@@ -56,11 +61,12 @@ class Step:
     def sift(self, lines: list[bytes]) -> list[bytes]:
         """The lines that stay. No step can drop a critical one."""
         noise = list(self.noise(lines))
-        if not (doomed := list(compress(lines, noise))):
+        if not (doomed := set(compress(lines, noise))):
             return lines
+        stays = map(not_, noise)
         if critical := self._guard.among(doomed):
-            noise = [mark and line not in critical for line, mark in zip(lines, noise, strict=True)]
-        kept = list(compress(lines, map(not_, noise)))
+            stays = map(or_, stays, map(critical.__contains__, lines))
+        kept = list(compress(lines, stays))
         self.dropped += len(lines) - len(kept)
         return kept
 
@@ -180,7 +186,7 @@ class Headings(Drop):
     def noise(self, lines: list[bytes]) -> Iterable[object]:
         marks = [False] * len(lines)
         starts = list(compress(count(), map(self._test, lines)))
-        critical = self._guard.among([lines[at] for at in starts])
+        critical = self._guard.among({lines[at] for at in starts})
         for at, following in pairwise(starts):
             if not (any(lines[at + 1 : following]) or lines[at] in critical):
                 marks[at:following] = [True] * (following - at)
