@@ -79,7 +79,7 @@ of its reply, with the values masked, for a bug report.
 | Checked against | Means |
 |---|---|
 | docs | The vendor's own documentation |
-| client, citing the vendor | Another open-source client, which names the vendor's documents or code. Those were not read |
+| client, citing the vendor | An open-source client that names the vendor's docs or code, unread |
 | client | Other open-source clients alone |
 | captures | What the agent itself wrote, when it was run against a stand-in for its API |
 

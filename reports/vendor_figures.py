@@ -10,7 +10,6 @@ from ..settings.windows import POLLED
 from .window_words import wait
 
 Row = dict[str, Any]
-SUBSCRIPTION = {"plan": "subscription", "display": "Subscription"}
 PAY_AS_YOU_GO = {"plan": "pay-as-you-go", "display": "Pay as you go"}
 FAILED = {
     "refused": "refuses the credential",
@@ -61,7 +60,7 @@ def with_vendor_figures(
 def _unbound(seat: Row, figures: list[Row]) -> Row:
     """With no plan named, windows show a subscription, and money alone that use is billed."""
     if any(figure["kind"] in ("window", "count") for figure in figures):
-        return SUBSCRIPTION
+        return {"plan": "subscription", "display": figures[0]["plan"] or "Subscription"}
     used = seat["provider"] in BY_TOKEN and seat["monthly_turns"] > 0
     if seat["windows"] or not (figures or used):
         return {}

@@ -7,7 +7,7 @@ An `Expression` is JMESPath, with the functions of `functions.py`. A `Template` 
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Struct, field
@@ -15,8 +15,8 @@ from msgspec import Struct, field
 FOLDER = Path(__file__).with_name("sources")
 MAPPING_KEYS = ("let", "window", "balance", "spend", "count", "bucket", "plan", "blocked", "empty")
 
-Expression = str
-Template = str
+Expression = Annotated[str, "expression"]
+Template = Annotated[str, "template"]
 Evidence = Literal["vendor docs", "client citing the vendor", "client", "captures"]
 
 

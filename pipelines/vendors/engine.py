@@ -20,6 +20,8 @@ from .outcome import Credential, Failure, Outcome
 
 MOST_ITEMS = 50  # calls that one answer may ask for
 BOT_CHECK = re.compile(r"<title>\s*(just a moment|attention required|vercel security)", re.I)
+# What a reply of the wrong shape can raise. One source must not end the poll of the others.
+MISREAD = (ValueError, LookupError, TypeError, AttributeError, RecursionError, httpx.InvalidURL)
 # A second region may know what the first refuses. When both fail, this is the order of interest.
 TELLING = ("rate_limited", "challenge", "unavailable", "empty")
 
@@ -101,8 +103,9 @@ async def _read_region(
             raise passed_over or Failure("unreadable", "the reply holds none of the known figures")
     except Failure as failure:
         return Outcome(failure.state, [], failure.detail, failure.retry_after, replies)
-    except (RecursionError, UnicodeError, httpx.InvalidURL):
-        return Outcome("unreadable", [], "the reply holds what cannot be used", None, replies)
+    except MISREAD as error:  # its text may quote the reply
+        detail = f"the reply could not be used: {type(error).__name__}"
+        return Outcome("unreadable", [], detail, None, replies)
     detail = _without_secrets(passed_over.detail, values) if passed_over else ""
     wait = passed_over.retry_after if passed_over else None
     state = "ok" if figures else "empty"

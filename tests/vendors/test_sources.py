@@ -6,11 +6,15 @@ import logging
 from dataclasses import asdict
 
 import httpx
+import jmespath
+import msgspec
 import pytest
 from msgspec import structs
 
 from tokenops.pipelines.vendors.definition import load, sources
 from tokenops.pipelines.vendors.engine import read
+from tokenops.pipelines.vendors.expressions import SLOT
+from tokenops.pipelines.vendors.functions import FUNCTIONS
 from vendors.examples import EXAMPLES, SECRET, credential_of, set_up
 
 CASES = [pytest.param(t, c, id=f"{t}: {c.name}") for t, cases in EXAMPLES.items() for c in cases]
@@ -38,6 +42,32 @@ def test_every_source_has_examples_or_says_why_it_is_not_polled():
     assert set(EXAMPLES) == {source.tag for source in sources() if source.requests}
     assert all(source.requests or source.served_by or source.missing for source in sources())
     assert all(cases[0].figures for cases in EXAMPLES.values())
+
+
+def test_every_expression_parses_and_calls_known_functions():
+    """Also those that no example reaches."""
+    known = {"top", *FUNCTIONS, *jmespath.functions.Functions.FUNCTION_TABLE}
+    for source in sources():
+        for expression in filter(None, _expressions(source)):
+            assert set(_called(jmespath.compile(expression).parsed)) <= known, source.tag
+
+
+def _called(node):
+    if node["type"] == "function_expression":
+        yield node["value"]
+    for child in node["children"]:
+        yield from _called(child) if isinstance(child, dict) else ()
+
+
+def _expressions(value, written=""):
+    if isinstance(value, msgspec.Struct):
+        for field in structs.fields(value):
+            yield from _expressions(getattr(value, field.name), str(field.type))
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _expressions(each, written)
+    elif isinstance(value, str):
+        yield from [value] if "'expression'" in written else SLOT.findall(value)
 
 
 @pytest.mark.parametrize(("tag", "case"), CASES)
