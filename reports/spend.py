@@ -14,6 +14,7 @@ from ..settings.clock import Window
 from ..settings.config import load_config
 from ..settings.cuts import CUTS
 from ..settings.errors import UsageError
+from ..transforms.holt import spike
 from .answer import Context
 from .options import SpendOptions
 from .plan_period import WhoseWindow, in_plan_window
@@ -78,6 +79,7 @@ class Forecast:
     unpriced_turns: int  # in the history, and left out of it
     days: list[ForecastDay]
     api_equivalent_usd: float | None
+    spike_day: date | None  # counted as an ordinary day
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,10 +239,12 @@ def _forecast(run: Run, days: int) -> Forecast:
     run = run.varied(forecast_days=days)
     run.keep("closed_days")
     history, ahead = run["closed_days"].collect(), run["forecast_by_day"].collect()
+    at = spike(history["api_equivalent_usd"].to_list())
     return Forecast(
         ahead["method"].first(),
         len(history),
         history["unpriced_turns"].sum(),
         msgspec.convert(ahead.to_dicts(), list[ForecastDay]),
         ahead["api_equivalent_usd"].sum() if len(ahead) else None,
+        None if at is None else history["day"][at],
     )

@@ -3,6 +3,7 @@
 import re
 from dataclasses import astuple
 from datetime import date
+from itertools import dropwhile
 from math import sqrt
 from random import Random
 
@@ -99,3 +100,23 @@ def test_too_little_history_is_no_forecast(turns):
     result = spend(turns, forecast=True)
     assert (result.forecast.days, result.forecast.api_equivalent_usd) == ([], None)
     assert "No forecast" in shown(result)
+
+
+@pytest.mark.parametrize(
+    ("series", "counted"),
+    [
+        pytest.param([4, 0, 6, 5, 9, 7, 28], [4, 0, 6, 5, 9, 7, 6], id="yesterday"),
+        pytest.param([28, 0, 6, 5, 9, 7, 4], [6, 0, 6, 5, 9, 7, 4], id="the first day"),
+        pytest.param([4, 0, 6, 5, 9, 7, 27], None, id="three times is no spike"),
+        pytest.param([4, 6, 5, 9, 7, 30, 40], None, id="two days are a new level"),
+        pytest.param([0, 0, 6, 5, 9, 7, 28], None, id="too few worked days to tell"),
+    ],
+)
+def test_a_lone_spike_counts_as_the_median_worked_day(series, counted):
+    turns = [worth(usd, time=NOW - (7 - at) * DAY) for at, usd in enumerate(series) if usd]
+    result = spend(turns, forecast=True)
+    history = list(dropwhile(lambda usd: not usd, counted or series))
+    assert astuple(result.forecast.days[6])[1:] == pytest.approx(plain_holt(history, 7))
+    day = (NOW - (7 - series.index(max(series))) * DAY).date()
+    assert result.forecast.spike_day == (counted and day)
+    assert (f"{day} was a lone spike" in shown(result)) == bool(counted)

@@ -3,13 +3,16 @@
 import warnings
 from collections.abc import Sequence
 from math import sqrt
+from statistics import linear_regression, median
 from typing import Literal, NamedTuple
 
 from ..settings.forecast import (
     BAND_SIGMAS,
+    FEWEST_BESIDE_SPIKE,
     FEWEST_FOR_HOLT,
     FEWEST_POINTS,
     LEVEL_SMOOTHING,
+    SPIKE_TIMES,
     TREND_SMOOTHING,
 )
 
@@ -32,7 +35,18 @@ class Fit(NamedTuple):
 def fit(series: Sequence[float]) -> Fit | None:
     if len(series) < FEWEST_POINTS:
         return None
+    if (at := spike(series)) is not None:
+        usual = median(value for day, value in enumerate(series) if value and day != at)
+        series = [*series[:at], usual, *series[at + 1 :]]
     return _holt(series) if len(series) >= FEWEST_FOR_HOLT else _line(series)
+
+
+def spike(series: Sequence[float]) -> int | None:
+    """The place of a day that stands alone above the rest, which would be taken for a trend."""
+    worked = sorted(filter(None, series))
+    if len(worked) > FEWEST_BESIDE_SPIKE and worked[-1] > SPIKE_TIMES * worked[-2]:
+        return series.index(worked[-1])
+    return None
 
 
 def _holt(series: Sequence[float]) -> Fit:
@@ -54,8 +68,6 @@ def smooth(
 
 
 def _line(series: Sequence[float]) -> Fit:
-    from statistics import linear_regression
-
     slope, start = linear_regression(range(len(series)), series)
     squares = sum((value - start - slope * step) ** 2 for step, value in enumerate(series))
     sigma = sqrt(squares / spare) if (spare := len(series) - 2) else None

@@ -210,5 +210,7 @@ def _forecast(forecast: Forecast, rate: ExchangeRate) -> Iterator[RenderableType
     yield lines
     whole = amount_with_dollars(forecast.api_equivalent_usd, rate, forecast.unpriced_turns)
     yield Text(f"{count(len(forecast.days), 'day')} from today: {whole}", "bold")
+    if forecast.spike_day:
+        yield note(f"{forecast.spike_day} was a lone spike, and counts as an ordinary day.")
     if forecast.unpriced_turns:
         yield note(f"+ its history leaves out {count(forecast.unpriced_turns, 'unpriced turn')}.")

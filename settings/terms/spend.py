@@ -121,7 +121,9 @@ TERMS = (
         "forward.",
         how=f"Holt's method (level smoothing {rule.LEVEL_SMOOTHING}, trend {rule.TREND_SMOOTHING}) "
         f"from {rule.FEWEST_FOR_HOLT} days of history, a straight line from {rule.FEWEST_POINTS}. "
-        "History starts at the first priced turn; later idle days count as 0.",
+        "History starts at the first priced turn; later idle days count as 0. A day over "
+        f"{rule.SPIKE_TIMES} times each of {rule.FEWEST_BESIDE_SPIKE} or more other worked days is "
+        "a lone spike, and counts as their median.",
         read="It knows nothing of weekends and leans on the last few days, so it runs low on a "
         "Monday and high on a Saturday.",
     ),
