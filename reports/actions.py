@@ -14,6 +14,7 @@ class Action(Callee):
     # arguments of the command line, which is what the user is asked to confirm.
     options_class: str
     target: str  # `<module>.<function>`, called as `(options, *, actor)`
+    check: str | None = None  # called in the same way, first. It raises what would be refused
     setting: bool = True  # False for a record of what happened, which nobody need confirm
 
     @property
@@ -38,12 +39,14 @@ ACTIONS = {
             summary="Record a provider's plan, or end it.",
             options_class="action_options.PlanChange",
             target="changes.plan",
+            check="changes.check_plan",
         ),
         Action(
             route="budgets",
             summary="Add a budget, or tighten one.",
             options_class="action_options.BudgetChange",
             target="changes.budget",
+            check="changes.check_budget",
         ),
         Action(
             route="boundaries/decisions",
@@ -57,12 +60,14 @@ ACTIONS = {
             summary="Set the mode: passive or active.",
             options_class="coach_change_options.ModeChange",
             target="mode.set_mode",
+            check="mode.check_mode",
         ),
         Action(
             route="coach",
             summary="Set the coach, or pass on the user's answer to a tip.",
             options_class="coach_change_options.CoachChange",
             target="coach_changes.coach",
+            check="coach_changes.check_coach",
         ),
         Action(
             route="routing/rules",
@@ -125,6 +130,9 @@ ACTIONS = {
 }
 
 
-def perform(route: str, values: dict[str, Any], *, actor: str) -> bytes:
+def perform(route: str, values: dict[str, Any], *, actor: str, check_only: bool = False) -> bytes:
     action = ACTIONS[route]
-    return payload(action.function(action.options(**values), actor=actor), quote=False)
+    options = action.options(**values)
+    if action.check:
+        _named(action.check)(options, actor=actor)
+    return b"" if check_only else payload(action.function(options, actor=actor), quote=False)

@@ -9,7 +9,7 @@ from .action_options import BudgetChange, DetectedOutcome, PlanChange, StatedOut
 from .answer import answer
 from .budget_set import cautions, summary
 from .plan_options import PlanOptions
-from .plan_set import PlanSet, Terms, set_plan
+from .plan_set import PlanSet, Terms, checked_binding, set_plan
 from .registry import report_named
 
 
@@ -20,17 +20,26 @@ class BudgetSet:
     warnings: list[str]
 
 
-def budget(options: BudgetChange, *, actor: str) -> BudgetSet:
+def check_budget(options: BudgetChange, *, actor: str) -> None:
+    budget(options, actor=actor, dry_run=True)
+
+
+def budget(options: BudgetChange, *, actor: str, dry_run: bool = False) -> BudgetSet:
     try:
         now, changed = budget_edits.set_budget(
-            options.name, options.given(), add_window=options.add_window, actor=actor
+            options.name,
+            options.given(),
+            add_window=options.add_window,
+            actor=actor,
+            dry_run=dry_run,
         )
     except Refused as error:
         raise Refused(f"{error} The user can run `{options.command()}` in a terminal.") from None
     return BudgetSet(summary(now), changed, list(cautions(now)))
 
 
-def plan(options: PlanChange, *, actor: str) -> PlanSet:
+def check_plan(options: PlanChange, *, actor: str) -> None:
+    checked_binding(options.provider, options.plan, _terms(options), actor)
     held: plan_list.PlanList = answer(report_named("plan list"), PlanOptions(options.provider))
     for bound in held.plans:
         if bound.spend_limit_usd is not None and not _keeps_cap(options, bound):
@@ -39,7 +48,14 @@ def plan(options: PlanChange, *, actor: str) -> PlanSet:
                 f"at a rate factor of {bound.rate_factor:g}. Give the same terms or tighter ones, "
                 f"or the user can run `{options.command()}` in a terminal."
             )
-    terms = Terms(
+
+
+def plan(options: PlanChange, *, actor: str) -> PlanSet:
+    return set_plan(options.provider, options.plan, options.account, _terms(options), actor=actor)
+
+
+def _terms(options: PlanChange) -> Terms:
+    return Terms(
         options.since,
         options.price,
         options.currency,
@@ -47,7 +63,6 @@ def plan(options: PlanChange, *, actor: str) -> PlanSet:
         options.limit_window,
         options.rate_factor,
     )
-    return set_plan(options.provider, options.plan, options.account, terms, actor=actor)
 
 
 def _keeps_cap(change: PlanChange, bound: plan_list.Bound) -> bool:

@@ -2,16 +2,45 @@
 
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from ..coach import answers
 from ..coach.answers import Answered
 from ..settings.clock import last_days
-from ..settings.errors import TokenOpsError
+from ..settings.coach import DELIVERIES, PRESETS, RUNGS, Coach, Coaching, rungs
+from ..settings.config import Config, load_config
+from ..settings.errors import Refused, TokenOpsError
 from ..settings.tips import SNOOZE_HOURS, Answer
 from .answer import opened
 from .coach_change_options import CoachChange
-from .coach_set import CoachSet, change
+from .coach_set import CoachSet, change, delivery_decides
 
 ANOMALY_DAYS = 35
+BINDING = ("ask", "autonomous")  # the rungs at which a hook holds the agent to something
+
+
+def check_coach(options: CoachChange, *, actor: str) -> None:
+    """Over MCP the user confirms it. The API's token alone does not show that they agree."""
+    if actor != "api":
+        return
+    config = load_config()
+    before, after = rungs(config.coach, config.coaching), rungs(_asked(options, config), Coaching())
+    for power, rung in before.items():
+        if rung in BINDING and RUNGS.index(after[power]) < RUNGS.index(rung):
+            raise Refused(
+                f"That would lower the coach's {power} power from {rung} to {after[power]}. "
+                f"The user can run `{options.command()}` in a terminal."
+            )
+
+
+def _asked(options: CoachChange, config: Config) -> Coach:
+    start = PRESETS[options.preset].coach if options.preset else config.coach
+    level = config.coaching.delivery
+    if level and not options.preset and delivery_decides(config):
+        start = DELIVERIES[level]
+    own = {options.power: options.rung} if options.power else {}
+    autonomy = options.autonomy or start.autonomy
+    return replace(start, autonomy=autonomy, powers=replace(start.powers, **own))
 
 
 def coach(options: CoachChange, *, actor: str) -> CoachSet | Answered:

@@ -18,9 +18,8 @@ from ..settings.coach import (
     Verbosity,
     chosen,
     preset_in_effect,
-    rungs,
 )
-from ..settings.config import load_config, overrides
+from ..settings.config import Config, load_config, overrides
 from ..settings.edits import edit_config
 from ..settings.schema import dotted
 from ..wiring.hooks import install_everywhere
@@ -99,8 +98,11 @@ def _migration() -> dict[str, Any]:
     config = load_config()
     if not (level := config.coaching.delivery):
         return {}
-    in_force = chosen(config.coach, config.coaching)["inform"].key == "coaching.delivery"
-    return _rungs_of(DELIVERIES[level]) if in_force else {"coaching.delivery": None}
+    return _rungs_of(DELIVERIES[level]) if delivery_decides(config) else {"coaching.delivery": None}
+
+
+def delivery_decides(config: Config) -> bool:
+    return chosen(config.coach, config.coaching)["inform"].key == "coaching.delivery"
 
 
 def _rungs_of(coach: Coach) -> dict[str, Any]:
@@ -115,10 +117,7 @@ def _applied(changes: dict[str, Any], actor: str, *, install: bool = False) -> C
         Hooked(each.client, paths.tilde(each.file), *each[2:])
         for each in (install_everywhere(actor=actor) if install else ())
     ]
-    if rungs(config.coach, config.coaching)["context"] == "autonomous":
-        compacting = compaction.apply(config.coaching, actor=actor)
-    else:
-        compacting = compaction.restore(actor=actor)
+    compacting = compaction.follow(config, actor=actor)
     warnings = [
         f"{each.variable} is set, and outranks the file."
         for each in overrides()

@@ -7,6 +7,7 @@ from ..coach.router import idle_reason
 from ..settings.config import Config, load_config, overrides
 from ..settings.daemon import running
 from ..settings.edits import edit_config
+from ..settings.errors import Refused
 from .powers import Authority, powers
 
 if TYPE_CHECKING:
@@ -53,6 +54,17 @@ def build(options: object = None) -> Mode:
         warnings.append("Active mode works in the daemon, and none runs: `tokenops start`.")
     router = _router(config, up)
     return Mode(config.mode, up, [*parts, _approval(held["models"], router), router], warnings)
+
+
+def check_mode(options: "ModeChange", *, actor: str) -> None:
+    """Over MCP the user confirms it. The API's token alone does not show that they agree."""
+    config = load_config()
+    forbidding = config.model_policy.allow or config.model_policy.deny
+    if actor == "api" and forbidding and (config.mode, options.mode) == ("active", "passive"):
+        raise Refused(
+            "Passive mode would lift model_policy from the proxy. "
+            f"The user can run `{options.command()}` in a terminal."
+        )
 
 
 def set_mode(options: "ModeChange", *, actor: str) -> Mode:

@@ -52,7 +52,7 @@ def set_plan(
     on_progress: "OnProgress | None" = None,
 ) -> PlanSet:
     """With no `plan`, ends the one in force."""
-    line = _line(provider_named(provider), plan, terms, actor)
+    line = checked_binding(provider, plan, terms, actor)
     tables = ("readings",) if account is None else ("readings", "turns")
     with opened(tables, PlanOptions().window(), on_progress=on_progress) as context:
         from ..pipelines.plan_changes import bind, spans_now
@@ -78,7 +78,8 @@ def set_plan(
     )
 
 
-def _line(provider: str, plan: str | None, terms: Terms, actor: str) -> Binding:
+def checked_binding(provider: str, plan: str | None, terms: Terms, actor: str) -> Binding:
+    provider = provider_named(provider)
     if not re.fullmatch("[a-z0-9][a-z0-9._-]{0,63}", provider):
         raise UsageError(f"The provider is {provider!r}. Give one from `spend --by provider`.")
     try:

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -87,10 +88,12 @@ async def _answer(
     values = view.values(given)
     with view.wording_errors():
         if isinstance(view, Action):
-            change = view.options(**values)
-            if view.setting and (question := await consent(context, params, change.command())):
-                return question
-            data = await answers.call("reports.actions.perform", view.route, values, actor="mcp")
+            perform = partial(answers.call, "reports.actions.perform", view.route, values)
+            if view.setting:
+                await perform(actor="mcp", check_only=True)  # ask about nothing that is refused
+                if question := await consent(context, params, view.options(**values).command()):
+                    return question
+            data = await perform(actor="mcp")
         else:
             data = await _read(answers, view, values, own)
     result = msgspec.json.decode(data)

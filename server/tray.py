@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
+from ..reports import coach_set
 from ..reports.words import printable
 from ..settings import clock, paths
-from ..settings.coach import PRESETS, preset_in_effect
+from ..settings.coach import PRESETS, PresetName, preset_in_effect
 from ..settings.config import load_config
 from ..settings.edits import edit_config
 from ..settings.errors import TokenOpsError
@@ -84,8 +85,9 @@ class Tray:
         yield Entry("Refresh", lambda: None)  # every action is followed by a read
 
 
-def _preset(name: str, chosen: bool) -> Entry:
-    return Entry(name.capitalize(), partial(client.post, "/api/coach", {"preset": name}), chosen)
+def _preset(name: PresetName, chosen: bool) -> Entry:
+    """Not through the API, which cannot tell the user from an agent, and so lowers no power."""
+    return Entry(name.capitalize(), partial(coach_set.change, preset=name, actor="tray"), chosen)
 
 
 def _waiting(step: Json) -> Entry:

@@ -44,7 +44,7 @@ def flag(key: str) -> str:
 
 
 def set_budget(
-    name: str, given: dict[str, str], *, add_window: bool, actor: str
+    name: str, given: dict[str, str], *, add_window: bool, actor: str, dry_run: bool = False
 ) -> tuple[Budget, bool]:
     """The budget as it now is, and whether that is a change. An empty scope removes that scope."""
     values = {key: _value(key, text, flag(key)) for key, text in given.items()}
@@ -68,7 +68,8 @@ def set_budget(
             raise UsageError(f"Cannot set {name}: {error}") from None
         if old and actor in PROGRAMS:
             _only_tighter(old, new)
-        return new, bool(edit_config(_changes(entry, new, shared, own, target), actor=actor))
+        changes = _changes(entry, new, shared, own, target)
+        return new, bool(changes if dry_run else edit_config(changes, actor=actor))
 
 
 def unset_budget(name: str, window: Period | None, *, actor: str) -> Budget | None:

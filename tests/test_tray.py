@@ -67,9 +67,9 @@ def test_the_rings_are_filled_to_the_share_left(stale, at, colour):
     assert not colour or rgb == pytest.approx(list(bytes.fromhex(colour[1:])), abs=12)
 
 
-def test_the_menu_follows_the_daemon_and_acts_through_it(monkeypatch):
+def test_the_menu_follows_the_daemon_and_acts_for_the_user(monkeypatch):
     read_windows()
-    stop_a_step()
+    stop_a_step(coach={"powers": {"waste": "autonomous"}})  # which the API would not lower
     shown = tray.Tray()
     with running_daemon(TOKENOPS_ALERTS_ENABLED="false"):
         shown.read()

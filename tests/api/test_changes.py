@@ -89,3 +89,37 @@ def test_a_plans_cap_can_only_be_lowered(change, cap):
 
     (bound,) = answer(report_named("plan list"), PlanOptions()).plans
     assert bound.spend_limit_usd == (cap or 500)
+
+
+GUIDED = {"coach.powers": {"waste": "autonomous", "models": "ask"}}
+POLICY = {"mode": "active", "model_policy.deny": ["*opus*"]}
+
+
+@pytest.mark.parametrize(
+    ("settings", "route", "change", "refused"),
+    [
+        (GUIDED, "coach", {"preset": "advise"}, True),
+        (GUIDED, "coach", {"power": "waste", "rung": "off"}, True),
+        (GUIDED, "coach", {"power": "waste", "rung": "ask"}, True),  # which acts as advise
+        (GUIDED, "coach", {"power": "models", "rung": "autonomous"}, False),
+        (GUIDED, "coach", {"autonomy": "off"}, False),  # the two powers keep their own rungs
+        ({"coach.autonomy": "ask"}, "coach", {"autonomy": "advise"}, True),
+        ({"coaching.delivery": "intervene"}, "coach", {"preset": "observe"}, True),
+        ({"coaching.delivery": "intervene"}, "coach", {"verbosity": "quiet"}, False),
+        ({"coach.holdout": 5}, "coach", {"preset": "observe"}, False),  # tips hold nobody
+        (POLICY, "mode", {"mode": "passive"}, True),
+        ({"mode": "active"}, "mode", {"mode": "passive"}, False),
+    ],
+    ids=str,
+)
+def test_only_the_user_lifts_a_guard(settings, route, change, refused):
+    edit_config(settings, actor="cli")
+    before = config_path().read_bytes()
+
+    if refused:
+        with pytest.raises(Refused, match=f"`tokenops {route} "):
+            post(route, **change)
+        assert config_path().read_bytes() == before
+    perform(route, change, actor="mcp" if refused else "api")  # MCP has asked them
+
+    assert config_path().read_bytes() != before

@@ -219,3 +219,27 @@ def test_one_huge_row_is_cut_inside_and_totals_stay():
         ("rows.0.text", 50_000),
     ]
     assert cut["total"] == 7
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        pytest.param(BUDGET | {"limit_tokens": 901}, "could loosen", id="a higher limit"),
+        pytest.param(
+            BUDGET | {"name": "new", "limit_tokens": None}, "needs a limit", id="no limit"
+        ),
+        pytest.param({"setting": "plan", "provider": "openai", "plan": "x"}, "'x'", id="no plan"),
+    ],
+)
+def test_the_user_is_not_asked_about_a_change_that_would_fail(change, said):
+    perform("budgets", {"name": "week", "limit_tokens": 900, "window": "weekly"}, actor="api")
+    asked = []
+
+    async def user(context, params):
+        asked.append(params.message)
+        return types.ElicitResult(action="accept", content={"confirm": True})
+
+    done = call("configure", change, elicitation_callback=user)
+
+    assert (asked, done.is_error) == ([], True)
+    assert said in done.content[0].text
