@@ -28,6 +28,13 @@ def age(stored: object, now: float) -> float:
     return abs(now - made_at) if made_at and made_at <= now + RENEWED_SECONDS else float("inf")
 
 
+def holds_until() -> float:
+    """When to renew the figures even if nothing is new: as a period ends, or before they age."""
+    stored = notes.read(path())
+    ends = (number(each, "resets_at") or 0 for each in stored.get("budgets", {}).values())
+    return min([(number(stored, "made_at") or 0) + FRESH_SECONDS - 2 * RENEWED_SECONDS, *ends])
+
+
 class Figures:
     """One step's figures. Each is read only if a rule asks; `given` has those already known."""
 
@@ -58,7 +65,7 @@ class Figures:
         whose = self.call.client, self.call.session
         if (usd := session_cost.cost_usd(*whose)) is None:
             return None
-        return Floor(usd) if session_cost.unpriced_turns(*whose) else usd
+        return Floor(usd) if session_cost.is_floor(*whose) else usd
 
     def budget_used_pct(self, rule: "Rule") -> float | None:
         """The fullest of the windows that the rule names."""

@@ -20,6 +20,7 @@ TOLD = "alerts.json"
 JITTER = timedelta(minutes=10)
 NEWS = timedelta(days=1)  # an older reset is not worth a word
 REMEMBERED = timedelta(days=45)
+LONGEST_REST = timedelta(minutes=15)  # a network drive tells of no change
 
 
 class Window(Struct, frozen=True):
@@ -66,9 +67,12 @@ class Told(Struct):
         return window.level > 0 and not self.reset  # with no times, only a fall shows a reset
 
 
-async def check(answers: Answers) -> None:
+async def check(answers: Answers) -> datetime:
+    """With no new reading, only a reset can be news."""
     reading = msgspec.json.decode(await answers.report("plan windows", {"last": 1}), type=Reading)
     await asyncio.to_thread(announce, reading)
+    resets = (each.resets_at for each in reading.windows)
+    return min([reading.now + LONGEST_REST, *(at for at in resets if at and at > reading.now)])
 
 
 def announce(reading: Reading) -> None:

@@ -25,6 +25,7 @@ class Answers:
         self._cache, self._settings = Cache(self._turn), watching.settings_version()
         self._outdated, self._grown = asyncio.Event(), asyncio.Event()
         self.settings_changed = asyncio.Event()  # for one listener, which clears it
+        self.news = 0  # grows with each change to the sources, the lake, the settings or prices
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def __aenter__(self) -> Self:
@@ -69,13 +70,16 @@ class Answers:
             self._cache.drop()
         return await self._cache.get(repr((target, args, kwargs)), read)
 
-    def changed(self) -> None:
+    def changed(self, *, news: bool = True) -> None:
+        self.news += news
         self._cache.outdate()
         self._outdated.set()
 
-    async def refresh(self) -> None:
+    async def refresh(self, *, if_due: bool = False) -> None:
         """Read every table and run the jobs that are due, in a low-priority process."""
         async with self._refreshing:
+            if if_due and not await self.call("pipelines.lake.refresh.is_due", cached=True):
+                return
             silent, pipe = asyncio.subprocess.DEVNULL, asyncio.subprocess.PIPE
             child = await asyncio.create_subprocess_exec(
                 *BACKGROUND_COMMAND, stdin=silent, stdout=silent, stderr=pipe
@@ -95,8 +99,8 @@ class Answers:
     async def _watch(self) -> None:
         async with aclosing(watching.changes()) as changes:
             async for change in changes:
-                self.changed()
-                if change != "stored":
+                self.changed(news=change != "notes")
+                if change in ("sources", "settings"):
                     self._grown.set()
                 if change == "settings":
                     self.settings_changed.set()

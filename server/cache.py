@@ -11,7 +11,7 @@ from ..settings import clock
 
 LASTS_SECONDS = 30  # windows end now, and so move with the clock
 GRACE_SECONDS = 1.2
-HOT_SECONDS = 10  # an answer asked for again this recently is renewed unasked
+HOT_SECONDS = 10  # an answer asked for twice within this time is renewed unasked
 MOST_KEPT = 64
 
 
@@ -30,7 +30,8 @@ class _Slot:
     make: Callable[[], Awaitable[Any]]
     done: _Try | None = None
     latest: _Try | None = None
-    asked_again: float = -math.inf
+    asked: float = -math.inf
+    hot_until: float = -math.inf
 
 
 class Cache:
@@ -41,9 +42,10 @@ class Cache:
 
     async def get(self, key: str, make: Callable[[], Awaitable[Any]]) -> Any:
         now = self._now()
-        if slot := self._slots.pop(key, None):
-            slot.asked_again = now
-        self._slots[key] = slot = slot or _Slot(make)
+        self._slots[key] = slot = self._slots.pop(key, None) or _Slot(make)
+        if now - slot.asked < HOT_SECONDS:
+            slot.hot_until = now + HOT_SECONDS
+        slot.asked = now
         if len(self._slots) > MOST_KEPT:
             del self._slots[next(iter(self._slots))]
         if slot.done and slot.done.good(now, GRACE_SECONDS):
@@ -55,7 +57,7 @@ class Cache:
     async def renew_hot(self) -> None:
         for slot in list(self._slots.values()):
             now = self._now()
-            if now - slot.asked_again < HOT_SECONDS and slot.done and not slot.done.good(now):
+            if now < slot.hot_until and slot.done and not slot.done.good(now):
                 with suppress(Exception):  # whoever asks next gets the error
                     await asyncio.shield(self._renewal(slot, now))
 

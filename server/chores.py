@@ -1,18 +1,21 @@
 """The daemon's own tasks."""
 
 import asyncio
+from datetime import UTC, datetime
 from importlib import import_module
 
+from ..guards.boundary_figures import holds_until
 from .answers import Answers
 from .worker import Worker
 
 
 async def refresh(answers: Answers) -> None:
-    await answers.refresh()
+    await answers.refresh(if_due=True)
 
 
-async def boundary_figures(answers: Answers) -> None:
-    await answers.call("reports.boundary_changes.renew_figures")
+async def boundary_figures(answers: Answers) -> datetime:
+    await answers.call("reports.boundary_changes.renew_figures", cached=True)
+    return datetime.fromtimestamp(await asyncio.to_thread(holds_until), UTC)
 
 
 async def prices(answers: Answers) -> None:

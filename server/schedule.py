@@ -27,6 +27,7 @@ class Schedule:
     ) -> None:
         self._tasks, self._answers, self._seconds = tasks, answers, now
         self._running: dict[str, asyncio.Task[None]] = {}
+        self._rests: dict[str, tuple[int, datetime]] = {}  # the news that it saw, and until when
         self._saving = asyncio.Lock()
         self.health = daemon.Health(daemon.health().tasks)  # a restart repeats no download
 
@@ -41,7 +42,7 @@ class Schedule:
                 since = self._now() - last.ran_at
                 pause = min(every, RETRY) if last.error else every
                 left = (pause - since).total_seconds() if since >= timedelta() else 0
-            if left <= 0 and task.name not in self._running:
+            if left <= 0 and task.name not in self._running and not self._resting(task):
                 self._running[task.name] = asyncio.create_task(self._run(task))
             wait = min(wait, left if left > 0 else every.total_seconds())
         if self.health.tasks != before:
@@ -67,12 +68,18 @@ class Schedule:
     def _now(self) -> datetime:
         return datetime.fromtimestamp(self._seconds(), UTC)
 
+    def _resting(self, task: Task) -> bool:
+        rest = self._rests.get(task.name)
+        return rest is not None and rest[0] == self._answers.news and clock.now() < rest[1]
+
     async def _run(self, task: Task) -> None:
-        began, cause = self._now(), None
+        began, news, cause = self._now(), self._answers.news, None
+        self._rests.pop(task.name, None)
         try:
             module, _, name = task.target.rpartition(".")
             loaded = await asyncio.to_thread(import_module, f".{module}", __package__)
-            await getattr(loaded, name)(self._answers)
+            if until := await getattr(loaded, name)(self._answers):
+                self._rests[task.name] = news, until
             log.debug("Ran %s.", task.name)
         except Exception as error:
             cause = masked(str(error).partition("\n")[0] or type(error).__name__)

@@ -9,7 +9,9 @@ from ..settings.config import Config
 
 class Task(NamedTuple):
     name: str
-    target: str  # `module.function` in this folder: async, and given the `Answers`
+    # `module.function` in this folder: async, and given the `Answers`. If it returns a time, it
+    # rests until then, unless the sources, the lake or the settings change first.
+    target: str
     every: Callable[[Config], timedelta | None]  # None while it is switched off
 
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing, suppress
 from typing import Literal, NamedTuple
 
@@ -15,9 +15,11 @@ from ..settings import clock, notes, paths, places
 from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
 
-Change = Literal["settings", "sources", "stored"]
+Change = Literal["settings", "sources", "lake", "notes"]
 TICK_MS, STEP_MS = 1000, 100
 REPLAN_SECONDS = 60  # an agent's own settings can move its transcripts
+MOST_TICKS_UNWATCHED = 900
+MOST_POLLED = 16
 # Bookkeeping, much of which an answer writes itself.
 IGNORED = re.compile(r"[/\\](_state|snapshots|statusline|daemon\.log)([/\\]|$)|\.(tmp|lock)$")
 log = logging.getLogger("tokenops")
@@ -25,17 +27,33 @@ log = logging.getLogger("tokenops")
 
 class _Plan(NamedTuple):
     sources: tuple[str, ...] = ()
-    ours: tuple[str, ...] = ()
+    lake: str = ""
     sidecars: tuple[str, ...] = ()
 
     def folders(self) -> set[str]:
-        return {os.path.realpath(path) for path in self.sources + self.ours if os.path.isdir(path)}
+        return set(filter(os.path.isdir, (*self.sources, self.lake, str(paths.data_dir()))))
 
     def single_files(self) -> list[list[int]]:
         """A database is polled: its folder holds much else, and reading it writes there."""
         files = filter(os.path.isfile, self.sources)
-        ends = ("", *self.sidecars)
-        return [notes.version(os.path.realpath(path) + end)[:2] for path in files for end in ends]
+        return [notes.version(path + end)[:2] for path in files for end in ("", *self.sidecars)]
+
+
+class _Lately:
+    """The paths that changed last, which are polled as well as watched.
+
+    The system drops events when a busy machine lets their queue fill, and sends none from a new
+    folder until that is watched too.
+    """
+
+    def __init__(self) -> None:
+        self._versions: dict[str, list[int]] = {}
+
+    def changed(self, reported: Iterable[str]) -> bool:
+        before = self._versions
+        newest_first = dict.fromkeys([*reported, *before])
+        self._versions = {path: notes.version(path) for path in [*newest_first][:MOST_POLLED]}
+        return self._versions != before
 
 
 def settings_version() -> list[int]:
@@ -44,20 +62,21 @@ def settings_version() -> list[int]:
 
 
 async def changes() -> AsyncGenerator[Change]:
-    plan, settings = _Plan(), settings_version()
+    plan, settings, lately, pause = _Plan(), settings_version(), _Lately(), 1
     while True:
-        with suppress(TokenOpsError):
-            plan = await asyncio.to_thread(_plan)
+        plan = await asyncio.to_thread(_plan, plan)
         planned, folders, files = clock.stopwatch(), plan.folders(), None
-        roots = tuple(os.path.join(os.path.realpath(path), "") for path in plan.sources)
-        async with aclosing(_batches(folders)) as batches:
+        roots = tuple(os.path.join(path, "") for path in plan.sources)
+        async with aclosing(_batches(folders, pause)) as batches:
             async for changed in batches:
                 # The first tick counts as a change: it covers the time before the watch began.
                 before, files = files, plan.single_files()
-                if before != files or any(path.startswith(roots) for path in changed):
+                written = [path for path in changed if path.startswith(roots)]
+                ours = [path for path in changed if not IGNORED.search(path)]
+                if lately.changed(written) or written or before != files:
                     yield "sources"
-                elif not all(map(IGNORED.search, changed)):
-                    yield "stored"
+                elif ours:
+                    yield "lake" if any(path.startswith(plan.lake) for path in ours) else "notes"
                 if settings != (settings := settings_version()):
                     yield "settings"
                     break
@@ -65,26 +84,30 @@ async def changes() -> AsyncGenerator[Change]:
                     break
                 if clock.stopwatch() - planned > REPLAN_SECONDS:
                     planned = clock.stopwatch()
-                    with suppress(TokenOpsError):
-                        if await asyncio.to_thread(_plan) != plan:
-                            break
+                    if await asyncio.to_thread(_plan, plan) != plan:
+                        break
+            else:
+                pause = min(2 * pause, MOST_TICKS_UNWATCHED)
 
 
-def _plan() -> _Plan:
-    agents = stored_sources()
-    return _Plan(
-        tuple(str(root) for agent in agents for root in agent.roots()),
-        (str(paths.data_dir()), str(load_config().storage.folder)),
-        tuple(agent.sidecar for agent in agents if agent.sidecar),
-    )
+def _plan(last: _Plan) -> _Plan:
+    """Real paths, as a watch reports them. While the config is bad, the last plan holds."""
+    with suppress(TokenOpsError, OSError):
+        agents = stored_sources()
+        return _Plan(
+            tuple(os.path.realpath(root) for agent in agents for root in agent.roots()),
+            os.path.realpath(load_config().storage.folder),
+            tuple(agent.sidecar for agent in agents if agent.sidecar),
+        )
+    return last
 
 
-async def _batches(folders: set[str]) -> AsyncGenerator[list[str]]:
-    """The paths that changed, at least once a tick. With no watch, answers still expire."""
+async def _batches(folders: set[str], pause: int) -> AsyncGenerator[list[str]]:
+    """The paths that changed, at least once a tick. It ends `pause` ticks after the watch fails."""
     try:
         if folders:
             watch = awatch(
-                *folders,
+                *set(map(os.path.realpath, folders)),
                 watch_filter=None,
                 debounce=2 * STEP_MS,
                 step=STEP_MS,
@@ -96,7 +119,7 @@ async def _batches(folders: set[str]) -> AsyncGenerator[list[str]]:
                 async for batch in watch:
                     yield [path for _, path in batch]
     except (OSError, RuntimeError, UnicodeError, ExceptionGroup) as error:
-        log.warning("Cannot watch for changes, so new turns will show late: %r", error)
-    while True:
+        log.warning("Cannot watch for changes, so new turns may show late: %r", error)
+    for _ in range(pause if folders else MOST_TICKS_UNWATCHED):
         await asyncio.sleep(TICK_MS / 1000)
         yield []

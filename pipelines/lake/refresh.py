@@ -23,6 +23,7 @@ from .layout import Lake, configured_lake
 
 FAILURE, JOB_FAILURES = "failure", "job-failures"
 SPOOL_DAYS = 3  # a spool file this old has no writer left
+JOB_MILLIS = 3_600_000  # with nothing new, no job's result lapses sooner
 _parent_refreshes = False
 
 
@@ -45,6 +46,16 @@ def refresh(on_progress: OnProgress | None = None) -> Refreshed:
             f"{cannot_store(lake, error)} Nothing stored was lost. Fix that, then run "
             "`tokenops refresh` again."
         ) from error
+
+
+def is_due() -> bool:
+    """Whether a refresh has anything to do. Asking costs a hundredth of running one."""
+    lake = configured_lake()
+    cursors, (files, _) = Cursors.load(lake), find_files(stored_sources())
+    age = millis(clock.now()) - (cursors.complete_at or 0)
+    if cursors.overdue() or not 0 <= age < JOB_MILLIS:
+        return True
+    return bool(cursors.due(files, activity=True) or last_failure(lake) or failed_jobs(lake))
 
 
 def writable_lake() -> Lake:

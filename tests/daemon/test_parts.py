@@ -4,6 +4,7 @@ import asyncio
 import os
 from datetime import timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -31,6 +32,7 @@ from tokenops.settings.errors import TokenOpsError, UsageError
         pytest.param("ask ask change renew ask", [1, 1, 2], id="one in use is renewed unasked"),
         pytest.param("ask change renew ask", [1, 1], id="one asked for once is not"),
         pytest.param("ask ask 11 change renew ask", [1, 1, 1], id="nor one no longer in use"),
+        pytest.param("ask 60 ask change renew ask", [1, 2, 2], id="nor one asked for each minute"),
     ],
 )
 def test_how_long_an_answer_is_served(steps, seen):
@@ -125,7 +127,7 @@ def test_tasks_run_by_the_wall_clock_and_one_that_fails_stops_no_other(monkeypat
         """Each look is by a new schedule, as after a restart."""
         now[0] += minutes * 60
         ran.clear()
-        schedule = Schedule(tasks, None, lambda: now[0])
+        schedule = Schedule(tasks, SimpleNamespace(news=0), lambda: now[0])
         await schedule.start_due(Config())
         await schedule.start_due(Config())
         await schedule.finished()
