@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import socket
 import subprocess
 import threading
@@ -28,6 +29,7 @@ from tokenops.settings.gauges import GAUGES
 from tokenops.sinks import otlp
 
 PROMETHEUS = ROOT / ".cache/prometheus/bin/prometheus"
+ROTEL = ROOT / ".cache/rotel/rotel/rotel-agent"
 UNITS = {"%": "_percent", "s": "_seconds", "USD": "_USD"}
 
 
@@ -83,6 +85,11 @@ def logged(taken):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def listens(address):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", daemon.Address(address).port)) == 0
 
 
 def report(command, **options):
@@ -180,6 +187,40 @@ def test_the_daemon_pushes_and_prometheus_scrapes_what_otel_prints(home, tmp_pat
         keyed(names[each["metric"].pop("__name__")], each["metric"]): float(each["value"][1])
         for each in scraped
     } == pytest.approx(expected)
+
+
+@pytest.mark.skipif(not ROTEL.exists(), reason="Run .ci/install-rotel.")
+def test_a_collector_receives_what_otel_prints(home, tmp_path, monkeypatch):
+    truth = install(CAPTURES / "codex-0.177.4", home)
+    monkeypatch.setenv("TOKENOPS_NOW", "2027-01-02T12:30:00Z")
+    address, log = f"127.0.0.1:{free_port()}", tmp_path / "collector.log"
+    edit_config({"otel": {"endpoint": f"http://{address}", "events": True}}, actor="cli")
+    command = [ROTEL, "start", "--exporter=blackhole", f"--otlp-http-endpoint={address}"]
+    command += ["--otlp-grpc-endpoint=127.0.0.1:0", "--debug-log=metrics"]
+    command += ["--debug-log=logs", "--debug-log-verbosity=detailed"]
+    with log.open("w") as stream, subprocess.Popen(command, stdout=stream) as collector:
+        try:
+            until(lambda: listens(address))
+            pushed()
+            until(
+                lambda: all(f"Resource{kind} #" in log.read_text() for kind in ("Metrics", "Log"))
+            )
+        finally:
+            collector.terminate()
+
+    said = log.read_text()
+    received = {
+        (name, *sorted(re.findall(r"-> (\S+): Str\((.*)\)", attributes))): float(value)
+        for name, points in re.findall(r"(?s)-> Name: (\S+)(.*?)(?=Metric #|\Z)", said)
+        for attributes, value in re.findall(r"(?s)DataPoints #(.*?)\nValue: (\S+)", points)
+    }
+    printed = answer(report := report_named("otel"), report.options()).metrics
+    assert len(printed) > 10
+    assert received == pytest.approx(
+        {(each.name, *sorted(each.attributes.items())): each.value for each in printed}
+    )
+    logged = re.findall(r"-> output_tokens: Int\((\d+)\)", said)
+    assert sum(map(int, logged)) == truth["total"]["output_tokens"]
 
 
 def test_a_hanging_receiver_gets_one_request_and_holds_nothing_up():
