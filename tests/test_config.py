@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from ruamel.yaml import YAML
 
 from support import ROOT, tokenops, tokenops_json
-from tokenops.pipelines.readers.registry import AGENTS
+from tokenops.pipelines.readers.registry import LABELS
 from tokenops.reports.config import build
 from tokenops.reports.options import NoOptions
 from tokenops.settings import schema
@@ -108,7 +108,7 @@ def test_text_stays_text_whatever_it_looks_like():
 
 
 def test_a_rule_can_name_every_agent():
-    assert set(get_args(Harness)) == set(AGENTS)
+    assert set(get_args(Harness)) == set(LABELS)
 
 
 def test_paths_start_at_the_file_or_at_home(home):
