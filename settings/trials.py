@@ -35,6 +35,7 @@ FEWEST_ASSESSED = 5  # a side, to flag harm
 # The chance of a false verdict at a trial's last pair, and at any other look. Only the 8th and
 # 9th pair can give an early one, and by whole flips the three looks risk 4.9% at most.
 FINAL_RISK, EARLY_RISK = 0.035, 0.008
+POOLED_RISK = 0.002  # at each look past ten pairs, of which there is no end
 FEWEST_FOR_A_VERDICT = 6  # five pairs all lean one way by luck 1 time in 16
 
 

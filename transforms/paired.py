@@ -12,7 +12,7 @@ from zlib import crc32
 
 import polars as pl
 
-from ..settings.trials import EARLY_RISK, FINAL_RISK
+from ..settings.trials import EARLY_RISK, FINAL_RISK, MOST_PAIRS, POOLED_RISK
 
 FLIPS = 4096  # every way to flip up to 12 pairs, and a sample of those of more
 MOST_FORESEEN = 1000
@@ -54,7 +54,7 @@ def paired_in(difference: pl.Expr, planned: pl.Expr) -> pl.Expr:
 
 
 def _risk(pairs: int, planned: int | None) -> float:
-    return FINAL_RISK if pairs == planned else EARLY_RISK
+    return FINAL_RISK if pairs == planned else EARLY_RISK if pairs <= MOST_PAIRS else POOLED_RISK
 
 
 def _decidable(pairs: int, planned: int | None) -> bool:
@@ -64,6 +64,8 @@ def _decidable(pairs: int, planned: int | None) -> bool:
 
 def _plausible_means(values: list[float], risk: float) -> tuple[float, float]:
     """Flipping some pairs ties with what was seen at just one shift: the mean of those pairs."""
+    if values[0] == values[-1]:  # as when no outcome differs
+        return values[0], values[0]
     import numpy as np
     from scipy.stats import permutation_test  # pyright: ignore
 

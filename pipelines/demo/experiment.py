@@ -3,6 +3,7 @@
 The proxy's rows are copies of turns that the transcripts have, so they add to no total.
 """
 
+import os
 from collections.abc import Iterator
 from random import Random
 
@@ -35,10 +36,10 @@ def write(work: list[Session], now: int) -> None:
     for pair, both in enumerate(pairs, 1):
         for arm, (session, prompt) in zip(ARMS, both, strict=True):
             lines += _execution(session, prompt, pair, arm, rng)
-    with (paths.data_dir() / f"spool/{iso(began + MOST_DAYS * DAY)[:10]}.jsonl").open(
-        "ab"
-    ) as spool:
-        spool.write(msgspec.json.Encoder().encode_lines(lines))
+    ended = began + MOST_DAYS * DAY
+    spool = paths.data_dir() / f"spool/{iso(ended)[:10]}-experiment.jsonl"
+    spool.write_bytes(msgspec.json.Encoder().encode_lines(lines))
+    os.utime(spool, (ended / 1000,) * 2)  # so that it is skipped when its transcripts are
 
 
 def _prompts(work: list[Session], model: str, began: int) -> list[tuple[Session, Prompt]]:

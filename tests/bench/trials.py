@@ -1,7 +1,7 @@
 """How often an experiment finds what was planted, and names a winner between equal arms.
 
 Prints the tables of docs/experiments.md. Made-up rows go through the real stages, and each trial
-is looked at after every pair. The risks were set by arithmetic, on no seeds.
+is looked at after every pair. The risks were not chosen on these seeds.
 """
 
 import json
@@ -103,12 +103,14 @@ def main(null_seeds=range(10_000, 10_500), planted_seeds=range(20_000, 20_100)):
         figures = (pl.col("harm"), pl.col("harm_established"), pl.col("verdict") == "variant")
         show("{:.0%} to {:.0%}".format(*success), *(ever(rows, each) for each in figures))
 
+
+def pooled(null_seeds=range(30_000, 30_300), planted_seeds=range(40_000, 40_040)):
     print("\n| 30 pairs pooled, σ 0.5 | Ever supported | Ever trusted |\n|---|--:|--:|")
     level = pl.col("level")
     for name, seeds, saved, success in (
-        ("Equal arms", null_seeds[:200], 0.0, (1, 1)),
-        ("50% less", planted_seeds[:50], 0.5, (0.9, 0.9)),
-        ("50% less, success 90% to 70%", planted_seeds[:50], 0.5, (0.9, 0.7)),
+        ("Equal arms", null_seeds, 0.0, (1, 1)),
+        ("50% less", planted_seeds, 0.5, (0.9, 0.9)),
+        ("50% less, success 90% to 70%", planted_seeds, 0.5, (0.9, 0.7)),
     ):
         rows = looks(simulated(seeds, 30, 0.5, saved, success), "route_evidence")
         show(
@@ -118,3 +120,4 @@ def main(null_seeds=range(10_000, 10_500), planted_seeds=range(20_000, 20_100)):
 
 if __name__ == "__main__":
     main()
+    pooled()

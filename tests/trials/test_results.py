@@ -72,8 +72,8 @@ def test_over_every_draw_of_the_arms_looking_after_each_pair_errs_in_under_5_per
     [
         pytest.param([], 10, 8, id="no look before the eighth can decide"),
         pytest.param([1, 1], 6, 4, id="or before the last of six"),
-        # t(0.004, n - 1) * 1.155 / sqrt(n) is 1.02 at 13 pairs and 0.96 at 14.
-        pytest.param([0, 2, 0, 2], 5, 10, id="a wide spread outlasts the trial"),
+        # t(0.001, n - 1) * 1.155 / sqrt(n) is 1.03 at 17 pairs and 0.99 at 18.
+        pytest.param([0, 2, 0, 2], 5, 14, id="a wide spread outlasts the trial"),
         # With t(0.0175, 9) it is 0.91 at the tenth.
         pytest.param([0, 2, 0, 2], 10, 6, id="the last look asks less"),
         pytest.param([1, -1], 10, None, id="no difference, no number"),
