@@ -234,7 +234,7 @@ def test_real_errors_and_warnings_survive():
 def test_any_bytes_in_any_chunks_give_one_result_that_never_grows(name):
     chance, formatter = random.Random(name), formatter_for([name])
     parts = [b"\n", b"\n", b"\r", b"\r\n", b" ", b"\x1b", b"\x1b[0m", b"\xff", b"\0", b"a\n"]
-    parts += [b"TASK [a] *\n", b"ok: [h]\n", b"Suggested packages:\n", b"  b\n", b"{", b"error"]
+    parts += [b"TASK [a] *\n", b"ok: [h]\n", b"Suggested packages:\n", b"  b\n", b"{", b" error "]
     parts += [b"--- PASS: TestAddsOneItem (0.00s)\n", b"x" * (LONGEST_LINE - 1), b"y" * 5000]
     for _ in range(400):
         raw = b"".join(chance.choices(parts, k=chance.randint(1, 14)))
