@@ -12,19 +12,21 @@ CALLS, RIGHT = f"at least {FEWEST_CALLS}", f"at least {RIGHT_PERCENT}%"
 CRITERIA = {  # its label and its bar
     "calls": ("shadow calls", CALLS),
     "precision": ("shadow precision", RIGHT),
+    "refusals": ("refusals that held", f"{RIGHT} once it refuses"),
     "tokens": ("tokens at stake", "above zero"),
     "outcomes": ("advice with an outcome", CALLS),
     "acted_on": ("acted on", RIGHT),
     "saving": ("realized saving", "above zero"),
     "harm": ("harm", "none found"),
 }
+UNKNOWN = {"saving": "not established", "harm": "not established", "refusals": "untested"}
 
 
 def standing(criterion: str, value: float | None) -> str:
     if value is None:
-        return "not established" if criterion in ("saving", "harm") else "-"
+        return UNKNOWN.get(criterion, "-")
     match criterion:
-        case "precision" | "acted_on":
+        case "precision" | "refusals" | "acted_on":
             return f"{int(value)}%"  # rounded down, so that 89.6 does not read as the bar
         case "saving":
             return f"{dollars(value)} a session"

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
+from ..coach import compaction
 from ..pipelines.lake.cursors import Cursors
 from ..pipelines.lake.layout import configured_lake
 from ..pipelines.lake.refresh import failed_jobs, last_failure
 from ..pipelines.sources import SourceState, source_states
 from ..pipelines.vendors.polls import vendor_faults
 from ..settings import daemon
+from ..settings.coach import chosen
 from ..settings.config import checked_config, load_config
 from ..settings.errors import TokenOpsError
+from .boundary_hooks import unhooked
 from .daemon_state import DaemonState, daemon_state
 from .options import NoOptions
 from .vendor_sources import polled
@@ -65,6 +68,7 @@ def build(options: NoOptions) -> Status:
         lake, storage = configured_lake(), load_config().storage
         sources = list(source_states())
         blockers += _of_sources(sources)
+        blockers += _of_wiring()
         blockers += _of_vendors()
         vendors = {each.source: each.state for each in polled()}
         blockers += (Blocker("refresh_failed", said, REFRESH) for said in last_failure(lake))
@@ -120,6 +124,18 @@ def _of_daemon(process: DaemonState, health: daemon.Health) -> Iterator[Blocker]
         if last.error:
             action = f"{see_log} A failed task is tried again within 15 minutes."
             yield Blocker("task_failed", f"The task `{name}` failed: {last.error}", action)
+
+
+def _of_wiring() -> Iterator[Blocker]:
+    """Settings that the agents' own files do not carry out."""
+    config = load_config()
+    for agent, rules, fix in unhooked(config):
+        cause = f"{agent} does not check these boundaries: {', '.join(rules)}."
+        yield Blocker("boundary_unhooked", cause, f"{fix[0].upper()}{fix[1:]}.")
+    if not compaction.is_wanted(config) and compaction.is_applied():
+        cause = "The coach's `context` is no longer autonomous, but an agent still compacts early."
+        rung = chosen(config.coach, config.coaching)["context"].rung
+        yield Blocker("compaction_stale", cause, f"Run `tokenops coach set context {rung}`.")
 
 
 def _of_vendors() -> Iterator[Blocker]:

@@ -92,7 +92,7 @@ def refresh() -> Done:
     asked = polling.poll(accesses := in_use())
     if not (sources := polled(accesses)):
         return Done(["No vendor is set up. `tokenops vendor-usage status --all` lists them."])
-    failed = any(each.state not in (*polls.ANSWERED, "waiting") for each in sources)
+    failed = any(each.state not in (*polls.ANSWERED, polls.EXPIRED, "waiting") for each in sources)
     said = "Asked the sources that were due." if asked else "No source was due."
     return Done([said], sources, exit_code=int(failed))
 

@@ -43,7 +43,7 @@ def polled(accesses: Sequence[Access] | None = None) -> list[VendorSource]:
                 state,
                 access.credential.origin,
                 last.detail or None if last else None,
-                None if state in polls.ANSWERED else remedy(name, state),
+                None if state in (*polls.ANSWERED, polls.EXPIRED) else remedy(name, state),
                 None,
                 last and last.good_at,
                 last and last.next_at,

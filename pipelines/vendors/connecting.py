@@ -126,7 +126,8 @@ def _credential(
     if terminal and not source.needs_credential:
         return _own_means(source, chosen, terminal), {}
     if terminal and not typed and (wish.use_app_login or wish.keychain or only_app):
-        return _app_login(source, chosen, wish.keychain, terminal)
+        as_before = bool(chosen.values.get("keychain")) and not wish.use_app_login
+        return _app_login(source, chosen, wish.keychain or as_before, terminal)
     address = _address(source, chosen, wish)
     if not typed and (access := _at_hand(source, chosen, wish, terminal)):
         if access.credential.origin not in os.environ:  # else a service would not see it
@@ -201,7 +202,7 @@ def _session(
             source, session, terminal.ask_hidden("Request")
         )
         chosen = replace(chosen, scope=wish.scope or scope or chosen.scope)
-        more = {"user_agent": hints.pop("user-agent", None), "browser_headers": hints}
+        more: Changes = {"user_agent": hints.pop("user-agent", None), "browser_headers": hints}
         return _saved(source, chosen, cookie, "typed", **{k: v for k, v in more.items() if v})
     if found := sessions.from_browser(session, wish.browser, terminal.say):
         browser, cookie = found
@@ -222,7 +223,7 @@ def _app_login(
             raise TokenOpsError(
                 f"The Keychain has no live sign-in of {login.app}. Sign in there, or use --paste."
             )
-        noted = {"keychain": True} if "keychain" in chosen.values else {}
+        noted: Changes = {"keychain": True} if "keychain" in chosen.values else {}
         return _saved(source, chosen, found.token, "the Keychain", **noted)
     place = " or ".join(login.files) or "the running app"
     terminal.say(f"Reading {login.app}'s sign-in from {place}. It is never changed or stored.")

@@ -13,7 +13,7 @@ from . import polls
 from .choices import choices
 from .credentials import Access, in_use
 from .outcome import Figure, Outcome
-from .polls import ABSENT, ANSWERED, Poll
+from .polls import ABSENT, ANSWERED, EXPIRED, Poll
 
 if TYPE_CHECKING:
     import httpx
@@ -63,9 +63,12 @@ def record(answers: Sequence[tuple[Access, Outcome]]) -> None:
         now = clock.now()
         for access, outcome in answers:
             known[access.id] = entry = _entry(access, known.get(access.id), now)
-            entry.state, entry.detail = outcome.state, outcome.detail
+            if outcome.state == "unrecognised" and entry.good_at:  # it was this gateway before
+                outcome = replace(outcome, state="unavailable")
+            entry.state = EXPIRED if access.lapsed else outcome.state
+            entry.detail = outcome.detail
             entry.failures = 0 if outcome.state in ANSWERED else entry.failures + 1
-            entry.next_at = now + _pause(access, outcome, entry.failures)
+            entry.next_at = now + _pause(access, outcome, entry)
             if outcome.state in ANSWERED:
                 entry.good_at = now
                 entry.figures = [each for each in outcome.figures if each.kind != "bucket"]
@@ -102,7 +105,10 @@ async def _ask_all(accesses: Sequence[Access], since: datetime | None) -> list[O
             if not (secret := await asyncio.to_thread(_printed, access.helper)):
                 return Outcome("refused", detail=f"{credential.origin} gave no key")
             credential = replace(credential, secret=secret)
-        return await engine.read(access.source, credential, client, since)
+        try:
+            return await engine.read(access.source, credential, client, since)
+        except Exception as error:  # it must not cost the other readings, and may quote a key
+            return Outcome("unreadable", detail=f"its reader failed: {type(error).__name__}")
 
     async with new_client() as client:
         return await asyncio.gather(*map(one, accesses))
@@ -135,11 +141,11 @@ def _entry(access: Access, last: Poll | None, now: datetime) -> Poll:
     return last
 
 
-def _pause(access: Access, outcome: Outcome, failures: int) -> timedelta:
+def _pause(access: Access, outcome: Outcome, entry: Poll) -> timedelta:
     if outcome.state in ABSENT:
-        return LONGEST_BACK_OFF
+        return access.every if entry.good_at else LONGEST_BACK_OFF
     floor = RATE_LIMIT_FLOOR if outcome.state == "rate_limited" else timedelta()
-    doubled = max(access.every, floor) * 2 ** min(max(failures - 1, 0), 9)
+    doubled = max(access.every, floor) * 2 ** min(max(entry.failures - 1, 0), 9)
     asked = timedelta(seconds=min(outcome.retry_after or 0, LONGEST_HOLD.total_seconds()))
     return max(access.every, min(doubled, LONGEST_BACK_OFF), asked)
 

@@ -15,6 +15,7 @@ from .outcome import Figure
 
 ANSWERED = ("ok", "empty")
 ABSENT = ("not_installed", "unrecognised")  # nothing is there to read, which is no fault
+EXPIRED = "expired"  # the app whose sign-in it is has been idle, which is no fault either
 NEEDS_USER = ("refused", "challenge")  # asking again will not help
 
 
@@ -67,7 +68,7 @@ def vendor_faults() -> list[dict[str, str | int | None]]:
             "age_seconds": poll.good_at and int((now - poll.good_at).total_seconds()),
         }
         for _, poll in sorted(load().items())
-        if poll.state not in ABSENT and _overdue(poll, now) and choices(poll.tag).on
+        if poll.state not in (*ABSENT, EXPIRED) and _overdue(poll, now) and choices(poll.tag).on
     ]
 
 

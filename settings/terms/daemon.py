@@ -35,7 +35,7 @@ TERMS = (
         "none is in a known format.",
         how="Files are counted whatever their age; turns and the last turn, within the period.",
         read="A failing source's usage is unknown, not zero. Turns outlive their files.",
-        where=("sources", "status"),
+        where=("sources", "status", "vendor-usage status"),
     ),
     term(
         name="upstream",

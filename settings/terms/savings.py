@@ -38,11 +38,11 @@ TERMS = (
     ),
     term(
         name="graduation",
-        aliases=("shadow calls", "shadow precision", "acted on", "harm"),
+        aliases=("shadow calls", "shadow precision", "refusals that held", "acted on", "harm"),
         short="The bar that a capability must meet before it does more.",
         what="Shadow only records, advise tells you, and act does it. You take each step.",
-        how="A shadow tip was right if its session did not mend itself, and a re-read unless it "
-        f"was refused and asked for again. Harm is {rule.HARM_POINTS} points fewer sessions with "
+        how="A shadow tip was right if its session did not mend itself. A refusal held unless the "
+        f"read was asked for again. Harm is {rule.HARM_POINTS} points fewer sessions with "
         "a commit within a day, or an established rise in spend.",
         read="A tip acts only after the holdout has established a saving.",
         grades=f"{rule.FEWEST_CALLS} calls in {rule.EVIDENCE_DAYS} days, "

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from boundary_hook import boundary
+from fmt import fmt
 from hooks import hooks
 from measure import Command, peak_megabytes, seconds
 from repositories import fifty_repositories
@@ -17,6 +18,7 @@ from setup import ROOT, grown, install_peers, install_wheel, newest_tenth, scrat
 from coach import coach
 from proxy import proxy
 from server import server
+from vendors import vendors
 
 
 class Bench:
@@ -212,6 +214,7 @@ GROUPS = {
         start,
         statusline,
         hooks,
+        fmt,
         coach,
         boundary,
         checkup,
@@ -222,6 +225,7 @@ GROUPS = {
         waste,
         scorecard,
         server,
+        vendors,
         proxy,
     )
 }
