@@ -33,6 +33,8 @@ def hook(module: str, arguments: list[str]) -> "NoReturn":
             verdict = None
             try:
                 config = _snapshot()
+                if module == "coach.hook":
+                    _load_msgspec()
                 respond = __import__(module, globals(), None, ["respond"], 2).respond
                 verdict = respond(call, config, options)
             finally:
@@ -52,6 +54,17 @@ def _snapshot() -> "dict[str, Any]":
     from ..settings import epoch, snapshot
 
     return snapshot.current(epoch.seconds()) or _compile_snapshot()
+
+
+def _load_msgspec() -> None:
+    """Without `typing_extensions`, which it uses only if it is there, and which takes 10 ms."""
+    if "typing_extensions" not in sys.modules:
+        hidden: Any = None
+        sys.modules["typing_extensions"] = hidden
+        try:
+            __import__("msgspec")
+        finally:
+            del sys.modules["typing_extensions"]
 
 
 def _compile_snapshot() -> "dict[str, Any]":

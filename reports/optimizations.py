@@ -1,4 +1,4 @@
-"""The routes that the proxy applied, recommended or was kept from."""
+"""The routes that the proxy applied, recommended or was kept from, and what `fmt` compressed."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,6 +24,7 @@ class Optimization:
     workflow_id: str | None
     agent_id: str | None
     saving_usd: float | None  # would-be, unless it was applied
+    tokens_saved: int | None  # by `fmt`
 
 
 @dataclass(frozen=True, slots=True)

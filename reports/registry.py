@@ -265,7 +265,7 @@ REPORTS = (
     ),
     Report(
         "optimizations",
-        "List the routes that were applied or recommended.",
+        "List the routes applied or recommended, and the output compressed.",
         "routing_options.OptimizationOptions",
         "optimizations",
         ("turns", "events", "decisions"),

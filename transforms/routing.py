@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from ..settings.command_fmt import FMT
 from ..settings.rates import RateCard
 from ..settings.routing import PROPOSAL, ROUTE, SERVED, RoutingRule, same_model
 from . import pricing
@@ -81,10 +82,24 @@ def route_decisions(decisions: pl.LazyFrame, decision_answers: pl.LazyFrame) -> 
     )
 
 
+def compressions(settled_decisions: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per recorded `fmt` run. One whose output was recovered has saved nothing."""
+    recovered = pl.col("outcome").eq_missing("retried")
+    return settled_decisions.filter(kind=FMT).select(
+        *("decision_id", "time"),
+        source="kind",
+        status=pl.when(recovered).then(pl.lit("recovered")).otherwise(pl.lit("applied")),
+        tokens_saved=pl.when(recovered).then(0).otherwise("tokens"),
+    )
+
+
 def optimizations(
-    route_decisions: pl.LazyFrame, priced_turns: pl.LazyFrame, rate_card: RateCard
+    route_decisions: pl.LazyFrame,
+    compressions: pl.LazyFrame,
+    priced_turns: pl.LazyFrame,
+    rate_card: RateCard,
 ) -> pl.LazyFrame:
-    """One row per route or proposal, newest first, with what it saved or would have saved."""
+    """One row per route, proposal or compression, newest first, with what it saved or would."""
     routes = route_decisions.select(
         "decision_id", "response_id", "from_model", "to_model", "status"
     )
@@ -103,8 +118,9 @@ def optimizations(
     saved = _at(turns, other, "other_usd", rate_card, _cold(first), _warm(pl.col("cached"))).select(
         "decision_id", answered_by="model", saving_usd=saving
     )
+    routed = route_decisions.join(saved.unique("decision_id"), on="decision_id", how="left")
     return (
-        route_decisions.join(saved.unique("decision_id"), on="decision_id", how="left")
+        pl.concat([routed, compressions], how="diagonal")
         .drop("response_id")
         .sort("time", "decision_id", descending=True)
     )

@@ -28,17 +28,28 @@ function __tokenops_captures {
     __tokenops_inodes /proc/"$PPID"/fd/*
   fi
 }
-function __tokenops_reaches_agent (
-  [ "${TOKENOPS_FMT-}" = 1 ] && [ -x @PROGRAM@ ] || exit 1
+function __tokenops_reaches_agent { (
+  [ -x @PROGRAM@ ] || exit 1
   case $- in *i*) exit 1 ;; esac
   here=$(__tokenops_inodes /dev/fd/3)
   [ -n "$here" ] && [ "$here" != "$(__tokenops_inodes /dev/fd/3 3</dev/null)" ] || exit 1
   case $(__tokenops_captures) in *"$here"*) exit 0 ;; esac
   exit 1
-)
+) }
+# After `wrapper &`, $! names a subshell, which must pass a `kill` on to the command.
+function __tokenops_may_be_killed {
+  [ "${BASH_SUBSHELL:-${ZSH_SUBSHELL-}}" = 1 ] || return 1
+  case ${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-} in *'$!'*) ;; *) return 1 ;; esac
+  case $(set +u; echo "$!") in '' | 0) ;; *) return 1 ;; esac
+}
 function __tokenops_run {
   if [ "${TOKENOPS_FMT-}" = 1 ] && __tokenops_reaches_agent 3>&1 2>/dev/null; then
-    @LAUNCHER@ fmt --quiet --emit -- "$@"
+    set -- @LAUNCHER@ fmt --quiet --emit -- "$@"
+  fi
+  if __tokenops_may_be_killed; then
+    trap 'kill $!; wait $!; exit $?' HUP TERM
+    { exec "$@"; } <&0 &
+    wait $!
   else
     command "$@"
   fi

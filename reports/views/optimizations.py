@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 
 from ..optimizations import Optimization, Optimizations
-from ..words import count, dollars
+from ..words import count, dollars, tokens
 from .parts import local_time, note, table
 
 SHOWN_OF_ID = len("decision:") + 8
@@ -18,14 +18,18 @@ def view(result: Optimizations) -> Iterator[RenderableType]:
         saving = dollars(
             each.saving_usd, unpriced=bool(each.answered_by and each.saving_usd is None)
         )
+        if each.tokens_saved is not None:
+            saving = f"{tokens(each.tokens_saved)} tokens"
         when = f"{local_time(each.time)}\n{each.decision_id[:SHOWN_OF_ID]}"
         rows.add_row(when, _route(each), each.status, each.source, saving)
     yield rows
     if result.older:
-        yield note(f"{count(result.older, 'older route')}; --limit 0 lists all.")
+        yield note(f"{count(result.older, 'older row')}; --limit 0 lists all.")
     yield note("A saving is would-be unless it was applied. `tokenops explain ID` says why.")
 
 
 def _route(each: Optimization) -> str:
+    if each.tokens_saved is not None:
+        return "command output"
     target = (each.status == "applied" and each.answered_by) or each.to_model
     return f"{each.from_model}\n→ {target or 'none'}"

@@ -35,7 +35,7 @@ TERMS = (
         what="The tokens that optimizations saved, as a share of input tokens.",
         how="The tokens of refused re-reads and those that `fmt` left out, over the input that was "
         "not read from a cache.",
-        read="With no saving it has no grade, and does not count towards the overall one.",
+        read="It is never part of the overall grade, since any saving is better than none.",
     ),
     _kpi(
         "sac",
@@ -81,7 +81,7 @@ TERMS = (
         name="kpi",
         aliases=("overall", "value", "A at"),
         area="scorecard",
-        short="One of the scorecard's graded figures; the overall grade is the worst.",
+        short="One of the scorecard's graded figures; overall is the worst but for TEU.",
         what="Its value in the period, beside the value at which it earns an A.",
         how="Each has three bounds, and a value on a bound earns that grade.",
         read="One that was not measured has no grade, and no part in the overall one.",

@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 
 from boundary_hook import boundary
-from fmt import fmt
 from hooks import hooks
-from measure import Command, peak_megabytes, seconds
+from measure import Command, peak_megabytes, row, seconds
 from repositories import fifty_repositories
 from setup import ROOT, grown, install_peers, install_wheel, newest_tenth, scratch_home
 
 from coach import coach
+from fmt import fmt
 from proxy import proxy
 from server import server
 from vendors import vendors
@@ -87,11 +87,6 @@ class Bench:
 
 def day(days_ago):
     return str((datetime.now(UTC) - timedelta(days_ago)).date())
-
-
-def row(what, ours, beside, ratio, goal, met):
-    verdict = f"{goal}: {'met' if met else 'MISSED'}" if goal else ""
-    print(f"| {what} | {ours} | {beside} | {ratio} | {verdict} |", flush=True)
 
 
 def start(bench):

@@ -27,5 +27,12 @@ class RouteDecisions(pa.DataFrameModel):
     status: str = pa.Field(isin=STATUSES)
 
 
+class Compressions(pa.DataFrameModel):
+    decision_id: str = pa.Field(unique=True)
+    status: str = pa.Field(isin=("applied", "recovered"))
+    tokens_saved: int = pa.Field(ge=0)
+
+
 class Optimizations(RouteDecisions):
+    status: str = pa.Field(isin=(*STATUSES, "recovered"))
     saving_usd: float = pa.Field(nullable=True)
