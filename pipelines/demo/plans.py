@@ -30,8 +30,10 @@ optimizer:
   smart_routing:
     models: {anthropic: [claude-haiku-5-5, claude-sonnet-5-6, claude-opus-5-6]}
 """
-PREPAID: Record = {"type": "readings", "harness": POLLED, "source": "xai-account", "unit": "USD"}
-PREPAID |= {"account": "demo", "provider": "xai", "series": "xai"}
+PREPAID: Record = {
+    **{"type": "readings", "harness": POLLED, "source": "xai-account", "account": "demo"},
+    **{"provider": "xai", "series": "xai", "unit": "USD"},
+}
 AMOUNTS: list[Record] = [
     {"id": "balance", "kind": "balance", "amount": 36.75},
     {"id": "spend", "kind": "spend", "amount": 13.25, "amount_usd": 13.25, "period": "in 30 days"},

@@ -150,7 +150,7 @@ async def _first_to_answer(call: Call) -> Any:
 
 async def _ask(call: Call) -> Any:
     request = call.request
-    if step := request.step or (request.run and "program.run"):
+    if step := request.step or ("program.run" if request.run else ""):
         module, _, name = step.partition(".")
         answer = await getattr(import_module(f".steps.{module}", __package__), name)(call)
     else:

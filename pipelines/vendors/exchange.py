@@ -79,12 +79,12 @@ class Call:
                 headers[name] = value
             else:
                 headers.pop(name, None)
-        query = [
+        query = tuple(
             (name, value)
             for name, given in request.query.items()
             for template in ([given] if isinstance(given, str) else given)
             if (value := fill(template, values)) is not None
-        ]
+        )
         url = self._address()
         method = request.method or ("GET" if body is None else "POST")
         return httpx.Request(

@@ -19,8 +19,8 @@ from ...settings import clock
 from ..readers.rows import END_OF_TIME
 
 DAY = 86_400
-UNITS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "M": 30 * DAY}
-UNITS |= {"y": 365 * DAY, "Y": 365 * DAY}
+DAYS = {"d": 1, "w": 7, "mo": 30, "M": 30, "y": 365, "Y": 365}
+UNITS = {"s": 1, "m": 60, "h": 3600} | {unit: days * DAY for unit, days in DAYS.items()}
 LENGTHS = {
     name: length
     for length, names in {
