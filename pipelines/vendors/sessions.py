@@ -83,9 +83,10 @@ def from_browser(
         raise UsageError(f"{NO_KEYCHAIN} Use --browser firefox, --paste or --paste-request.")
     library = _extra("browser_cookie3")
     what = f"the cookies {', '.join(session.cookies)}" if session.cookies else "the cookies"
+    say(f"Reading {what} of {', '.join(session.domains)}, and no others.")
     for name in [wanted] if wanted else BROWSERS[: 1 if sealed else None]:
-        item = f", and its Keychain item “{name.title()} Safe Storage”" * (name != "firefox")
-        say(f"Reading {what} of {', '.join(session.domains)} from {name.title()}{item}.")
+        item = f", with its Keychain item “{name.title()} Safe Storage”" * (name != "firefox")
+        say(f"Looking in {name.title()}{item}.")
         try:
             jars = [getattr(library, name)(domain_name=domain) for domain in session.domains]
         except Exception as error:  # the library raises whatever its store or keyring does

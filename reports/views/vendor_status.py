@@ -60,7 +60,7 @@ def _figure(figure: Figure) -> str:
     length = _length(figure.window_minutes) if figure.window_minutes else None
     name = " ".join(filter(None, (length, figure.name, figure.kind, figure.period)))
     if figure.used_percent is not None and figure.amount is None:
-        value = f"{100 - figure.used_percent:.0f}% left"
+        value = f"{int(max(0, 100 - figure.used_percent))}% left"
     else:
         amounts = (each for each in (figure.amount, figure.limit) if each is not None)
         value = f"{' of '.join(f'{each:,.2f}' for each in amounts)} {figure.unit or ''}".strip()

@@ -191,7 +191,7 @@ def test_only_the_vendors_cookies_are_taken_from_firefox(user, home, monkeypatch
         )
     before = store.read_bytes()
     user.run("vendor-usage setup claude-subscription", ORGANISATIONS, METER)
-    assert "of claude.ai from Firefox" in user.said
+    assert "of claude.ai, and no others.\nLooking in Firefox." in user.said
     assert set(user.sent("Cookie")[-1].split("; ")) == {"sessionKey=SECRET", "cf_clearance=c"}
     assert (files_holding(home, "OTHER"), store.read_bytes()) == (["cookies.sqlite"], before)
 
