@@ -1,7 +1,7 @@
 """What the config says of one source. It takes a tag, so that no definition loads."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -19,7 +19,7 @@ NAMES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)  # its values may be secret
 class Choices:
     block: str  # its dotted key
     scope_key: str
@@ -28,7 +28,7 @@ class Choices:
     trusted: bool  # it may be asked with no credential of ours
     interval: timedelta | None
     scope: str
-    values: dict[str, Any] = field(repr=False)
+    values: dict[str, Any]
 
 
 def name_of(tag: str) -> str:

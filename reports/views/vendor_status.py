@@ -8,6 +8,7 @@ from ...settings import clock
 from ..vendor_sources import VendorSource
 from ..vendor_status import VendorStatus
 from ..vendor_words import OFF
+from ..window_words import left
 from ..words import duration
 from .parts import indented, local_time, note, table, title
 
@@ -60,7 +61,7 @@ def _figure(figure: Figure) -> str:
     length = _length(figure.window_minutes) if figure.window_minutes else None
     name = " ".join(filter(None, (length, figure.name, figure.kind, figure.period)))
     if figure.used_percent is not None and figure.amount is None:
-        value = f"{int(max(0, 100 - figure.used_percent))}% left"
+        value = left(figure.used_percent)
     else:
         amounts = (each for each in (figure.amount, figure.limit) if each is not None)
         value = f"{' of '.join(f'{each:,.2f}' for each in amounts)} {figure.unit or ''}".strip()
