@@ -64,3 +64,19 @@ def tell(changes: "list[Change]", otherwise: str) -> None:
         for override in overrides():
             if override.key[: len(key)] == key[: len(override.key)]:
                 typer.echo(f"warning: {override.variable} is set and outranks the file.", err=True)
+    if keys := [dotted(key) for key, *_ in changes if key[0] in ("coach", "coaching")]:
+        _follow_compaction(keys)
+
+
+def _follow_compaction(keys: list[str]) -> None:
+    """The one setting that lives in the agents' own files."""
+    from ..coach import compaction
+    from ..settings.config import load_config
+
+    if any(key.startswith(its) or its.startswith(key) for key in keys for its in compaction.KEYS):
+        for each in compaction.follow(load_config(), actor="cli"):
+            if each.state == "failed":
+                typer.echo(f"warning: {each.reason}", err=True)
+            elif each.changed:
+                did = "Set compaction in" if each.state == "set" else "Took compaction out of"
+                typer.echo(f"{did} {each.file}.")

@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from ..settings import clock, notes, paths, spool
-from ..settings.coach import Coaching, compaction_lines
+from ..settings.coach import Coaching, compaction_lines, rungs
+from ..settings.config import Config
 from ..settings.errors import TokenOpsError
 from ..wiring.clients import installed_clients
 from ..wiring.json_files import Settings
@@ -92,7 +93,20 @@ CLIENTS: dict[str, tuple[Callable[[], Path], Callable[[int, Settings], Values], 
 }
 
 
-def apply(coaching: Coaching, *, actor: str) -> list[Compaction]:
+# The settings that `follow` depends on.
+KEYS = ("coach.autonomy", "coach.powers.context", "coaching.delivery", "coaching.context_limits")
+
+
+def is_wanted(config: Config) -> bool:
+    return rungs(config.coach, config.coaching)["context"] == "autonomous"
+
+
+def follow(config: Config, *, actor: str) -> list[Compaction]:
+    """Bring the agents' files in step with the config."""
+    return _apply(config.coaching, actor=actor) if is_wanted(config) else restore(actor=actor)
+
+
+def _apply(coaching: Coaching, *, actor: str) -> list[Compaction]:
     """On each installed client. One that fails does not stop the next."""
     done: list[Compaction] = []
     for client in (client for client in installed_clients() if client in CLIENTS):
@@ -109,7 +123,7 @@ def apply(coaching: Coaching, *, actor: str) -> list[Compaction]:
 
 
 def restore(*, actor: str) -> list[Compaction]:
-    """Take out what `apply` wrote. Clients that had nothing of ours are not listed."""
+    """Take out what we wrote. Clients that had nothing of ours are not listed."""
     done: list[Compaction] = []
     for client, (file, _, _) in CLIENTS.items():
         try:

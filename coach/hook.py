@@ -7,18 +7,22 @@ from typing import Any
 import msgspec
 
 from ..guards import ledger, limits, open_tip, session_cost
-from ..guards.calls import CLAUDE_CODE, CURSOR, STOP, Call, Verdict
+from ..guards.calls import CLAUDE_CODE, CURSOR, RESET, STOP, Call, Verdict
+from ..guards.interruptions import SAID
 from ..guards.segments import Style
 from ..settings import epoch, notes, places
 from ..settings.tips import LIMITS_FILE, session_budget
+from ..settings.waste import MODEL_ADVICE
 from . import cursor, journal, policy, tips
-from .meter import Damaged, Meter, metering
-from .records import BUDGET, COMPACT, SAID, Given, Journal, Limit, Rules, Session, Tip, Window
+from .meter import Damaged, Meter, metering, note_fork
+from .records import BUDGET, COMPACT, Given, Journal, Limit, Rules, Session, Tip, Window
 
 REFRESH_SECONDS = 3600
 
 
 def respond(call: Call, config: dict[str, Any], options: dict[str, str]) -> Verdict | None:
+    if call.event == RESET and call.session and call.payload.get("source") == "fork":
+        note_fork(call)
     if call.event != STOP or not call.session:
         return None
     turn_end = TurnEnd(call, config, _own_budget(options))
@@ -38,7 +42,10 @@ class TurnEnd:
     def run(self) -> str | None:
         with metering(self.call) as meter:
             session = self._measure(meter)
-            session_cost.keep(session.client, session.id, session.usd, session.unpriced_turns)
+            cost = session.usd, session.unpriced_turns
+            session_cost.keep(session.client, session.id, *cost, behind=meter.behind)
+            if meter.behind:  # a tip would rest on a part of the session, and an old context
+                return None
             windows = _status_line_windows(self.call) or meter.windows()
             found = tips.tips_for(session, windows, _limits(), self.style)
             with journal.editing(self.now) as recent:
@@ -62,7 +69,7 @@ class TurnEnd:
         return msgspec.structs.replace(session, mute=self.call.payload.get("mute") is True)
 
     def _settle(self, recent: Journal, session: Session, meter: Meter) -> None:
-        for tip in (tip for tip in recent.tips if tip.is_open):
+        for tip in (tip for tip in recent.tips if tip.is_open and tip.kind != MODEL_ADVICE):
             if (tip.client, tip.session) == (session.client, session.id):
                 least, tip.active_at = meter.least_context(tip.last_at), self.now
                 settled = policy.outcome(tip, session, least, seen=open_tip.was_seen(tip.id))

@@ -7,20 +7,15 @@ import msgspec
 
 from ..guards import open_tip, state
 from ..guards.calls import CLAUDE_CODE
+from ..guards.interruptions import JOURNAL, KEPT_TIPS
 from .records import Journal
 
-NOTE = ("coach", "journal")
 KEPT_SECONDS = 35 * 86_400  # longer than any window
-KEPT_TIPS = 600
-
-
-def read() -> Journal:
-    return _journal(state.read(*NOTE))
 
 
 @contextmanager
 def editing(now: float) -> Generator[Journal]:
-    with state.Editing(*NOTE) as note:
+    with state.Editing(*JOURNAL) as note:
         yield (journal := _journal(note))
         journal.tips = [tip for tip in journal.tips[-KEPT_TIPS:] if now - tip.at < KEPT_SECONDS]
         note.update(msgspec.to_builtins(journal))
@@ -29,7 +24,7 @@ def editing(now: float) -> Generator[Journal]:
 def post_open_tip(journal: Journal, session: str) -> None:
     """Put the session's newest open tip on its status line, or take the last one off."""
     ours = (t for t in reversed(journal.tips) if (t.client, t.session) == (CLAUDE_CODE, session))
-    if tip := next((tip for tip in ours if tip.delivery and tip.is_open), None):
+    if tip := next((tip for tip in ours if tip.delivery and tip.short and tip.is_open), None):
         open_tip.post(session, tip.id, tip.short, tip.until)
     else:
         open_tip.withdraw(session)

@@ -14,18 +14,23 @@ from typing import Any
 
 import msgspec
 
+from ..guards import state
 from ..guards.calls import CURSOR, Call
-from ..guards.state import PATIENCE_SECONDS
+from ..guards.payload import moment
 from ..pipelines.readers.agent import Position
 from ..pipelines.readers.blocks import UNREADABLE
 from ..pipelines.readers.rows import EPOCH, Reading, Rows, Turn
-from ..settings import notes, places
+from ..settings import epoch, notes, places
 from ..settings.rates import RateCard, price
 from .card import current_card
 from .records import Session, Window
 from .sources import Source, sources_of
 
 KEPT = 256
+FORKS = "forks"
+FORMAT = 2  # raise it when the tables change
+READING_SECONDS = 3  # of a hook's ten, and less than another hook waits for the file
+SLICE_BYTES = 16 << 20
 SCHEMA = """
     PRAGMA synchronous = OFF;
     BEGIN IMMEDIATE;
@@ -33,6 +38,16 @@ SCHEMA = """
     CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, version, position);
     CREATE TABLE IF NOT EXISTS turns (id UNIQUE, at, main, model, output, context, usd, tier);
     CREATE INDEX IF NOT EXISTS in_order ON turns (at) WHERE main;
+    CREATE TABLE IF NOT EXISTS totals AS SELECT 0 AS turns, 0 AS priced, 0.0 AS usd;
+    CREATE TRIGGER IF NOT EXISTS added AFTER INSERT ON turns BEGIN
+        UPDATE totals SET
+            turns = turns + 1, priced = priced + (new.usd NOTNULL), usd = usd + ifnull(new.usd, 0);
+    END;
+    CREATE TRIGGER IF NOT EXISTS repriced AFTER UPDATE ON turns WHEN new.usd IS NOT old.usd BEGIN
+        UPDATE totals SET
+            priced = priced + (new.usd NOTNULL) - (old.usd NOTNULL),
+            usd = usd + ifnull(new.usd, 0) - ifnull(old.usd, 0);
+    END;
 """
 ADD_TURN = """
     INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
@@ -45,12 +60,15 @@ MAIN = "FROM turns WHERE main"
 @contextmanager
 def metering(call: Call) -> Generator["Meter"]:
     """What was read is kept if the block ends well. A damaged file is made again."""
-    path = places.data("coach", "sessions", f"{notes.digest(call.client, call.session)}.db")
+    name = notes.digest(FORMAT, call.client, call.session)
+    path = places.data("coach", "sessions", f"{name}.db")
     if not os.path.exists(path):
         notes.make_room(os.path.dirname(path), KEPT)
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     try:
-        with closing(sqlite3.connect(path, PATIENCE_SECONDS, isolation_level=None)) as database:
+        with closing(
+            sqlite3.connect(path, state.PATIENCE_SECONDS, isolation_level=None)
+        ) as database:
             database.executescript(SCHEMA)
             yield Meter(database, call)
             database.execute("COMMIT")
@@ -61,6 +79,12 @@ def metering(call: Call) -> Generator["Meter"]:
         raise Damaged from error
 
 
+def note_fork(call: Call) -> None:
+    """A fork made in Claude Code's own interface does not mark the history that it copies."""
+    with state.Editing(FORKS, call.session) as note:
+        note.setdefault("at", epoch.seconds())
+
+
 class Damaged(Exception):
     """The session's file could not be read and is gone, so a second try starts afresh."""
 
@@ -68,6 +92,7 @@ class Damaged(Exception):
 class Meter:
     def __init__(self, database: sqlite3.Connection, call: Call) -> None:
         self.database, self.call = database, call
+        self.behind = False  # time ran out before the end of the session's files
 
     @cached_property
     def card(self) -> RateCard:
@@ -79,34 +104,44 @@ class Meter:
         return card
 
     def read_on(self) -> None:
-        _ = self.card
+        """For a few seconds at most. What is left then is for the next turn end."""
+        _, deadline = self.card, epoch.stopwatch() + READING_SECONDS
         known = {row[0]: row[1:] for row in self.database.execute("SELECT * FROM files")}
         foreign = {os.fsdecode(path) for path, (version, _) in known.items() if version is None}
+        late = False
         for source in sources_of(self.call, foreign):
             key = os.fsencode(source.path)
             if source.read is None:
                 self.database.execute("REPLACE INTO files VALUES (?, NULL, NULL)", [key])
                 continue
             version = repr([notes.version(source.path + side) for side in ("", "-wal")])
-            before, position = known.get(key, (None, None))
-            if version != before and os.path.isfile(source.path):
-                start = msgspec.msgpack.decode(position, type=Position) if position else Position()
-                if end := self._read(source, start):
-                    row = key, version, msgspec.msgpack.encode(end)
-                    self.database.execute("REPLACE INTO files VALUES (?, ?, ?)", row)
+            before, saved = known.get(key, (None, None))
+            position = msgspec.msgpack.decode(saved, type=Position) if saved else Position()
+            unread = version != before and os.path.isfile(source.path)
+            while unread and not late:
+                position, unread = self._read(source, position)
+                if position is None:
+                    break
+                row = key, "" if unread else version, msgspec.msgpack.encode(position)
+                self.database.execute("REPLACE INTO files VALUES (?, ?, ?)", row)
+                late = epoch.stopwatch() > deadline
+            self.behind |= unread
 
-    def _read(self, source: Source, start: Position) -> Position | None:
+    def _read(self, source: Source, start: Position) -> tuple[Position | None, bool]:
+        """One slice: where it ended, and whether the file has more."""
         rows, end = Rows(activity=False, key=b""), None
-        rows.path, rows.root = source.path, source.root
+        rows.path, rows.root, rows.most_bytes = source.path, source.root, SLICE_BYTES
         with suppress(*UNREADABLE, sqlite3.Error):  # the next turn end tries again
             end = source.read and source.read(rows, start)
         scopes = list(rows.scopes)
+        forked_at = 1000 * (moment(state.read(FORKS, self.call.session), "at") or 0)
         for turn in rows.turns.values():
             _, session, opened_at, _, _, subagent, _ = scopes[turn.scope]
-            if session == self.call.session and turn.at >= (opened_at or 0):  # else a fork's copy
+            copied = turn.at < max(opened_at or 0, forked_at)
+            if session == self.call.session and not copied:
                 self.add(turn, main=not subagent and turn.purpose == "work")
         self._keep_windows(rows.readings.values())
-        return end
+        return end, rows.paused
 
     def add(self, turn: Turn, *, main: bool) -> None:
         """`main` is for the conversation itself, whose context the tips are about."""
@@ -148,7 +183,7 @@ class Meter:
 
     def session(self, budget: tuple[float, str], line: int | None) -> Session:
         """The session keeps the first budget that it is given."""
-        turns, priced, usd = self._one("SELECT count(*), count(usd), sum(usd) FROM turns")
+        turns, priced, usd = self._one("SELECT * FROM totals")
         last = self._one(f"SELECT at, model, context, tier {MAIN} ORDER BY at DESC, rowid DESC")
         at, model, context, tier = last or (0, self.call.model, None, "standard")
         first = self._one(f"SELECT context {MAIN} ORDER BY at")
@@ -161,7 +196,7 @@ class Meter:
         return Session(
             client=self.call.client,
             id=self.call.session,
-            usd=usd,
+            usd=round(usd, 9) if priced else None,
             turns=turns,
             unpriced_turns=turns - priced,
             turn_ends=ends,

@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from ..guards.calls import CLAUDE_CODE, CURSOR
-from ..settings import notes
-from ..settings.tips import FOLLOW_TURNS, IGNORES_DAYS, IGNORES_IN_A_ROW
-from ..settings.waste import OVER_AFTER_HOURS
-from .records import BUDGET, COMPACT, QUOTA, SAID, STATUS_LINE, Given, Journal, Rules, Session, Tip
+from msgspec import to_builtins
 
-DAY = 86_400
+from ..guards.calls import CLAUDE_CODE, CURSOR
+from ..guards.interruptions import SAID, Interruptions
+from ..settings import notes
+from ..settings.tips import FOLLOW_TURNS
+from ..settings.waste import OVER_AFTER_HOURS
+from .records import BUDGET, COMPACT, QUOTA, STATUS_LINE, Given, Journal, Rules, Session, Tip
 
 
 class Ruling(NamedTuple):
@@ -23,22 +24,19 @@ def ruling(
     """None for a tip that was given already, or that waits for a later turn."""
     if any((t.kind, t.key) == (tip.kind, tip.key) and t.until > now for t in journal.tips):
         return None
-    ours = [t for t in journal.tips if (t.client, t.session) == (session.client, session.id)]
-    said = [t.at for t in ours if t.delivery == SAID]
-    if why := _silenced(tip, session, ours, journal, rules, now):
+    plain = to_builtins(journal), to_builtins(rules)
+    lately = Interruptions(*plain, (session.client, session.id), now)
+    if why := _silenced(tip, session, lately, rules):
         return Ruling(None, why)
-    if journal.snoozed.get(tip.kind, 0) > now and tip.kind != QUOTA:
+    if lately.snoozed(tip.kind) and tip.kind != QUOTA:
         return None
     posted = STATUS_LINE if session.client == CLAUDE_CODE else None
-    if tip.repeat and any(t.kind == tip.kind and t.urgent for t in ours):
+    if tip.repeat and any(t["kind"] == tip.kind and t.get("urgent") for t in lately.ours):
         return Ruling(posted, "repeat")
-    if 0 < rules.max_per_session <= len(said):
+    if lately.session_is_full():
         return Ruling(None, "session_cap")
-    if said and now - said[-1] < rules.min_interval:
-        return None
-    today = sum(t.delivery == SAID and t.at >= midnight for t in journal.tips)
-    capped = 0 <= rules.max_per_day <= today
-    if capped and not posted:
+    capped = lately.day_is_full(midnight)
+    if lately.too_soon() or (capped and not posted):
         return None
     eligible = rules.holdout > 0 and tip.kind in (BUDGET, COMPACT) and not tip.urgent
     if eligible and is_held(session.id, rules.holdout):
@@ -46,15 +44,13 @@ def ruling(
     return Ruling(posted, "daily_cap", eligible) if capped else Ruling(SAID, None, eligible)
 
 
-def _silenced(
-    tip: Tip, session: Session, ours: list[Given], journal: Journal, rules: Rules, now: float
-) -> str | None:
+def _silenced(tip: Tip, session: Session, lately: Interruptions, rules: Rules) -> str | None:
     reasons = {
         "observing": rules.powers["context" if tip.kind == COMPACT else "inform"] == "off",
         "no_channel": session.client == CURSOR or session.mute,
-        "answered": any(t.kind == tip.kind and t.answer in ("ack", "expected") for t in ours),
+        "answered": lately.answered(tip.kind),
         "quiet": rules.verbosity == "quiet" and not tip.urgent,
-        "ignored": not tip.urgent and is_quieted(tip.kind, journal, now),
+        "ignored": not tip.urgent and lately.quieted(tip.kind),
     }
     return next((why for why, holds in reasons.items() if holds), None)
 
@@ -62,17 +58,6 @@ def _silenced(
 def is_held(session_id: str, percent: int) -> bool:
     """As good as random, and the same for a session every time."""
     return int(notes.digest("holdout", session_id), 16) % 100 < percent
-
-
-def is_quieted(kind: str, journal: Journal, now: float) -> bool:
-    """Whether the latest tips of a kind were all ignored. It wears off as they age."""
-    outcomes = [
-        tip.outcome
-        for tip in journal.tips
-        if tip.kind == kind and tip.delivery and not tip.answer
-        if tip.outcome in ("followed", "ignored") and now - tip.at < IGNORES_DAYS * DAY
-    ]
-    return kind != QUOTA and outcomes[-IGNORES_IN_A_ROW:] == ["ignored"] * IGNORES_IN_A_ROW
 
 
 def outcome(

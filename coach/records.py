@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 BUDGET, QUOTA, COMPACT, LIMIT = "budget_tip", "quota_tip", "compact_tip", "limit_tip"
-SAID, STATUS_LINE = "said", "status_line"
+STATUS_LINE = "status_line"
 NEVER = 2.0**33
 
 
@@ -72,7 +72,7 @@ class Given(Struct, kw_only=True, omit_defaults=True):
     kind: str
     key: str
     about: str
-    short: str
+    short: str  # empty for model advice, which the status line does not show
     client: str
     session: str
     at: float

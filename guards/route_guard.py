@@ -48,9 +48,15 @@ def _prompt(call: Call, config: "dict[str, Any]") -> Verdict | None:
             return None
         rung, quiet = config["coach"]["powers"]["models"], config["coach"]["verbosity"] == "quiet"
         heard = call.payload.get("mute") is not True  # opencode 2 lets a plugin show nothing
-        speaking = heard and rung != "off" and (gap >= QUIET_GAP or not quiet)
+        speaking, why = heard and rung != "off" and (gap >= QUIET_GAP or not quiet), None
+        if speaking:
+            from .advising import LATER, take_the_floor
+
+            if (why := take_the_floor(call, config, _id(call, kind), advised)) == LATER:
+                return None
+            speaking = not why
         stage = "advise" if speaking else "shadow"
-        decision = _record(call, config, stage, kind, model, advised, tiers_off=gap)
+        decision = _record(call, config, stage, kind, model, advised, tiers_off=gap, why=why)
         note |= {f"advised {kind}": True, "open": {"id": decision, "tier": current, "turns": 0}}
     words = f"TokenOps: this looks like {WORK[kind or '']}, which {advised} could do"
     return Verdict(tell_user=f"{words}{_saving(offer, model, advised)}.") if speaking else None
@@ -77,7 +83,12 @@ def _subagent(call: Call, config: "dict[str, Any]") -> Verdict | None:
     case += _saving(offer, model, advised)
     quiet = config["coach"]["verbosity"] == "quiet"
     if rung == "advise":  # with no row, since one that advises stands for the main agent's turns
-        return Verdict(tell_user=f"{case}.") if not quiet and _is_first(call, kind) else None
+        from .advising import take_the_floor
+
+        if quiet or not _is_first(call, kind):
+            return None
+        unsaid = take_the_floor(call, config, _id(call, kind), advised)
+        return None if unsaid else Verdict(tell_user=f"{case}.")
     if rung == "ask" and not _is_first(call, call.tool_input["prompt"]):
         return None  # the user said no, and the agent has come back with it
     _record(call, config, "act", kind, model, advised, subagent=True, asked=rung == "ask")
@@ -144,11 +155,12 @@ def _settle(note: "dict[str, Any]", current: int, config: "dict[str, Any]") -> N
     turns = note["open"]["turns"] = (number(note, "open", "turns") or 0) + 1
     followed = current < (number(note, "open", "tier") or 0)
     if followed or turns >= PATIENCE_TURNS:
-        del note["open"]
-        if config["storing"]:
-            from . import ledger
+        from . import advising, ledger
 
-            outcome, how = ("followed", "switched") if followed else ("ignored", None)
+        del note["open"]
+        outcome, how = ("followed", "switched") if followed else ("ignored", None)
+        advising.settle(decision, outcome)
+        if config["storing"]:
             ledger.answer(decision, outcome, how=how)
 
 
@@ -163,11 +175,17 @@ def _record(
 ) -> str:
     from . import ledger
 
-    decision = ledger.decision_id(NAME, call.session, call.call_id, kind)
+    decision = _id(call, kind)
     if config["storing"]:
         about = {"model": model, "advised_model": advised, "work_kind": kind}
         ledger.decide(call, "model_advice", stage, id=decision, tokens=None, **about, **evidence)
     return decision
+
+
+def _id(call: Call, kind: str | None) -> str:
+    from . import ledger
+
+    return ledger.decision_id(NAME, call.session, call.call_id, kind)
 
 
 def _saving(offer: tiers.Offer, model: str, advised: str) -> str:

@@ -12,8 +12,14 @@ def cost_usd(client: str, session: str) -> float | None:
 
 
 def unpriced_turns(client: str, session: str) -> int:
-    """Turns with no rate. With any, the cost is only a floor."""
+    """Turns with no rate."""
     return int(number(notes.read(_path(client, session)), "unpriced_turns") or 0)
+
+
+def is_floor(client: str, session: str) -> bool:
+    """Whether turns are missing from the cost: unpriced ones, or ones not read yet."""
+    behind = notes.read(_path(client, session)).get("behind") is True
+    return behind or unpriced_turns(client, session) > 0
 
 
 def is_kept(client: str, session: str) -> bool:
@@ -21,8 +27,11 @@ def is_kept(client: str, session: str) -> bool:
     return bool(notes.version(_path(client, session)))
 
 
-def keep(client: str, session: str, usd: float | None, unpriced_turns: int = 0) -> None:
-    notes.write(_path(client, session), {"usd": usd, "unpriced_turns": unpriced_turns}, KEPT)
+def keep(
+    client: str, session: str, usd: float | None, unpriced_turns: int = 0, *, behind: bool = False
+) -> None:
+    note = {"usd": usd, "unpriced_turns": unpriced_turns, "behind": behind}
+    notes.write(_path(client, session), note, KEPT)
 
 
 def _path(client: str, session: str) -> str:

@@ -1,7 +1,6 @@
 """Each boundary: how often it matched, where it binds, and what waits for an answer."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal
@@ -15,8 +14,7 @@ from ..settings import clock, daemon, kept_rules, notes
 from ..settings.config import Config, load_config
 from ..settings.errors import TokenOpsError
 from ..wiring import hooks
-from ..wiring.clients import CLIENTS, installed_clients
-from ..wiring.hook_table import BOUNDARY, COACH, EVENTS
+from .boundary_hooks import armed_hooks, hook_gap
 from .boundary_options import BoundaryOptions
 
 if TYPE_CHECKING:
@@ -92,7 +90,7 @@ def build(options: BoundaryOptions) -> Boundaries:
         for request in boundary_answers.requests(now.timestamp())
         if request["rule"] in compiled["rules"]
         and request["rule"]["require"] != "deny"
-        and not request["answer"]
+        and not (request["answer"] or request.get("prompted"))
     ]
     return Boundaries(now, rules, waiting, _moment(number(reach.figures, "made_at")), warnings)
 
@@ -112,8 +110,7 @@ class _Reach:
         self.config, self.limits = config, limits
         self.figures = notes.read(boundary_figures.path())
         self.daemon = daemon.running() is not None
-        clients = [each for each in installed_clients() if BOUNDARY in EVENTS.get(each, ())]
-        self.hooks = {client: _armed(client) for client in clients or ["claude-code"]}
+        self.hooks = armed_hooks()
 
     def places(self, rule: "Rule") -> list[Place]:
         acting: State = "enforced" if rule["stage"] == "enforce" else "shadow"
@@ -141,12 +138,8 @@ class _Reach:
         return None
 
     def _gap(self, rule: "Rule", client: str) -> str | None:
-        armed = self.hooks[client]
-        for hook in (BOUNDARY, *[COACH] * uses(rule, "session_cost_usd")):
-            if hook not in armed:
-                return f"run `tokenops hooks install --{hook} --client {client}`"
-            if not armed[hook]:
-                return f"trust the {hook} hook with `/hooks` in {CLIENTS[client].label}"
+        if why := hook_gap(rule, client, self.hooks[client]):
+            return why
         status_line = client == "claude-code" and hooks.status_line_installed()
         if uses(rule, "budget_used_pct") or (uses(rule, "plan_left_pct") and not status_line):
             storage = self.config and self.config.storage
@@ -165,13 +158,6 @@ class _Reach:
         if all(each and field(each, "used") is None for each in stored):
             return "what its budget has used is unknown, and `tokenops budget list` says why"
         return None
-
-
-def _armed(client: str) -> dict[str, bool]:
-    """The client's hooks, and whether it will run each."""
-    with suppress(TokenOpsError, OSError):
-        return {entry.hook: entry.trusted is not False for entry in hooks.status(client)}
-    return {}
 
 
 def _conditions(rule: "Rule") -> Iterator[str]:

@@ -39,13 +39,13 @@ def hook_entries() -> dict[str, list[Entry]]:
 def powers(config: Config) -> list[Authority]:
     entries = hook_entries()
     return [
-        Authority(power, rung, *_effective(power, rung, config, entries), key)
+        Authority(power, rung, *_effective(power, rung, entries), key)
         for power, (rung, key) in chosen(config.coach, config.coaching).items()
     ]
 
 
 def _effective(
-    power: Power, rung: Rung, config: Config, entries: dict[str, list[Entry]]
+    power: Power, rung: Rung, entries: dict[str, list[Entry]]
 ) -> tuple[Rung, str | None]:
     hook = HOOKS[power]
     ours = [(client, e) for client, found in entries.items() for e in found if e.hook == hook]
@@ -59,8 +59,6 @@ def _effective(
         return "off", "Codex skips its hook until you trust it with /hooks"
     if hook == COACH and armed == {"cursor"}:
         return "off", "only Cursor has its hook, and Cursor cannot show a tip"
-    if power == "models" and not any(config.optimizer.smart_routing.models.values()):
-        return "off", "optimizer.smart_routing.models offers no model"
     if power == "models" and rung != "advise" and "claude-code" not in armed:
         return "advise", "only Claude Code's subagents can be moved"
     if compacts:

@@ -7,7 +7,7 @@ from ..pipelines.exchange import ExchangeRate, exchange_rate
 from ..settings.clock import Window
 from ..settings.config import load_config
 from ..settings.grades import Metric, worst
-from ..settings.scorecard import baseline_of
+from ..settings.scorecard import SAVED, baseline_of
 from .answer import Context
 from .scorecard_options import ScorecardOptions
 from .units import UnitCost, with_unit_work
@@ -98,7 +98,7 @@ def build(options: ScorecardOptions, context: Context) -> Scorecard:
         baseline_of(period),
         kpis,
         {name: LACKING[name] for name in metrics if name not in kpis},
-        *worst({name: kpi.grade for name, kpi in kpis.items()}),
+        *worst({name: kpi.grade for name, kpi in kpis.items() if name != SAVED}),
         run.rows("tag_coverage", Allocation)[0] if config.allocation.rules else None,
         run.rows("provider_plan_use", PlanUse),
         [cost for cost in run.rows("unit_costs", UnitCost) if cost.kind != "outcome"],

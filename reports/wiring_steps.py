@@ -10,14 +10,14 @@ from typing import Literal, NamedTuple
 
 from ..coach import compaction
 from ..settings import notes
-from ..settings.coach import rungs
 from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
 from ..settings.paths import tilde
 from ..wiring import desktop, folders, hooks, mcp, service, statusline
 from ..wiring.clients import installed_clients
-from ..wiring.hook_table import EVENTS
+from ..wiring.hook_table import BOUNDARY, EVENTS
 from ..wiring.service_units import MANAGERS
+from .boundary_hooks import hook_rules
 from .private import Private
 
 ACTOR = "cli"
@@ -49,6 +49,8 @@ class Walk:
 
 def _put_hooks(client: str) -> list[str]:
     wanted = set(hooks.COACHING) & set(hooks.supported(client))
+    if hook_rules(load_config()):
+        wanted.add(BOUNDARY)
     change = hooks.install(wanted, client, actor=ACTOR)
     return [each for each in change.notices if change.changed or each == hooks.UNTRUSTED]
 
@@ -61,11 +63,7 @@ def _put_status_line() -> list[str] | None:
 
 
 def _put_compaction() -> None:
-    config = load_config()
-    if rungs(config.coach, config.coaching)["context"] == "autonomous":
-        _raise_failures(compaction.apply(config.coaching, actor=ACTOR))
-    else:
-        _take_compaction()
+    _raise_failures(compaction.follow(load_config(), actor=ACTOR))
 
 
 def _take_compaction() -> None:

@@ -1,12 +1,12 @@
 """The rate card, and the price of one turn."""
 
-import csv
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import Struct
 
 from .model_ids import read_spelling
 
@@ -83,12 +83,11 @@ class Listing(NamedTuple):
     regional: bool
 
 
-@dataclass(frozen=True)
-class RateCard:
+class RateCard(Struct, frozen=True, dict=True):
     rates: tuple[Rate, ...]  # of two rows for the same turns, the later one counts
     aliases: Mapping[str, str]  # lower-case id to a model in `rates`
-    origins: Mapping[tuple[str, str, date], Origin] = field(default_factory=dict)  # by `rate[1:4]`
-    private: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a model's own prices
+    origins: Mapping[tuple[str, str, date], Origin] = {}  # by `rate[1:4]`
+    private: Mapping[str, tuple[str, ...]] = {}  # a model's own prices
 
     @cached_property
     def _by_model(self) -> dict[str, list[Rate]]:
@@ -210,6 +209,8 @@ def shipped_card() -> RateCard:
 
 
 def _rows(path: Path) -> Iterator[list[str]]:
+    import csv
+
     return csv.reader(path.read_text("utf-8").splitlines()[1:])
 
 

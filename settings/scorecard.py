@@ -12,6 +12,7 @@ LEAST_POINTS = 1
 LEAST_SECONDS = 1
 LEAST_CHANGE_PERCENT = 5  # of a time or a cost
 
+SAVED = "teu"  # not in the overall grade, which turning a saver on must never lower
 KPIS = {
     "fvt": Metric(
         "First-value time",

@@ -9,7 +9,9 @@ import polars as pl
 import pytest
 from coaching import Talk, configure, spooled, stop
 
+from lines import stamp
 from support import CAPTURES, install, read_home, tokenops, tokenops_json
+from tokenops.coach import meter
 from tokenops.guards import session_cost
 from tokenops.pipelines.runner import Run
 from tokenops.pipelines.snapshot import write_snapshot
@@ -54,6 +56,58 @@ def test_a_transcript_that_arrives_in_torn_pieces_costs_the_same(name, home):
                 transcript.write_bytes(whole[:end])
                 stop(session, transcript, client)
             assert (session_cost.cost_usd(client, session) or 0) == pytest.approx(usd)
+
+
+def test_a_transcript_too_long_for_one_call_is_read_over_several(home, monkeypatch):
+    monkeypatch.setattr(meter, "READING_SECONDS", -1)
+    monkeypatch.setattr(meter, "SLICE_BYTES", 1)  # so a call reads one block
+    talk = Talk(home, budget=10)
+    talk.spend(0.04, responses=2500)
+    costs = []
+    while not (said := stop("s1", talk.path, budget=10)):
+        costs.append(session_cost.cost_usd("claude-code", "s1"))
+        assert session_cost.is_floor("claude-code", "s1")
+        assert len(costs) < 20
+    assert costs == sorted(costs)
+    assert costs[0] > 10
+    assert "$100.00 at API prices" in said
+    assert [row["cost_usd"] for row in spooled("decisions")] == [pytest.approx(100)]
+    assert not session_cost.is_floor("claude-code", "s1")
+
+
+@pytest.mark.parametrize("name", ["claude-code-2.1.358", "codex-0.177.4", "codex-0.63.0"])
+def test_reading_a_file_a_call_comes_to_the_same_cost(name, home, monkeypatch):
+    install(CAPTURES / name, home)
+    sessions = spend_by_session()
+    monkeypatch.setattr(meter, "READING_SECONDS", -1)
+    monkeypatch.setattr(meter, "SLICE_BYTES", 1)
+    for client, session, usd, _ in sessions:
+        for _ in range(12):
+            stop(session, next(home.rglob(f"*{session}.jsonl*"), None), client)
+        assert (session_cost.cost_usd(client, session) or 0) == pytest.approx(usd)
+
+
+def test_a_fork_does_not_pay_for_the_history_that_it_copied(home, monkeypatch):
+    fork = Talk(home)
+    fork.spend(30, responses=2)
+    monkeypatch.setenv("TOKENOPS_NOW", stamp(1.5))
+    assert stop("s1", fork.path, hook_event_name="SessionStart", source="fork") is None
+    assert fork.turn(7) is None
+    stop("s1", fork.path, hook_event_name="SessionStart", source="resume")
+    assert fork.turn(1) is None
+    assert session_cost.cost_usd("claude-code", "s1") == pytest.approx(8)
+
+
+def test_the_hook_loads_no_slow_module(home):
+    talk = Talk(home)
+    talk.turn(1)
+    talk.spend(1)
+    given = {"hook_event_name": "Stop", "session_id": "s1", "transcript_path": str(talk.path)}
+    done = tokenops("coach-hook", stdin=json.dumps(given), PYTHONPROFILEIMPORTTIME="1")
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert session_cost.cost_usd("claude-code", "s1") == pytest.approx(2)
+    assert "sqlite3" in loaded
+    assert not loaded & {"inspect", "dataclasses", "hashlib", "ruamel.yaml", "polars"}
 
 
 def test_a_model_with_no_rate_is_unknown_until_it_is_given_one(home):

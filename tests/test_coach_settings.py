@@ -167,10 +167,10 @@ def test_mode_gives_each_part_its_set_and_effective_rung(home):
     assert (shown.mode, "none runs" in shown.warnings[0]) == ("active", True)
     assert [(each.name, each.configured, each.effective) for each in shown.subsystems] == [
         ("coaching", "advise", "advise"),
-        ("smart routing", "ask", "off"),
+        ("smart routing", "ask", "ask"),
         ("read guard", "autonomous", "autonomous"),
         ("compaction", "advise", "advise"),
-        ("routing approval", "ask", "off"),
+        ("routing approval", "ask", "ask"),
         ("router", "autonomous", "off"),
     ]
 

@@ -215,6 +215,16 @@ def rereads(right, wrong=0):
     return times(right, "reread", "shadow", tokens=1) + times(wrong, "reread", "act", "retried")
 
 
+def refusals(held, retried):
+    return times(held, "reread", "act", tokens=1) + rereads(0, retried)
+
+
+def test_a_guard_that_never_refused_has_no_precision():
+    steps = rows_of("graduation", rereads(50), coach_rungs=ADVISING)
+    [criteria] = [each["criteria"] for each in steps if each["kind"] == "reread"]
+    assert [each["value"] for each in criteria if each["name"] == "refusals"] == [None]
+
+
 def shadows(right, wrong):
     calls = times(right, "budget_tip", "shadow", "ignored") + times(9, "budget_tip", "shadow")
     return calls + times(wrong, "budget_tip", "shadow", "followed")
@@ -229,9 +239,11 @@ DEARER = trial([18, 21, 24, 27, 30], [3, 6, 9, 12, 15])
 @pytest.mark.parametrize(
     ("rows", "kind", "rungs", "committed", "unmet"),
     [
-        pytest.param(rereads(45, 5), "reread", {}, None, [], id="50 re-reads, 90% right"),
+        pytest.param(refusals(45, 5), "reread", {}, None, [], id="50 refusals, 90% held"),
+        pytest.param(rereads(50), "reread", {}, None, [], id="never refused"),
+        pytest.param(rereads(95, 5), "reread", {}, None, ["refusals"], id="every refusal wrong"),
         pytest.param(rereads(49), "reread", {}, None, ["calls"], id="49 re-reads"),
-        pytest.param(rereads(89, 10), "reread", {}, None, ["precision"], id="89.9% right"),
+        pytest.param(refusals(89, 10), "reread", {}, None, ["refusals"], id="89.9% held"),
         pytest.param(shadows(45, 5), "budget_tip", {"inform": "off"}, None, [], id="shadow tips"),
         pytest.param(
             shadows(44, 5), "budget_tip", {"inform": "off"}, None, ["calls", "precision"], id="open"
@@ -354,8 +366,6 @@ def test_a_power_is_lowered_with_its_reason():
     assert "hooks install --read-guard" in effective()["waste"][1]
     hooks.install(hooks.COACHING, "opencode")
     assert effective()["waste"][0] == "advise"
-    assert "smart_routing.models" in effective()["models"][1]
-    edit_config({"optimizer.smart_routing.models": {"openai": ["gpt-5-mini"]}}, actor="cli")
     assert effective()["models"] == ("advise", "only Claude Code's subagents can be moved")
     hooks.install(["route-guard"], "claude-code")
     assert effective()["models"] == ("ask", None)

@@ -138,7 +138,16 @@ def test_an_override_is_graded_and_not_compared():
     found = {n: (kpi.grade, kpi.source, kpi.vs_baseline) for n, kpi in result.kpis.items()}
     grades = {"fvt": "B", "teu": "F", "sac": "C"}
     assert found == {name: (grade, "override", None) for name, grade in grades.items()}
-    assert (result.overall, result.overall_driver) == ("F", "teu")
+    assert (result.overall, result.overall_driver) == ("C", "sac")
+
+
+def test_a_small_saving_is_shown_and_does_not_lower_the_overall_grade():
+    turns = [{"input_tokens": 1000, "cache_read_tokens": 99_000}]
+    refused = [{"kind": "reread", "stage": "act", "tokens": 10}]
+    result = scorecard(turns=turns, decisions=refused)
+    assert (result.kpis["teu"].value, result.kpis["teu"].grade) == (1, "F")
+    assert result.overall == scorecard(turns=turns).overall == "A"
+    assert "TEU is not part of the overall grade" in " ".join(shown(result, view))
 
 
 def test_thresholds_can_be_moved():

@@ -10,6 +10,7 @@ from .answers import KIND, OUTCOME, SHOWN, STAGE
 from .measures import finding, tally
 
 STEP = pl.Schema(dict.fromkeys(("kind", "power", "stage", "next_stage", "next_rung"), pl.String))
+COUNTS = ("calls", "tested", "right", "tokens", "advised", "followed")
 
 
 def graduation(
@@ -17,22 +18,27 @@ def graduation(
 ) -> pl.LazyFrame:
     """One row per capability: its stage, each criterion of the next, and whether all are met."""
     reread, settled = KIND == REREAD, OUTCOME.is_not_null()
-    # A shadow tip was right if its session did not mend itself; a re-read, unless it was needed.
+    # A shadow tip was right if its session did not mend itself. Only a refusal tests a re-read: it
+    # was right unless the agent asked again.
     right = pl.when(reread).then(OUTCOME.ne_missing("retried")).otherwise(OUTCOME == "ignored")
     called, advised = reread | (~SHOWN & settled), (STAGE == "advise") & settled
+    tested = pl.when(reread).then(STAGE == "act").otherwise(called)
     evidence = settled_decisions.group_by("kind").agg(
         calls=tally(called),
-        right=tally(called & right),
+        tested=tally(tested),
+        right=tally(tested & right),
         tokens=pl.col("tokens").filter(right).sum(),
         advised=tally(advised),
         followed=tally(advised & (OUTCOME == "followed")),
     )
     saved, harm = pl.when("established").then("estimate"), pl.col("harm")
-    shadow = [
-        _criterion("calls", pl.col("calls"), pl.col("calls") >= FEWEST_CALLS),
-        _share("precision", "right", "calls"),
+    calls = _criterion("calls", pl.col("calls"), pl.col("calls") >= FEWEST_CALLS)
+    shadow = [calls, _share("precision", "right", "tested")]
+    guard = [
+        calls,
+        _share("refusals", "right", "tested", untested=True),
+        _criterion("tokens", pl.col("tokens"), pl.col("tokens") > 0),
     ]
-    guard = [*shadow, _criterion("tokens", pl.col("tokens"), pl.col("tokens") > 0)]
     advice = [
         _criterion("outcomes", pl.col("advised"), pl.col("advised") >= FEWEST_CALLS),
         _share("acted_on", "followed", "advised"),
@@ -44,13 +50,13 @@ def graduation(
     return (
         steps.join(evidence, on="kind", how="left", maintain_order="left")
         .join(holdout_savings, on="kind", how="left", maintain_order="left")
-        .with_columns(pl.col("calls", "right", "tokens", "advised", "followed").fill_null(0))
+        .with_columns(pl.col(*COUNTS).fill_null(0))
         .select(
             *STEP,
-            criteria=pl.when(following == "advise")
-            .then(pl.concat_list(shadow))
-            .when(reread)
+            criteria=pl.when(reread)
             .then(pl.concat_list(guard))
+            .when(following == "advise")
+            .then(pl.concat_list(shadow))
             .otherwise(pl.concat_list(advice))
             .list.head(pl.when(following.is_null()).then(0).otherwise(len(advice))),
         )
@@ -81,6 +87,7 @@ def _criterion(name: str, value: pl.Expr, met: pl.Expr) -> pl.Expr:
     return pl.struct(name=pl.lit(name), value=value.cast(pl.Float64), met=met.fill_null(False))
 
 
-def _share(name: str, part: str, whole: str) -> pl.Expr:
+def _share(name: str, part: str, whole: str, *, untested: bool = False) -> pl.Expr:
+    """`untested` says whether a share of nothing meets the bar."""
     share = pl.when(pl.col(whole) > 0).then(100 * pl.col(part) / pl.col(whole))
-    return _criterion(name, share, share >= RIGHT_PERCENT)
+    return _criterion(name, share, (share >= RIGHT_PERCENT).fill_null(untested))

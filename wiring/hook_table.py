@@ -11,10 +11,10 @@ COMMANDS = {
 }
 TIMEOUT_SECONDS = 10
 
-# Client, hook, event, and the tools it is limited to.
+# Client, hook, event, and the tools or sources that it is limited to.
 EVENTS: dict[str, dict[str, dict[str, str | None]]] = {
     "claude-code": {
-        COACH: {"Stop": None},
+        COACH: {"Stop": None, "SessionStart": "fork"},
         READ_GUARD: {
             "PreToolUse": "Read",
             "PostToolUse": "Read",

@@ -6,7 +6,6 @@ from ...settings import paths
 from .agent import Agent, Position
 from .claude_code_format import Attachment, Block, Line, Message, Response, Usage, UsageLine
 from .lines import LineReader, decoder, file_stem
-from .prompts import add_prompt
 from .rows import Mark, Rows, Turn, content_id, from_seconds, response_key, time_of
 from .tools import add_call, finish
 
@@ -250,6 +249,8 @@ class Transcript(LineReader):
         if texts and texts[0].startswith("[Request interrupted by user"):
             rows.add_mark(Mark(_line_id(line, at), at, scope, "interrupt"))
         elif typed and (line.origin is None or line.origin.kind == "human"):
+            from .prompts import add_prompt  # the end-of-turn hook has no time for its patterns
+
             text = "\n".join(texts)
             add_prompt(rows, _line_id(line, at, len(text)), at, scope, text)
 

@@ -52,7 +52,11 @@ class LineReader(msgspec.Struct, dict=True):
         resumes = start.offset and start.fingerprint == fingerprint(rows.path, start.offset)
         reader = cls._restored(start.state, rows) if resumes else cls()
         offset, state = start.offset if resumes else 0, None
+        pause_at = offset + rows.most_bytes if plain and rows.most_bytes else None
         for data, size, finished in blocks(rows.path, offset):
+            if pause_at and offset >= pause_at:
+                rows.paused = True
+                break
             if finished:
                 offset += size
             else:  # it may be half written: take what is whole, and come back to it next time

@@ -5,10 +5,11 @@ Times are epoch milliseconds. The tables' Polars schemas are derived from these 
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from hashlib import blake2b
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
+
+from ...settings.notes import blake2b
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 END_OF_TIME = 2**43  # in the year 2248
@@ -186,6 +187,8 @@ class Rows:
         self.origin: tuple[str, str, str, str, int] = ("", "", "", "", 0)  # how its scopes begin
         self.path = self.root = ""
         self.damaged = self.oversized = 0
+        self.most_bytes: int | None = None  # a read of lines pauses past this many
+        self.paused = False
 
     def scope(
         self,

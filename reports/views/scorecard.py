@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from ...settings.scorecard import BASELINE_DAYS, KPIS
+from ...settings.scorecard import BASELINE_DAYS, KPIS, SAVED
 from ..money import rate_line
 from ..scorecard import Allocation, Kpi, PlanUse, Scorecard
 from ..words import count
@@ -44,6 +44,8 @@ def _grades(result: Scorecard) -> Iterator[RenderableType]:
     yield rows
     if driver := result.overall_driver:
         yield f"Overall is the worst grade. {driver.upper()}: {KPIS[driver].meaning}."
+    if SAVED in result.kpis:
+        yield note("TEU is not part of the overall grade: any saving is better than none.")
     for why in dict.fromkeys(result.unmeasured.values()):
         names = ", ".join(name.upper() for name, each in result.unmeasured.items() if each == why)
         yield note(f"{names} not measured: {why}.")

@@ -21,8 +21,10 @@ from boundaries.bounded import (
 
 from support import DAY, MINUTE, tokenops, tokenops_json
 from tokenops.guards.boundaries import check
+from tokenops.reports import boundaries
 from tokenops.reports.actions import perform
 from tokenops.reports.boundary_changes import set_stage
+from tokenops.reports.boundary_options import BoundaryOptions
 from tokenops.settings.boundaries import Boundary, rule_of
 from tokenops.settings.errors import Refused, UsageError
 
@@ -114,6 +116,17 @@ def test_only_an_attended_claude_code_is_prompted(client, entry, require, asks, 
     configure(rule(require=require))
     verdict = hook(client=client)
     assert (bool(verdict.ask), bool(verdict.refuse)) == (asks, not asks)
+
+
+def test_a_question_that_the_client_asks_is_not_left_waiting(waiting, monkeypatch):
+    def listed():
+        return [each.id for each in boundaries.build(BoundaryOptions()).waiting]
+
+    assert listed() == [waiting]
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
+    assert (id_in(hook().ask), listed()) == (waiting, [])
+    answer(waiting, session=True)  # as the question offers
+    assert not hook().ask
 
 
 def test_a_denial_takes_the_place_of_one_prompt_or_of_all(waiting, monkeypatch):

@@ -10,13 +10,14 @@ from lines import CLAUDE, CODEX, claude_reply, write
 from support import DAY, NOW, tokenops
 from tokenops.pipelines import later
 from tokenops.pipelines.lake.refresh import refresh
-from tokenops.reports import status
+from tokenops.reports import status, wiring_steps
 from tokenops.reports.answer import answer
 from tokenops.reports.options import NoOptions
 from tokenops.reports.registry import report_named
 from tokenops.settings import daemon
 from tokenops.settings.config import config_path
 from tokenops.settings.files import write_file
+from tokenops.wiring import hooks
 
 
 @pytest.fixture(autouse=True)
@@ -88,3 +89,31 @@ def test_sources_count_turns_and_a_failing_one_stops_no_other(home):
         "pi-sessions": ("off", 0, 0),
     }
     assert kinds() == ["source_failing"]
+
+
+@pytest.mark.parametrize(
+    ("config", "needs_hook"),
+    [
+        ("boundaries: [{name: r, action: continue, require: ask}]", True),
+        ("budgets: [{name: b, window: daily, limit_usd: 5, mode: hard}]", True),
+        ("boundaries: [{name: r, action: share, require: ask}]", False),
+    ],
+)
+def test_a_boundary_with_no_hook_is_a_blocker_until_init_wires_it(config, needs_hook):
+    write_file(config_path(), config.encode())
+    assert kinds() == ["boundary_unhooked"] * needs_hook
+    wiring_steps.wire(without=[wiring_steps.DAEMON, "MCP server"])
+    assert ("boundary" in {entry.hook for entry in hooks.status("claude-code")}) is needs_hook
+    assert kinds() == []
+
+
+def test_compaction_follows_config_set_and_an_edit_by_hand_is_noticed(home):
+    settings = home / ".claude/settings.json"
+    settings.write_text(mine := '{"model": "opus"}')
+    said = tokenops("config", "set", "coach.powers.context", "autonomous").stdout
+    assert "Set compaction in ~/.claude/settings.json" in said
+    assert ("633000" in settings.read_text(), kinds()) == (True, [])
+    config_path().write_text("coach: {powers: {context: 'off'}}")
+    assert kinds() == ["compaction_stale"]
+    tokenops("config", "unset", "coach")
+    assert (settings.read_text(), kinds()) == (mine, [])

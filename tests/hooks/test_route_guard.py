@@ -3,9 +3,11 @@
 import json
 
 import pytest
+from coaching import Talk, later
 
 from hooks.calling import answers, configure, hook, payload, spooled
-from support import run_of
+from support import DAY, run_of
+from tokenops.coach.answers import answer_tip
 from tokenops.guards.tiers import BALANCED, DEEP, DEFAULT, LOOKUP, Offer
 from tokenops.pipelines.offers import note_recent_models
 
@@ -190,3 +192,43 @@ def test_a_task_that_comes_back_after_a_question_is_left_alone(monkeypatch):
     configure(f"{OFFER}coach: {{powers: {{models: ask}}}}")
     asked = [spawn(task)[0] for task in ("List the files", "List the files", "List the tests")]
     assert asked == ["ask", None, "ask"]
+
+
+def test_advice_and_tips_share_the_days_interruptions(home, monkeypatch):
+    configure(OFFER + "coaching: {quiet: {max_per_day: 2}}\ncoach: {holdout: 0}")
+    assert Talk(home, "first").turn(50)
+    assert advice("list the routes", session_id="a")
+    assert advice("list the routes", session_id="b") is None
+    assert Talk(home, "second").turn(50) is None
+    later(monkeypatch, DAY)
+    assert advice("list the routes", session_id="b")  # it waited
+
+
+def test_five_ignores_in_a_row_quiet_advice_for_two_weeks(monkeypatch):
+    configure(OFFER + "coaching: {quiet: {max_per_day: -1}}")
+    for session in "abcde":
+        assert [bool(advice("list it", session_id=session)) for _ in range(5)] == [1, 0, 0, 0, 0]
+    assert advice("list it", session_id="f") is None
+    row = spooled("decisions")[-1]
+    assert (row["stage"], json.loads(row["evidence"])["why"]) == ("shadow", "ignored")
+    later(monkeypatch, 14 * DAY)
+    assert advice("list it", session_id="g")
+
+
+@pytest.mark.parametrize(
+    ("answer", "here", "elsewhere"), [("ack", False, True), ("snooze", False, False)]
+)
+def test_advice_can_be_answered(answer, here, elsewhere):
+    configure(OFFER)
+    advice("list it")
+    assert answer_tip(answer, None, DAY, actor="test").id == spooled("decisions")[0]["id"]
+    assert (bool(advice("fix it")), bool(advice("fix it", session_id="b"))) == (here, elsewhere)
+
+
+def test_the_end_of_a_turn_leaves_advice_to_the_route_guard(home):
+    configure(OFFER)
+    talk = Talk(home)
+    assert advice("list it", session_id=talk.session)
+    assert [talk.turn(1) for _ in range(4)] == [None] * 4
+    assert (talk.status_line(), answers()) == (None, [])
+    assert answer_tip("ack", None, DAY, actor="test").kind == "model_advice"
