@@ -48,7 +48,7 @@ function __tokenops_run {
   fi
   if __tokenops_may_be_killed; then
     trap 'kill $!; wait $!; exit $?' HUP TERM
-    { exec "$@"; } <&0 &
+    /usr/bin/env "$@" <&0 &
     wait $!
   else
     command "$@"

@@ -52,10 +52,10 @@ def _undo_locale() -> None:
     """In the C locale Python sets LC_CTYPE. Only Linux can say whether it was there before."""
     if os.environ.get("LC_CTYPE") == "C.UTF-8" and os.path.exists("/proc/self/environ"):
         with open("/proc/self/environ", "rb") as file:
-            given = dict(each.partition(b"=")[::2] for each in file.read().split(b"\0"))
+            given = [each for each in file.read().split(b"\0") if each.startswith(b"LC_CTYPE=")]
         del os.environ["LC_CTYPE"]
-        if b"LC_CTYPE" in given:
-            os.environb[b"LC_CTYPE"] = given[b"LC_CTYPE"]
+        if given:
+            os.environb[b"LC_CTYPE"] = given[0].partition(b"=")[2]
 
 
 class Child:
