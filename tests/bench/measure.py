@@ -72,3 +72,8 @@ def peak_megabytes(command):
             held = sum(each.memory_full_info().pss for each in everyone)
         peak = max(peak, held)
     return peak / 1e6
+
+
+def row(what, ours, beside, ratio, goal, met):
+    verdict = f"{goal}: {'met' if met else 'MISSED'}" if goal else ""
+    print(f"| {what} | {ours} | {beside} | {ratio} | {verdict} |", flush=True)

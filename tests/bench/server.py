@@ -2,29 +2,37 @@
 
 import itertools
 import json
+import os
 import statistics
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import psutil
+from measure import row
 from setup import scratch_home
 
 ASKED = {"glance": {"view": "all"}, "spend": {"view": "summary"}, "sessions": {"view": "dx"}}
 ROUTES = ("glance", "spend/summary", "dx")
-SECONDS, IDLE_SECONDS, REFRESHES = 20, 120, 10_000
-# The daemon's own way to an answer, less the wait for a change to be noticed.
+SECONDS, SETTLE_SECONDS, IDLE_SECONDS, REFRESHES = 15, 70, 120, 10_000
+# The daemon's two processes, less the wait for a change to be noticed.
 SOAK = """
 import asyncio, sys
+from tokenops.pipelines.lake.layout import configured_lake
 from tokenops.server.answers import Answers
 
 async def main():
+    lake = configured_lake()
     async with Answers() as answers:
-        while await asyncio.to_thread(sys.stdin.readline):
-            await answers.call("server.work.report", "spend", {}, False)
+        while line := await asyncio.to_thread(sys.stdin.readline):
+            if int(line) % 10:
+                await answers.call("pipelines.lake.refresh._refresh", lake, None)
+            else:
+                await answers.report("spend", {})
             print(flush=True)
 
 asyncio.run(main())
@@ -37,14 +45,22 @@ class Home:
     def __init__(self, bin, source, path):
         self.bin, self.path, self.ids = bin, path, itertools.count()
         (projects := path / ".claude/projects").mkdir(parents=True)
-        (projects / "history").symlink_to((source / ".claude/projects").resolve())
+        if source:
+            (projects / "history").symlink_to((source / ".claude/projects").resolve())
         (projects / "live").mkdir()
         self.transcript = projects / "live/session.jsonl"
         self.env = {"HOME": str(path), "LANG": "C.UTF-8", "TZ": "UTC", "PATH": "/usr/bin:/bin"}
         self.env |= {"TOKENOPS_LISTEN": "127.0.0.1:0", "TOKENOPS_PRICING_REFRESH_DISABLED": "1"}
         for command in ("plan set anthropic claude-max-5x", "refresh"):
-            argv = [bin / "tokenops", *command.split()]
-            subprocess.run(argv, env=self.env, check=True, capture_output=True)
+            self.run(command)
+
+    def run(self, command, **env):
+        """The CPU seconds that it took."""
+        argv, quiet = [self.bin / "tokenops", *command.split()], subprocess.DEVNULL
+        with subprocess.Popen(argv, env=self.env | env, stdout=quiet) as process:
+            _, status, used = os.wait4(process.pid, 0)
+        assert status == 0, command
+        return used.ru_utime + used.ru_stime
 
     def add_turn(self):
         usage = {"input_tokens": 10, "output_tokens": 5}
@@ -126,6 +142,7 @@ def seconds_until_seen(home, get):
     home.add_turn()
     began = time.perf_counter()
     while get("spend/summary")["total"]["turns"] == before:
+        assert time.perf_counter() - began < 60, "the turn never showed"
         time.sleep(0.01)
     return time.perf_counter() - began
 
@@ -147,7 +164,9 @@ def megabytes(process):
     return megabytes(process)
 
 
-def answering(home, row, seconds=SECONDS, idle=IDLE_SECONDS):
+def answering(home, meanwhile, seconds=SECONDS, idle=IDLE_SECONDS):
+    """`meanwhile` runs while the daemon is idle, of which only CPU time is measured."""
+
     def latency(name, ask, questions):
         median, slow = milliseconds(home, ask, questions, seconds)
         what = f"{name} answer, 4 GB, a transcript growing"
@@ -162,22 +181,28 @@ def answering(home, row, seconds=SECONDS, idle=IDLE_SECONDS):
         )
         with home.mcp() as call:
             latency("MCP", call, list(ASKED))
-        time.sleep(70)  # the refresh that follows the last turn is no idle time
-        before = cpu_seconds(process)
-        time.sleep(idle)
-        share, held = 100 * (cpu_seconds(process) - before) / idle, f"{megabytes(process):.0f} MB"
-        row("idle daemon, all processes", f"{share:.2f}% of a core", held, "", "0.5%", share < 0.5)
+        with ThreadPoolExecutor() as pool:
+            other = pool.submit(meanwhile)
+            time.sleep(SETTLE_SECONDS)  # the refresh that follows the last turn is no idle time
+            before = cpu_seconds(process)
+            time.sleep(idle)
+            resting, held = 100 * (cpu_seconds(process) - before) / idle, megabytes(process)
+            other.result()
+    later = datetime.now(UTC) + timedelta(minutes=61)
+    hourly = 100 * home.run("refresh --background", TOKENOPS_NOW=later.isoformat()) / 3600
+    share, beside = resting + hourly, f"{hourly:.2f}% of it the hourly refresh; {held:.0f} MB"
+    row("idle daemon, all processes", f"{share:.2f}% of a core", beside, "", "0.5%", share < 0.5)
 
 
-def soak(home, row, refreshes=REFRESHES):
-    """Each refresh reads one new turn, stores it and answers `spend`."""
+def soak(home, refreshes=REFRESHES):
+    """Each refresh reads one new turn and stores it. Every tenth also answers `spend`."""
     held = []
     with home.running("python", "-P", "-c", SOAK) as process:
         for number in range(refreshes):
             home.add_turn()
-            print(file=process.stdin)
+            print(number, file=process.stdin)
             assert process.stdout.readline()
-            if number % 10 == 0:
+            if number % (refreshes // 100) == 0:
                 held.append(megabytes(process))
     tenth = len(held) // 10
     early, late = statistics.median(held[tenth : 2 * tenth]), statistics.median(held[-tenth:])
@@ -187,8 +212,7 @@ def soak(home, row, refreshes=REFRESHES):
 
 
 def server(bench):
-    from run import row
-
     home = Home(bench.bin, bench.sources["big"], scratch_home("server"))
-    answering(home, row)
-    soak(home, row)
+    empty = Home(bench.bin, None, scratch_home("soak"))
+    empty.env["TOKENOPS_STORAGE_BACKGROUND_REFRESH"] = "false"  # the soak is the only writer
+    answering(home, lambda: soak(empty))
