@@ -1,6 +1,7 @@
 """The local page, the way in to it, and the checkup as a file."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -30,14 +31,21 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--no-
 expect.set_options(timeout=90_000)
 
 
-@pytest.fixture
-def page():
-    """Afterwards: no dialog, no breach of the policy, and no request to anywhere else."""
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium: run .ci/install-desktop")
-    faults = []
+    env = {"HOME": str(tmp_path_factory.mktemp("browser")), "TZ": "UTC", "PATH": os.defpath}
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET, env=env)
+
+
+@pytest.fixture
+def page(browser):
+    """Afterwards: no dialog, no breach of the policy, and no request to anywhere else."""
+    faults = []
+    with browser.new_context() as context:
+        page = context.new_page()
         page.set_default_timeout(90_000)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("pageerror", faults.append)

@@ -96,7 +96,7 @@ def test_all_three_agree_and_only_quote_gives_private_text(home, capfdbinary, mo
             served = reply.json()
             described = document["paths"][f"/api/{endpoint.route}"]["get"]["responses"]["200"]
             schema = described["content"]["application/json"]["schema"]
-            jsonschema.validate(served, schema | {"components": document["components"]}, VALIDATOR)
+            VALIDATOR(schema | {"components": document["components"]}).validate(served)
         plain, quoted = None, await client.call_tool(tool.name, asked | {"quote": True})
         assert not quoted.is_error, (view.route, quoted.content)
         if MARKER in re.sub(r'"warnings":\[.*?\]', "", quoted.content[0].text):
