@@ -319,6 +319,9 @@ UNHEARD = decided("compact_tip", "shadow", why="ignored")
         pytest.param(decided("compact_tip", **POSTED), {}, ["info tips-waiting"], id="waiting"),
         pytest.param(decided("compact_tip", "advise", "ack", **POSTED), {}, [], id="answered"),
         pytest.param(UNHEARD, {}, ["info quieted"], id="quieted"),
+        pytest.param(
+            decided("model_advice", "shadow", why="ignored"), {}, ["info quieted"], id="advice too"
+        ),
         pytest.param(UNHEARD + decided("compact_tip", time=NOW - DAY), {}, [], id="speaks again"),
         pytest.param(
             rereads(50), {}, ["notice rereads-let-through", "info graduation"], id="ready"

@@ -7,8 +7,9 @@ import polars as pl
 
 from ..settings import evidence
 from ..settings.evidence import BUDGET_TIP, TIPS
+from ..settings.waste import MODEL_ADVICE
 from . import answers
-from .answers import KIND, OUTCOME, SAID, SHOWN
+from .answers import KIND, OUTCOME, SAID, SHOWN, STAGE
 from .measures import finding, tally
 
 TIME, WHY = pl.col("time"), pl.col("why")
@@ -55,7 +56,8 @@ def tip_findings(
         now - evidence.WAITING < TIME,
     ).select(tips=tally())
     quieted = (
-        tips.filter(~spent.fill_null(False), WHY.is_null() | (WHY == "ignored"))
+        week.filter(KIND.is_in([*TIPS, MODEL_ADVICE]), ~spent.fill_null(False))
+        .filter(((STAGE == "advise") & WHY.is_null()) | (WHY == "ignored"))
         .group_by("kind")
         .agg(tips=WHY.count(), still=WHY.sort_by("time").last().is_not_null())
         .filter("still")
