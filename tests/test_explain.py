@@ -33,6 +33,7 @@ from tokenops.settings.glossary import all_terms, matching, suggestions
 NAMING = {"model", "provider", "harness", "agent", "plan", "option", "budget", "table", "day"}
 NAMING |= {"id", "session", "file", "when", "since", "client", "peak context", "words", "times"}
 NAMING |= {"source"}
+NAMING |= {"command"}
 PLAIN = NAMING | {"total", "all", "sessions", "kind", "last", "by", "what", "account", "folder"}
 PLAIN |= {"base url", "repo", "subject", "title", "started"}
 # Besides each report with its defaults. Those with None print no figure of their own.
