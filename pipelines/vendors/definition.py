@@ -32,6 +32,7 @@ class Key(Part, frozen=True, kw_only=True):
     harness_ids: list[str] = []  # what opencode's auth.json calls this vendor
     admin: bool = False
     pattern: str = ""  # nothing else is sent; its named groups are `parts`
+    expires: Expression = ""  # over `secret`; it is not sent in its last minute, or after
     hint: str = ""  # what to type, and where to get it
 
 
@@ -101,7 +102,7 @@ class Request(Part, frozen=True, kw_only=True):
     when: Expression = ""
     each: Expression = ""  # one call for each item, `it`
     pages: Pages | None = None
-    optional: bool = False  # if it fails its answer is null, and the rest stands
+    optional: bool | Literal["unless refused"] = False  # failing, its answer is null
     accept: list[int] = []  # statuses besides 200 that are answers
     refused: Expression = ""  # these see `reply`, its `text`, `status` and `headers`
     failed: Expression = ""

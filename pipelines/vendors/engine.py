@@ -39,6 +39,8 @@ async def read(
         return Outcome("unrecognised", detail="the gateway's address is not a URL")
     outcomes: list[Outcome] = []
     for region in source.regions or [{}]:
+        if "after" in region and outcomes[-1].state != region["after"]:
+            break
         outcome = await _read_region(source, credential, client, values | {"region": region})
         if outcome.state == "ok":
             return outcome
@@ -53,6 +55,9 @@ def _given(source: Source, credential: Credential) -> Values:
         if not (found := re.fullmatch(source.key.pattern, secret)):
             raise Failure("refused", "the credential is not of the kind needed, so was not sent")
         parts = found.groupdict()
+    expires = source.key and source.key.expires
+    if expires and is_true(f"time({expires}) < after(`60`)", {"secret": secret}):
+        raise Failure("refused", "the token has expired, so was not sent")
     cookies = _cookies(source.session.cookies, credential) if source.session else {}
     header = "; ".join(f"{name}={value}" for name, value in cookies.items())
     if not all(text.isascii() and text.isprintable() for text in (secret, header)):
@@ -63,6 +68,7 @@ def _given(source: Source, credential: Credential) -> Values:
         "cookies": cookies,
         "cookie": header,
         "scope": credential.scope or None,
+        "origin": credential.origin,
     }
 
 
@@ -91,7 +97,8 @@ async def _read_region(
                 call = Call(source, request, credential, client, values | replies)
                 replies[request.name] = await _answers(call)
             except Failure as failure:
-                if not request.optional:
+                fatal = request.optional == "unless refused" and failure.state == "refused"
+                if fatal or not request.optional:
                     raise
                 passed_over = passed_over or failure
         values = values | replies

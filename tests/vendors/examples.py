@@ -46,6 +46,7 @@ class Exchange(msgspec.Struct, forbid_unknown_fields=True):
 class Case(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     secret: str = SECRET
+    origin: str = "a test"
     scope: str = ""
     base_url: str = ""
     named: bool = False
@@ -120,7 +121,7 @@ class Vendor(ThreadingHTTPServer):
 
 
 def credential_of(case):
-    return Credential(case.secret, "a test", case.base_url, case.scope, named=case.named)
+    return Credential(case.secret, case.origin, case.base_url, case.scope, named=case.named)
 
 
 class _Handler(BaseHTTPRequestHandler):
