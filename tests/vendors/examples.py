@@ -7,7 +7,7 @@ import shlex
 import sqlite3
 import threading
 import tomllib
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -19,9 +19,11 @@ import msgspec
 from tokenops.pipelines.vendors.definition import load
 from tokenops.pipelines.vendors.engine import read
 from tokenops.pipelines.vendors.outcome import Credential, Figure
+from tokenops.pipelines.vendors.steps import pages, rpc
 
 FOLDER = Path(__file__).parents[2] / "fixtures" / "vendors"
 CLOCK = "2027-03-10T12:00:00Z"
+FILES_WRITTEN = 1_804_676_400  # from an hour before, a second apart
 SECRET = "SECRET"  # every example's credential has this word in it
 
 
@@ -52,6 +54,7 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
     named: bool = False
     env: dict[str, str] = {}
     files: dict[str, str] = {}  # under the home; a database is given as its SQL
+    app_port: int = 0  # where a running app's server would be found
     call: list[Exchange] = []
     state: str = "ok"
     figures: list[Figure] = []
@@ -129,7 +132,7 @@ class _Handler(BaseHTTPRequestHandler):
         vendor, headers = self.server, httpx.Headers(self.headers.items())
         body = self.rfile.read(int(headers.get("Content-Length", 0)))
         status, extra, reply = vendor.answers[min(len(vendor.received), len(vendor.answers) - 1)]
-        url = httpx.URL(f"{headers['X-Scheme']}://{headers['Host']}{self.path}")
+        url = httpx.URL(f"{headers.get('X-Scheme', 'https')}://{headers['Host']}{self.path}")
         vendor.received.append(Received(self.command, url, headers, body))
         with suppress(OSError):
             self.send_response_only(status)
@@ -167,13 +170,18 @@ def set_up(case, home, monkeypatch, commands=None):
     """Give the home the case's files and programs. Returns the file that notes what is run."""
     for name, value in case.env.items():
         monkeypatch.setenv(name, value)
-    for name, text in case.files.items():
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setattr(pages, "action_ids", {})
+    monkeypatch.setattr(rpc, "listening", lambda _: [(case.app_port, case.secret)])
+    monkeypatch.setattr(rpc, "loopback_client", lambda call: nullcontext(call.client))
+    for written, (name, text) in enumerate(case.files.items(), FILES_WRITTEN):
         (path := home / name).parent.mkdir(parents=True, exist_ok=True)
         if path.suffix in (".vscdb", ".sqlite3"):
             with closing(sqlite3.connect(path)) as database:
                 database.executescript(text)
         else:
             path.write_text(text, "utf-8")
+        os.utime(path, (written, written))
     (folder := home / "bin").mkdir(exist_ok=True)
     (log := folder / "log").write_text("")
     commands = [call for call in case.call if call.run] if commands is None else commands

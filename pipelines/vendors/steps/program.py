@@ -54,6 +54,8 @@ async def started(call: Call, stdin: int = DEVNULL) -> AsyncGenerator[asyncio.su
     except TimeoutError:
         raise Failure("unavailable", f"{program} gave no answer in {SECONDS:g} s") from None
     finally:
+        if process.stdin:  # a child that starts too late to be killed ends with its input
+            process.stdin.close()
         if process.returncode is None:
             with suppress(psutil.Error):
                 for each in [*(own := psutil.Process(process.pid)).children(recursive=True), own]:
