@@ -243,7 +243,9 @@ def test_a_source_is_asked_again_only_after_its_pause(keyed, answers, minutes):
 def test_a_rate_limit_has_a_floor_and_binds_other_processes(keyed, monkeypatch):
     monkeypatch.setenv("TOKENOPS_VENDOR_USAGE_ACCOUNTS_INTERVAL", "1m")
     keyed.poll(0, (429, {"Retry-After": "0"}, b""))
-    code = "import tokenops.pipelines.vendors.polls as p; print(p.load().popitem()[1].next_at)"
+    code = (
+        "import tokenops.pipelines.vendors.polls as p; print(p.load()['deepseek-account'].next_at)"
+    )
     other = subprocess.run([sys.executable, "-Pc", code], capture_output=True, text=True)
     assert datetime.fromisoformat(other.stdout.strip()) == START + timedelta(minutes=10)
     with pytest.raises(TokenOpsError, match="Try again after 12:10"):
