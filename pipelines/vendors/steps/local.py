@@ -17,6 +17,15 @@ async def nothing(call: Call) -> Answer:
     return Answer.of(call.source.label, {})
 
 
+async def texts(call: Call) -> Answer:
+    """The text of each of `files` that is there, in their order."""
+    found: list[str] = []
+    for name in call.request.args["files"]:
+        with suppress(OSError):
+            found.append(_tail(Path.home() / name))
+    return Answer.of(call.source.label, found)
+
+
 async def sqlite_value(call: Call) -> Answer:
     """The JSON that `query` selects, stored as UTF-8 or UTF-16. No row is an empty object."""
     path = _newest(call)
