@@ -125,10 +125,13 @@ def _credential(
     only_app = source.app_login and not (source.key or source.session)
     if terminal and not source.needs_credential:
         return _own_means(source, chosen, terminal), {}
+    address = _address(source, chosen, wish)
     if terminal and not typed and (wish.use_app_login or wish.keychain or only_app):
         as_before = bool(chosen.values.get("keychain")) and not wish.use_app_login
-        return _app_login(source, chosen, wish.keychain or as_before, terminal)
-    address = _address(source, chosen, wish)
+        at: Changes = {"base_url": address} if address else {}
+        chosen = replace(chosen, values=chosen.values | at)
+        access, changes = _app_login(source, chosen, wish.keychain or as_before, terminal)
+        return access, changes | at
     if not typed and (access := _at_hand(source, chosen, wish, terminal)):
         if access.credential.origin not in os.environ:  # else a service would not see it
             return access, {}

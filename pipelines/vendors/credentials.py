@@ -193,7 +193,9 @@ def from_app(source: Source, chosen: Choices) -> Iterator[Access]:
         yield given(source, chosen, "", origin)
     elif found := app_logins.from_files(login):
         lapsed = f"{origin} has expired; using {login.app} renews it" * found.expired
-        yield replace(given(source, chosen, found.token, origin), lapsed=lapsed)
+        named = map(os.environ.get, source.gateway.env if source.gateway else ())
+        address = chosen.values.get("base_url") or next(filter(None, named), "")
+        yield replace(given(source, chosen, found.token, origin, address), lapsed=lapsed)
 
 
 def without_credential(source: Source, chosen: Choices) -> Iterator[Access]:
