@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 from ..reports.registry import REPORTS, report_named
 from ..reports.words import printable
 from ..settings.errors import TokenOpsError, UsageError
+from ..sinks.team.admin_table import ADMIN
 from .report_commands import command_for, root
 
 
@@ -30,6 +31,10 @@ def written(target: str, summary: str, *, changes: bool = True, hidden: bool = F
         return getattr(import_module(f".{module}", __package__), function)
 
     return Command(summary, load, changes, hidden)
+
+
+def _admin_command(name: str) -> Callable[..., None]:
+    return import_module(".team_admin_commands", __package__).command_for(name)
 
 
 COMMANDS = {
@@ -64,6 +69,7 @@ COMMANDS = {
     ),
     "lake": Command("Look after the stored history."),
     "lake check": written("lake_commands.check", "Check the lake, and rebuild what is damaged."),
+    "lake sync": written("lake_commands.sync", "Share the history among your machines."),
     "lake forget": written("lake_commands.forget", "Delete old rows, or a repository's."),
     "plan": Command("Name your plans, and see what is left of them and which would fit."),
     "plan set": written("plan_commands.set_plan", "Record a provider's plan, and since when."),
@@ -102,6 +108,9 @@ COMMANDS = {
     "fmt learn": written("fmt_commands.learn", report_named("fmt learn").summary),
     "fmt bench": written("fmt_commands.bench", "Measure savings on saved output.", changes=False),
     "fmt hook": written("fmt_commands.hook", "Print wrappers for bash and zsh.", changes=False),
+    "rules": Command("Size, check and trim CLAUDE.md, AGENTS.md and Cursor rules."),
+    "rules compress": written("rule_commands.compress", report_named("rules compress").summary),
+    "rules bench": written("rule_commands.bench", "Rank ways to select rules.", changes=False),
     "task": Command("Mark where a task starts and ends, to see what it used."),
     "task start": written("task_commands.start", "Mark the start of a task."),
     "task done": written("task_commands.done", "Mark the end of a task."),
@@ -140,6 +149,22 @@ COMMANDS = {
     "vendor-usage enable": written("vendor_commands.enable", "Turn a source on or off."),
     "vendor-usage backfill": written("vendor_commands.backfill", "Fetch past Anthropic API usage."),
     "vendor-usage probe": written("vendor_commands.probe", "Show a reply's shape, values masked."),
+    "team": Command("Share totals with your team, on a server that you run."),
+    "team server": written("team_server_commands.server", "Run the team server."),
+    "team create": written("team_commands.create", "Start an organisation, and join it."),
+    "team join": written("team_commands.join", "Enrol this machine with an invite."),
+    "team preview": written("team_commands.preview", "Show the next upload, and send nothing."),
+    "team sync": written("team_commands.sync", "Upload now."),
+    "team status": written("team_commands.status", "Show who may see your figures, and who did."),
+    "team web": written("team_commands.web", "Print a link that signs you in, once."),
+    "team leave": written("team_commands.leave", "Revoke this machine, and erase its figures."),
+    "team admin": Command("Run the organisation: people, grants and boundaries."),
+    "team admin login": written("team_commands.login", "Sign in, with a code for the browser."),
+    "team admin logout": written("team_commands.logout", "Revoke this machine's admin sign-in."),
+    **{
+        f"team admin {name}": Command(request.summary, partial(_admin_command, name), changes=True)
+        for name, request in ADMIN.items()
+    },
     "spend export": written("export_commands.export", "Write spend as FOCUS CSV or Parquet."),
 }
 

@@ -65,6 +65,7 @@ def _request(
     id = same or f"bnd-{notes.digest(rule, scope, round_, day)[:12]}"
     request: Request = {"id": id, "round": round_, "rule": rule, "answer": answer}
     request |= {"crossed": crossed(rule, figures), "asked_at": now, "scope": scope}
+    request["figures"] = figures
     # The client's own prompt takes the answer, and never says what it was.
     request["prompted"] = call.attended and rule["require"] == "ask" and not answer
     note[key] = request | {"client": call.client, "session": ledger.storable(call.session)}

@@ -12,6 +12,8 @@ REFUSED = {
     "boundaries demote": "demote a boundary",
     "hooks uninstall": "remove hooks",
     "uninstall": "uninstall TokenOps",
+    "team admin approve": "approve a step",
+    "team admin set-boundaries": "change the organisation's boundaries",
 }
 # The settings and commands that decide what a budget counts.
 COUNTING_KEYS = (
@@ -29,9 +31,12 @@ def loosens(arguments: list[str], compiled: "dict[str, Any]") -> str | None:
     if "--help" in options or "-h" in options:
         return None
     command, rest = " ".join(words[:2]), words[2:]
-    if what := REFUSED.get(command) or REFUSED.get(" ".join(words[:1])):
+    if what := next(filter(None, (REFUSED.get(" ".join(words[:n])) for n in (1, 2, 3))), None):
         return what
     enforced = [rule for rule in compiled["rules"] if binds(rule)]
+    governed = any(rule["source"] == "org" for rule in enforced)
+    if governed and command == "team leave":
+        return "leave the team that set it"
     held = [
         limit
         for rule in enforced
@@ -42,7 +47,8 @@ def loosens(arguments: list[str], compiled: "dict[str, Any]") -> str | None:
         key = rest[0].strip().replace("[", ".").replace("]", "").split(".")
         counted = key[0] in COUNTING_KEYS and any(uses(rule, *LAKE_FIGURES) for rule in enforced)
         limiting = key[0] == "boundaries" or (key[0] == "budgets" and held)
-        if counted or (limiting and not _tightens(key, rest[1:], compiled)):
+        moving = governed and key in (["team"], ["team", "state_path"])
+        if counted or moving or (limiting and not _tightens(key, rest[1:], compiled)):
             return f"loosen it by changing {key[0]} in the config"
     if command in ("budget set", "budget unset") and rest:
         own = [limit for limit in held if limit["budget"] == rest[0].strip()]

@@ -41,6 +41,7 @@ class Guarded:
             places.data("boundaries"): "the rules' figures",
             places.data("coach", "costs"): "the rules' figures",
             places.data("hooks"): "the answers",
+            places.from_env("TOKENOPS_TEAM_STATE", places.data("team.json")): "the team enrolment",
             places.data("cache", "snapshots"): "the snapshot of the rules",
             **{path: "the hook entries" for paths in hook_files().values() for path in paths},
         }

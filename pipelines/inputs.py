@@ -11,6 +11,7 @@ from ..settings.story import IDLE_MINUTES
 from ..settings.tasks import read_tasks
 from ..wiring.hooks import installed_hooks
 from .git.inputs import GIT_INPUTS
+from .lake.layout import configured_lake
 
 # A function, or the module of this folder that has a function of that name and loads when needed.
 INPUTS: dict[str, Callable[..., Any] | str] = {
@@ -48,5 +49,7 @@ INPUTS: dict[str, Callable[..., Any] | str] = {
     "installed_hooks": installed_hooks,
     "instruction_files": "instruction_files",
     "vendor_faults": "vendors.polls",
+    "repo_names": lambda: load_config().team.repo_names,
+    "other_machines": lambda: list(configured_lake().others()),
     **GIT_INPUTS,
 }

@@ -10,7 +10,7 @@ from ..guards import boundary_answers, boundary_figures
 from ..guards.boundary_policy import remote_role, uses
 from ..guards.payload import field, number
 from ..pipelines.snapshot import write_snapshot
-from ..settings import clock, daemon, kept_rules, notes
+from ..settings import clock, daemon, kept_rules, notes, org_rules
 from ..settings.config import Config, load_config
 from ..settings.errors import TokenOpsError
 from ..wiring import hooks
@@ -74,6 +74,7 @@ def build(options: BoundaryOptions) -> Boundaries:
         if not compiled["rules"]:
             raise
         config, warnings = None, [f"{error} Until then, these rules hold as they last loaded."]
+    warnings += filter(None, [org_rules.held().fault])
     reach, counts = _Reach(config, compiled["limits"]), boundary_answers.counts()
     rules = [
         BoundaryRule(
@@ -124,9 +125,16 @@ class _Reach:
         if rule["action"] == "model_route":
             return {"router": self._router_gap(rule)}
         exporting = self.config and self.config.otel.enabled
-        found = {"team": "nothing is uploaded", "otel": None if exporting else "the export is off"}
+        found = {"team": self._team_gap(), "otel": None if exporting else "the export is off"}
         only = [value for key, _, value in rule["when"] if key == "destination"]
         return {place: found[place] for place in only or found}
+
+    def _team_gap(self) -> str | None:
+        if not self.config:  # a daemon that runs keeps the last config that loaded
+            return None if self.daemon else "uploads wait for a config that loads"
+        if not self.config.team.joined:
+            return "this machine is in no team"
+        return None if self.config.team.enabled else "uploads are off"
 
     def _router_gap(self, rule: "Rule") -> str | None:
         if self.config and (why := idle_reason(self.config, daemon_runs=self.daemon)):

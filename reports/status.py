@@ -11,10 +11,11 @@ from ..pipelines.lake.layout import configured_lake
 from ..pipelines.lake.refresh import failed_jobs, last_failure
 from ..pipelines.sources import SourceState, source_states
 from ..pipelines.vendors.polls import vendor_faults
-from ..settings import daemon
+from ..settings import daemon, org_rules
 from ..settings.coach import chosen
 from ..settings.config import checked_config, load_config
 from ..settings.errors import TokenOpsError
+from ..settings.team import stored_enrolment
 from .boundary_hooks import unhooked
 from .daemon_state import DaemonState, daemon_state
 from .options import NoOptions
@@ -70,6 +71,7 @@ def build(options: NoOptions) -> Status:
         blockers += _of_sources(sources)
         blockers += _of_wiring()
         blockers += _of_vendors()
+        blockers += _of_team(health)
         vendors = {each.source: each.state for each in polled()}
         blockers += (Blocker("refresh_failed", said, REFRESH) for said in last_failure(lake))
         blockers += (Blocker("job_failed", said, REFRESH) for said in failed_jobs(lake))
@@ -142,6 +144,20 @@ def _of_vendors() -> Iterator[Blocker]:
     for fault in vendor_faults():
         title, evidence, _, command = fault_words(fault)
         yield Blocker("vendor_failing", f"{title}: {evidence}.", f"Run `{command}`.")
+
+
+def _of_team(health: daemon.Health) -> Iterator[Blocker]:
+    team, again = load_config().team, "Fix that, then run `tokenops team sync`."
+    try:
+        joined = stored_enrolment(team)
+    except TokenOpsError as error:
+        yield Blocker("team_damaged", str(error), "Run `tokenops team leave --force`.")
+        return
+    error = joined and team.enabled and joined.uploads.error
+    if error and error not in [last.error for last in health.tasks.values()]:
+        yield Blocker("team_upload_failed", f"The last team upload failed: {error}", again)
+    if fault := org_rules.held().fault:
+        yield Blocker("team_boundaries", fault, "Run `tokenops team sync` to fetch them again.")
 
 
 def _of_sources(sources: list[SourceState]) -> Iterator[Blocker]:

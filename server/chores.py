@@ -24,6 +24,12 @@ async def prices(answers: Answers) -> None:
     answers.changed()
 
 
+async def lake_sync(answers: Answers) -> None:
+    async with Worker() as own:  # a slow target must not hold up the reports
+        await own.call("pipelines.lake.sync.sync")
+    answers.changed()
+
+
 async def vendors(answers: Answers) -> None:
     """A process is started only when a source is due. It waits for no report and no ingest."""
     polling = await asyncio.to_thread(import_module, "..pipelines.vendors.polling", __package__)
@@ -31,6 +37,21 @@ async def vendors(answers: Answers) -> None:
         async with Worker() as own:
             await own.call("pipelines.vendors.polling.poll_due")
         answers.changed()
+
+
+async def team_upload(answers: Answers) -> None:
+    async with Worker() as own:  # a slow server must not hold up the reports
+        await own.call("sinks.team.uploading.sync")
+
+
+async def team_boundaries(answers: Answers) -> None:
+    governance = await asyncio.to_thread(import_module, "..sinks.team.governance", __package__)
+    await asyncio.to_thread(governance.fetch_rules)
+
+
+async def team_approvals(answers: Answers) -> None:
+    governance = await asyncio.to_thread(import_module, "..sinks.team.governance", __package__)
+    await asyncio.to_thread(governance.exchange_approvals)
 
 
 async def opencode_plugin(answers: Answers) -> None:

@@ -126,7 +126,10 @@ def rule_of(boundary: Boundary, source: str = "config") -> dict[str, Any]:
 
 def rules_of(boundaries: list[Boundary], budgets: list[Budget]) -> list[dict[str, Any]]:
     """Every source of rules. The strictest match wins, so one more source can only tighten."""
-    return [*map(rule_of, boundaries), *(_window_rule(*each) for each in _hard(budgets))]
+    from .org_rules import held
+
+    windows = (_window_rule(*each) for each in _hard(budgets))
+    return [*map(rule_of, boundaries), *windows, *held().rules]
 
 
 def needs_figures(boundaries: list[Boundary], budgets: list[Budget]) -> bool:

@@ -12,12 +12,13 @@ from .alerts import Alerts
 from .boundaries import Boundary, check_rules, needs_figures
 from .budgets import Budget, check_names
 from .coach import Coach, Coaching
-from .daemon import Address, HostName, Log, Mdns, PriceRefresh, Shutdown, Tls, Watch
+from .daemon import Address, HostName, Log, Mdns, Minutes, PriceRefresh, Shutdown, Tls, Watch
 from .errors import TokenOpsError, UsageError
 from .otel import Otel
 from .providers import Upstream, check_provider_names
 from .routing import ModelId, ModelPolicy, Optimizer
 from .rules import Rules
+from .team import Team
 from .values import AbsoluteGlob, Currency, Duration, ZoneName
 
 PREFIX = "TOKENOPS_"
@@ -34,6 +35,7 @@ class Storage(Struct, frozen=True):
     enabled: bool = True
     background_refresh: bool = True
     path: Path | None = None
+    sync_interval: Minutes = Minutes("15m")
 
     @property
     def folder(self) -> Path:
@@ -139,6 +141,7 @@ class Config(Struct, frozen=True):
     statusline: Statusline = Statusline()
     rules: Rules = Rules()
     otel: Otel = Otel()
+    team: Team = Team()
     vendor_usage: VendorUsage = VendorUsage()
     keychain: vendors.Keychain = vendors.Keychain()
     listen: Address = Address("127.0.0.1:7878")

@@ -17,10 +17,16 @@ def keep(compiled: "dict[str, Any]") -> None:
         return  # the hook says so, should it come to need them
 
 
+def last() -> "dict[str, Any]":
+    return notes.read(_path())
+
+
 def in_force(snapshot: "dict[str, Any]") -> "dict[str, Any]":
     """`rules` and `limits`, as settings/boundaries.py compiles them."""
     if snapshot["broken"]:
-        return snapshot["boundaries"] | notes.read(_path())
+        kept = snapshot["boundaries"] | last()
+        own = [rule for rule in kept["rules"] if rule["source"] != "org"]
+        return kept | {"rules": own + snapshot["boundaries"]["rules"]}  # these need no config
     keep(snapshot["boundaries"])  # a config that was put back finds its old snapshot
     return snapshot["boundaries"]
 

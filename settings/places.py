@@ -17,6 +17,11 @@ def data(*below: str) -> str:
     return home(".tokenops", *below)
 
 
+def org_rule_files() -> tuple[str, str]:
+    """The organisation's pinned key, and its signed boundaries."""
+    return data("boundaries", "org-key.json"), data("boundaries", "org-rules.json")
+
+
 def claude_dir() -> str:
     return from_env("CLAUDE_CONFIG_DIR", home(".claude"))
 

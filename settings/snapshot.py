@@ -22,7 +22,8 @@ def path() -> str:
     variables = [(name, os.environ[name]) for name in names if name != "TOKENOPS_NOW"]
     config, rates = places.config_file(), notes.version(places.data(RATES_FILE))
     content = notes.content(config) or notes.version(config)  # unreadable is not the same as absent
-    name = notes.digest(FORMAT, config, content, variables, rates)
+    org = [notes.version(path) for path in places.org_rule_files()]
+    name = notes.digest(FORMAT, config, content, variables, rates, org)
     return places.data("cache", "snapshots", f"{name}.json")
 
 
