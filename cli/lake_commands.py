@@ -1,4 +1,4 @@
-"""`refresh`, `lake check` and `lake forget`."""
+"""`refresh`, `lake check`, `lake forget` and `lake sync`."""
 
 import os
 import sys
@@ -59,6 +59,7 @@ def forget(
         raise UsageError("Give either --before DATE or --repo PATH.")
     from ..pipelines.lake import forgetting
     from ..pipelines.lake.refresh import refresh, writable_lake
+    from ..pipelines.lake.sync import withdraw_forgotten
     from ..reports.upkeep import Upkeep
     from ..reports.words import row_counts
     from ..settings.periods import start_of
@@ -72,11 +73,47 @@ def forget(
         return present(ctx, Upkeep(), "upkeep", as_json)
     if not yes:
         typer.echo(f"This deletes {doomed} for good. Transcripts are not touched.", err=True)
-        try:
-            typer.confirm("Delete them?", abort=True, err=True)
-        except typer.Abort:
-            if not sys.stdin.isatty():
-                typer.echo("\nNothing was deleted. To go ahead unasked, add --yes.", err=True)
-            raise
+        _ask("Delete them?", "Nothing was deleted.")
     removed = forgetting.forget(writable_lake(), wish, actor="cli")
-    return present(ctx, Upkeep(removed=removed), "upkeep", as_json)
+    return present(ctx, Upkeep(removed=removed, warnings=withdraw_forgotten()), "upkeep", as_json)
+
+
+def sync(
+    ctx: typer.Context,
+    place: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[DIR_OR_URL]", help="A shared folder or s3://BUCKET/PREFIX; else the last."
+        ),
+    ] = None,
+    stop: Annotated[
+        bool, typer.Option("--stop", help="Withdraw this machine's rows, and drop the others'.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    if stop and place is not None:
+        raise UsageError("--stop takes no folder or URL.")
+    from ..pipelines.lake.refresh import writable_lake
+    from ..pipelines.lake.sync import state_for
+    from ..pipelines.lake.sync_stores import target_of
+    from ..reports.sync import notice, stopped, synced
+
+    if stop:
+        return present(ctx, stopped(), "sync", as_json)
+    lake = writable_lake()
+    target = None if place is None else target_of(place, lake)
+    if not state_for(lake, target) and target:
+        typer.echo(notice(target), err=True)
+        if not yes:
+            _ask("Sync?", "Nothing was sent.")
+    return present(ctx, synced(target), "sync", as_json)
+
+
+def _ask(question: str, otherwise: str) -> None:
+    try:
+        typer.confirm(question, abort=True, err=True)
+    except typer.Abort:
+        if not sys.stdin.isatty():
+            typer.echo(f"\n{otherwise} To go ahead unasked, add --yes.", err=True)
+        raise

@@ -20,7 +20,10 @@ COUNTING_KEYS = (
     *("storage", "retention", "vendor_usage", "allocation"),
     *("timezone", "pricing", "plans", "plan_limits"),
 )
-COUNTING_COMMANDS = ("lake forget", "plan set", "plan unset", "pricing set", "pricing alias")
+COUNTING_COMMANDS = (
+    *("lake forget", "lake sync", "plan set", "plan unset"),
+    *("pricing set", "pricing alias"),
+)
 SWITCHES = ("--add-window", "--no-restart", "--no-color", "--demo", "--json", "--")
 HARMLESS = ("--warn-at", "--crit-at", "--config", "--color", *SWITCHES)
 TIGHTER = {("stage", "enforce"), ("require", "deny"), ("mode", "hard")}

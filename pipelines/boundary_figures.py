@@ -10,6 +10,7 @@ from ..guards import boundary_figures
 from ..settings.boundaries import counted_key
 from ..settings.config import load_config
 from ..settings.files import write_file
+from .lake.others import only_elsewhere
 
 if TYPE_CHECKING:
     from .runner import Run
@@ -42,11 +43,15 @@ def _places(run: "Run", window: dict[str, Any]) -> list[tuple[Any, ...]]:
 
 
 def _plans(run: "Run") -> dict[str, Any]:
-    """Each provider's windows, of the account and series that were read last."""
+    """Each provider's windows, of the account and series that were read last.
+
+    An account that only other machines use is not the one that this machine's agents draw on.
+    """
     seat = pl.struct("account", "series")
     in_use = seat == seat.sort_by("read_at").last().over("provider")
     windows = (
         run["window_pace"]
+        .filter(~only_elsewhere("readings", "account", run.window))
         .filter(in_use)
         .select(
             "provider",

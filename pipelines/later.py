@@ -23,6 +23,7 @@ from .boundary_figures import write_figures
 from .git.inputs import place_turns
 from .lake.cursors import is_today
 from .lake.layout import Lake, configured_lake
+from .lake.others import with_others
 from .lake.partitions import UNREADABLE, months_in, scan
 from .plan_changes import follow
 from .readers.rows import TABLES
@@ -106,7 +107,8 @@ def _run(job: Job, lake: Lake) -> None:
 
     window = clock.last_days(job.days)
     with ExitStack() as handles:
-        tables = {name: scan(lake, name, months_in(lake, name, window), handles) for name in TABLES}
+        own = {name: scan(lake, name, months_in(lake, name, window), handles) for name in TABLES}
+        tables = {name: with_others(lake, name, own[name], window, handles) for name in TABLES}
         run = Run(tables, window)
         result = job.work(run) if job.work else run[job.name].collect()
     if result is not None:

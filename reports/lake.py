@@ -13,6 +13,7 @@ from ..settings.config import load_config
 from ..settings.paths import tilde
 from .options import NoOptions
 from .private import Private
+from .sync import Standing, standing
 from .warnings import describe_faults
 
 
@@ -36,7 +37,8 @@ class LakeStatus:
     forgotten_folders: Private[list[str]]
     files: int
     files_behind: int
-    tables: list[Table]
+    tables: list[Table]  # this machine's
+    sync: Standing | None
     warnings: list[str]
 
 
@@ -57,6 +59,7 @@ def build(options: NoOptions) -> LakeStatus:
         len(files),
         len(cursors.due(files, activity=True)),
         tables,
+        standing(lake),
         describe_faults(faults + cursors.faults(files)),
     )
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple
 
-from ..pipelines.lake.layout import Lake
 from ..guards.boundary_policy import remote_role
+from ..pipelines.lake.layout import Lake
 from ..settings import org_rules
 from ..settings.config import Config
 

@@ -19,12 +19,14 @@ BASES = {
     "worktree": "your next commit in that worktree",
     "time": "your next commit in that repository",
 }
+SYNCED_COMMIT = "sync"  # the source of a commit that is known only from another machine
 GUESSES = ("branch", "worktree", "time")  # the bases that have only time to go by
 REASONS = {
     "not_yet_committed": "not yet committed",
     "no_commit_within_a_day": "no commit of yours within a day",
     "outside_repository": "outside a repository",
     "no_directory": "no directory recorded",
+    "other_machine": "on no commit, on another machine",
     "directory_gone": "directory moved or deleted",
     "repository_gone": "repository moved or deleted",
     "unknown_author": "no user.email to tell your commits by",

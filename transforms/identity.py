@@ -1,5 +1,7 @@
 """Which of several copies of a row is the row."""
 
+from datetime import timedelta
+
 import polars as pl
 
 PROXIED = pl.col("source") == "proxy"
@@ -25,6 +27,8 @@ COUNTS = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tok
 # Claude Code logs a side call under the id of its request.
 VENDORS_ID = pl.when(~pl.col("response_id").str.starts_with("req_")).then("response_id")
 TWIN_MS = 60_000
+TWIN_REACH = timedelta(hours=1)  # how far into the next month a turn's twin is looked for
+SNAPSHOT = r"[-@]20\d\d(\d{4}|-\d\d-\d\d)$"  # a vendor answers with the date of its model
 
 
 def one_per_id(rows: pl.DataFrame, key: str) -> pl.DataFrame:
@@ -48,23 +52,57 @@ def one_per_id(rows: pl.DataFrame, key: str) -> pl.DataFrame:
     return pl.concat([rows.filter(~copied), _as_measured(kept, rows.filter(copied))])
 
 
+def across_machines(rows: pl.LazyFrame, key: str) -> pl.LazyFrame:
+    """One row per id of several machines' rows. Only sessions with a copy are read in full."""
+    copied = pl.col(key).hash().is_duplicated()
+    columns = (pl.col("session_id").filter(copied).unique().implode(), PROXIED.any())
+    sessions, proxied = rows.select(columns).collect().row(0)
+    if proxied and key == "turn_id":  # its copies may have other ids
+        return one_per_id(rows.collect(), key).lazy()
+    if not sessions:
+        return rows
+    shared = pl.col("session_id").is_in(sessions)
+    return pl.concat([rows.filter(~shared), one_per_id(rows.filter(shared).collect(), key).lazy()])
+
+
+def earliest_times(turns: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per turn whose copies lie in different months, with the first of their times."""
+    first, last = pl.col("time").dt.truncate("1mo"), pl.col("last").dt.truncate("1mo")
+    return (
+        turns.filter(pl.col("turn_id").hash().is_duplicated())
+        .group_by("turn_id")
+        .agg(pl.min("time"), last=pl.max("time"))
+        .filter(first != last)
+        .select("turn_id", "time")
+        .sort("turn_id")
+    )
+
+
 def _named_as_in_transcripts(turns: pl.DataFrame) -> pl.DataFrame:
     """Some transcripts keep no response id. There the same counts at the same time are one turn."""
-    logged, apart = turns.filter(~PROXIED), (pl.col("time") - pl.col("at")).abs()
-    twins = (
+    logged = turns.filter(~PROXIED).select(
+        *COUNTS, twin="turn_id", at="time", agent="harness", known=VENDORS_ID
+    )
+    known, apart = pl.col("known"), (pl.col("time") - pl.col("at")).abs()
+    alike = (
         turns.filter(PROXIED)
-        .join(logged, on="turn_id", how="anti")
-        .select("turn_id", "response_id", "time", "latency_ms", *COUNTS)
-        .join(logged.select(*COUNTS, twin="turn_id", at="time", known=VENDORS_ID), on=COUNTS)
+        .join(logged, left_on="turn_id", right_on="twin", how="anti")
+        .select("turn_id", "response_id", "time", "latency_ms", "harness", *COUNTS)
+        .join(logged, on=COUNTS)
+        .with_columns(known.max().over("twin"))  # a copy read again has forgotten its match
         .filter(
-            pl.col("known").is_null() | (pl.col("known") == pl.col("response_id")),
+            known.is_null() | (known == pl.col("response_id")),
+            (pl.col("harness") == "api") | (pl.col("harness") == pl.col("agent")),
             apart.dt.total_milliseconds() <= pl.col("latency_ms") + TWIN_MS,
         )
-        .sort(pl.col("known").is_null(), apart, "turn_id", "twin")
-        .unique("twin", keep="first", maintain_order=True)
-        .unique("turn_id", keep="first")
+        .sort(known.is_null(), apart, "turn_id", "twin")
     )
-    return turns.with_columns(pl.col("turn_id").replace(twins["turn_id"], twins["twin"]))
+    while alike.height:  # equal requests made at once are all nearest to one, so it takes rounds
+        twins = alike.filter(pl.col("turn_id", "twin").is_first_distinct().pipe(pl.all_horizontal))
+        turns = turns.with_columns(pl.col("turn_id").replace(twins["turn_id"], twins["twin"]))
+        alike = alike.join(twins, on="turn_id", how="anti", maintain_order="left")
+        alike = alike.join(twins, on="twin", how="anti", maintain_order="left")
+    return turns
 
 
 def _as_measured(rows: pl.DataFrame, copies: pl.DataFrame) -> pl.DataFrame:
@@ -73,11 +111,13 @@ def _as_measured(rows: pl.DataFrame, copies: pl.DataFrame) -> pl.DataFrame:
         return rows
     filled = ("latency_ms", "execution_id", "workflow_id")
     grown = ("output_tokens", "reasoning_tokens")
+    # After a route, a transcript may name the model that was asked for.
+    own, served = (pl.col(name).str.replace(SNAPSHOT, "") for name in ("model", "model_seen"))
     seen = (
         copies.drop_nulls("latency_ms")
         .group_by("turn_id")
         .agg(
-            pl.col(filled).drop_nulls().first(),
+            pl.col(*filled, "model").drop_nulls().first(),
             pl.col(grown).filter(PROXIED).max(),
             VENDORS_ID.drop_nulls().first(),
         )
@@ -88,6 +128,7 @@ def _as_measured(rows: pl.DataFrame, copies: pl.DataFrame) -> pl.DataFrame:
             *(pl.coalesce(name, f"{name}_seen") for name in filled),
             *(pl.max_horizontal(name, f"{name}_seen") for name in grown),
             pl.coalesce(VENDORS_ID, "response_id_seen", "response_id"),
+            model=pl.when(own != served).then("model_seen").otherwise("model"),
         )
         .select(rows.columns)
     )

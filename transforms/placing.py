@@ -17,6 +17,7 @@ from ..settings.commits import (
     LATE_COMMIT,
     NEXT_COMMIT,
     QUIET_COMMIT,
+    SYNCED_COMMIT,
 )
 
 EDITED_FOLDER = pl.col("path").str.replace(r"[/\\][^/\\]*$", "")
@@ -82,7 +83,8 @@ def commit_moments(commits: pl.LazyFrame, own_commits: pl.LazyFrame) -> pl.LazyF
     """One row per time that work went into a commit of yours. A rebase is no such time."""
     moment = pl.when("amended").then("time").otherwise("authored_at") + END_OF_SECOND
     return (
-        commits.join(own_commits, on="change", how="semi")
+        commits.filter(pl.col("source") != SYNCED_COMMIT)
+        .join(own_commits, on="change", how="semi")
         .sort("time", "hash")
         .select("change", "repository", "branch", "worktree", "files", moment=moment)
         .unique(["change", "repository", "moment"], keep="first")
@@ -122,8 +124,15 @@ def turn_places(
     agent_commits: pl.LazyFrame,
     commit_moments: pl.LazyFrame,
     folders: pl.LazyFrame,
+    elsewhere: pl.Expr,
 ) -> pl.LazyFrame:
-    """One row per turn, in order, with its repository and worktree as far as they can be told."""
+    """One row per turn, in order, with its repository and worktree as far as they can be told.
+
+    Another machine's turn has neither: a folder of the same name here is not its folder.
+    """
+    turns = turns.with_columns(
+        pl.when(~elsewhere).then(pl.col("directory", "branch")), elsewhere=elsewhere
+    )
     clues = pl.concat(
         [
             nearby_steps.select("step_id", "directory", "branch"),
@@ -132,9 +141,12 @@ def turn_places(
         how="diagonal",
     )
     homes = _homes(clues, agent_commits, commit_moments, folders)
+    where = ("directory", "branch", "elsewhere")
     return (
-        turns.select("turn_id", "time", "session_id", "subagent_id", "directory", "branch")
+        turns.select("turn_id", "time", "session_id", "subagent_id", *where)
         .join(homes, on="directory", how="left")
+        .with_columns(fault=pl.when("elsewhere").then(pl.lit("other_machine")).otherwise("fault"))
+        .drop("elsewhere")
         .sort("time")
     )
 
@@ -200,6 +212,7 @@ def unplaced_turns(
     homeless = pl.col("repository").is_null()
     nameless = (pl.col("fault") == "unknown_author") & pl.col("moment").is_not_null()
     reason = pl.coalesce(
+        pl.when(pl.col("fault") == "other_machine").then("fault"),
         pl.when(pl.col("directory").is_null()).then(pl.lit("no_directory")),
         pl.when(homeless & pl.col("gone")).then(pl.lit("directory_gone")),
         pl.when(homeless).then(pl.lit("outside_repository")),

@@ -10,13 +10,14 @@ import msgspec
 import polars as pl
 
 from ...settings.clock import Window
-from ...settings.commits import LATE_COMMIT, NEXT_COMMIT
+from ...settings.commits import LATE_COMMIT, NEXT_COMMIT, SYNCED_COMMIT
 from ...settings.config import load_config
 from ...settings.files import write_file
 from ...transforms.placing import EDITED_FOLDER, agent_commits, own_commits
 from ..lake.forgetting import unwanted
 from ..lake.git_tables import GIT_SCHEMAS
 from ..lake.layout import Lake, configured_lake
+from ..lake.others import of_others
 from ..lake.partitions import months_in, read, scan, upsert
 from .changes import with_history
 from .command import Unreadable
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from ..runner import Run
 
 AT_ONCE = 8
+FOR_EVER = datetime.max.replace(tzinfo=UTC)
 FOLDERS = {name: pl.Boolean if name == "gone" else pl.String for name in Folder._fields}
 
 
@@ -63,7 +65,7 @@ def git_history(turns: pl.LazyFrame, nearby_steps: pl.LazyFrame, window: Window)
     cursors = Cursors.load(lake)
     folders, starts = _places(turns, nearby_steps, cursors, window)
     first = min(starts.values(), default=window.until)
-    stored = _stored(lake, "commits", Window(first, datetime.max.replace(tzinfo=UTC)))
+    stored = _stored(lake, "commits", Window(first, FOR_EVER))
     authors = _known_authors(lake)
     for root in _lacking_words(stored, starts, nearby_steps, authors):
         cursors.repositories.pop(root, None)
@@ -78,13 +80,34 @@ def git_history(turns: pl.LazyFrame, nearby_steps: pl.LazyFrame, window: Window)
     commits = pl.concat([stored.filter(~pl.col("repository").is_in(list(logs))), fresh])
     yours = pl.col("yours") | pl.col("author").is_in(authors.implode())
     fault = pl.col("repository").replace_strict(faults, default=None, return_dtype=pl.String)
+    commits = commits.filter(pl.col("time") >= first).with_columns(yours)
+    placements = _stored(lake, "placements", window)
+    if lake and lake.others():
+        commits, placements = _with_others(lake, commits, placements, window)
     return History(
-        commits.filter(pl.col("time") >= first)
-        .with_columns(yours, pl.col("subject").fill_null(""))
-        .lazy(),
-        _stored(lake, "placements", window).lazy(),
+        commits.with_columns(pl.col("subject").fill_null("")).lazy(),
+        placements.lazy(),
         folders.with_columns(fault=fault.cast(pl.String)).lazy(),
     )
+
+
+def _with_others(
+    lake: Lake, commits: pl.DataFrame, placements: pl.DataFrame, window: Window
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Other machines place their own turns. A commit that two machines have is one commit."""
+    placed = of_others(lake, "placements", window)
+    since = placed.select(pl.min("time")).item() or window.until
+    theirs = of_others(lake, "commits", Window(since - NEXT_COMMIT, FOR_EVER))
+    theirs = theirs.filter(pl.col("change").is_in(placed["change"].implode()))
+    first_named = pl.concat([commits, theirs]).unique("hash", keep="first")
+    names = theirs.join(first_named.select("hash", named="change"), on="hash")
+    names = names.filter(pl.col("change") != pl.col("named")).sort("named")
+    names = names.unique("change", keep="first")
+    renamed = pl.col("change").replace(names["change"], names["named"])
+    new = theirs.join(commits, on="hash", how="anti", maintain_order="left")
+    new = new.unique("hash", keep="first").with_columns(renamed, source=pl.lit(SYNCED_COMMIT))
+    placements = pl.concat([placements, placed.with_columns(renamed)])
+    return pl.concat([commits, new]), placements.unique("placement_id", keep="first")
 
 
 def keep_placements(run: "Run") -> None:

@@ -29,13 +29,22 @@ def _near(rows: pl.LazyFrame, window: Window) -> pl.LazyFrame:
 
 def _nearby_steps(uncut: Tables, window: Window) -> pl.LazyFrame:
     telling = (pl.col("kind") == "edit") | pl.col("commits")
-    return _near(uncut["steps"], window).filter(telling).select(STEP_COLUMNS).collect().lazy()
+    here = ~_only_elsewhere("steps", "step_id", window)
+    return _near(uncut["steps"], window).filter(telling, here).select(STEP_COLUMNS).collect().lazy()
 
 
-def _git_history(turns: pl.LazyFrame, nearby_steps: pl.LazyFrame, window: Window) -> "History":
+def _only_elsewhere(table: str, column: str, window: Window) -> pl.Expr:
+    from ..lake.others import only_elsewhere
+
+    return only_elsewhere(table, column, window)
+
+
+def _git_history(
+    turns: pl.LazyFrame, nearby_steps: pl.LazyFrame, window: Window, elsewhere: pl.Expr
+) -> "History":
     from .history import git_history
 
-    return git_history(turns, nearby_steps, window)
+    return git_history(turns.filter(~elsewhere), nearby_steps, window)
 
 
 def place_turns(run: "Run") -> None:
@@ -49,6 +58,7 @@ def place_turns(run: "Run") -> None:
 GIT_INPUTS: dict[str, Callable[..., Any]] = {
     "nearby_steps": _nearby_steps,
     "nearby_instructions": lambda uncut, window: _near(uncut["instructions"], window),
+    "elsewhere": lambda window: _only_elsewhere("turns", "turn_id", window),
     "git_history": _git_history,
     "commits": lambda git_history: git_history.commits,
     "placements": lambda git_history: git_history.placements,

@@ -85,6 +85,8 @@ class _Visit:
         return large and load_config().storage.background_refresh
 
     def tables(self, batches: Iterator[Batch]) -> Tables:
+        from .others import with_others
+
         for extract in self.intake.rounds(batches, storing=self.storing):
             try:
                 if self.storing:
@@ -95,7 +97,10 @@ class _Visit:
             self.unstored.append(extract)
         self.lock.close()
         transcripts = sum(file.harness in AGENTS for file in self.files)
-        frames = {name: self._table(name) for name in self.names}
+        frames = {
+            name: with_others(self.lake, name, self._table(name), self.window, self.handles)
+            for name in self.names
+        }
         return Tables(frames, self._faults(), transcripts, self._notes())
 
     def _table(self, name: str) -> "pl.LazyFrame":

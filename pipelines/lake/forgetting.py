@@ -1,6 +1,7 @@
 """The only ways a row leaves the lake: `retention`, and `lake forget`."""
 
 import os
+from collections.abc import Callable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -59,7 +60,18 @@ def _before(at: int | pl.Expr) -> pl.Expr:
 
 
 def prune(lake: Lake, manifest: Manifest) -> dict[str, int]:
-    return {table: delete(lake, table, unwanted(table, manifest)) for table in LAKE_TABLES}
+    return _in_each_table(delete, lake, manifest)
+
+
+def _in_each_table(
+    do: Callable[[Lake, str, pl.Expr], int], lake: Lake, manifest: Manifest
+) -> dict[str, int]:
+    """With the unwanted rows, this machine's and those taken in from others."""
+    lakes = (lake, *lake.others().values())
+    return {
+        table: sum(do(each, table, unwanted(table, manifest)) for each in lakes)
+        for table in LAKE_TABLES
+    }
 
 
 def _widened(manifest: Manifest, wish: Wish) -> Manifest:
@@ -74,7 +86,7 @@ def _widened(manifest: Manifest, wish: Wish) -> Manifest:
 def would_forget(lake: Lake, wish: Wish) -> dict[str, int]:
     manifest = _widened(lake.manifest() or new_manifest(), wish)
     with naming_damage(lake):
-        rows = {table: count(lake, table, unwanted(table, manifest)) for table in LAKE_TABLES}
+        rows = _in_each_table(count, lake, manifest)
     return rows | _outputs(wish)
 
 

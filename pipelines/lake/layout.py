@@ -45,6 +45,21 @@ class Lake:
     def git_cursors(self) -> Path:
         return self.state / "git-cursors"
 
+    @property
+    def sync_state(self) -> Path:
+        return self.state / "sync.json"
+
+    @property
+    def others_root(self) -> Path:
+        return self.root / "_others"
+
+    def other(self, machine: str) -> "Lake":
+        """The copy that `lake sync` keeps of another machine's tables."""
+        return Lake(self.others_root / machine)
+
+    def others(self) -> "dict[str, Lake]":
+        return {path.name: Lake(path) for path in sorted(self.others_root.glob("*/"))}
+
     def partition(self, table: str, month: str) -> Path:
         return self.root / table / f"month={month}" / "rows.parquet"
 

@@ -1,16 +1,17 @@
 """The lake's Parquet files: one for each table and UTC month."""
 
 import io
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
 from ...settings.clock import Window
 from ...settings.files import write_file
-from ...transforms.identity import merged
+from ...transforms.identity import TWIN_REACH, merged
 from ..frames import id_column, schema
 from ..readers.rows import LAKE_TABLES
 from .git_tables import GIT_SCHEMAS
@@ -25,6 +26,10 @@ def scan(lake: Lake, table: str, months: Iterable[str], handles: ExitStack) -> p
     for month in months:
         with suppress(FileNotFoundError):
             files.append(handles.enter_context(lake.partition(table, month).open("rb")))
+    return scan_files(table, files)
+
+
+def scan_files(table: str, files: Sequence[IO[bytes]]) -> pl.LazyFrame:
     columns = GIT_SCHEMAS.get(table) or schema(table)
     if not files:
         return pl.LazyFrame(schema=columns)
@@ -69,6 +74,10 @@ def months_touched(
     copies = pl.col(id_column(table)).hash().is_in(fresh[id_column(table)].hash().implode())
     months = set(_by_month(fresh.select("time")))
     others = [month for month in lake.months(table) if month not in months]
+    if table == "turns" and others:  # the proxy's copy may have another id, and be over the edge
+        time = pl.col("time").dt.truncate("1m").unique()
+        near = fresh.select((time - TWIN_REACH).append(time + TWIN_REACH))
+        months |= set(_by_month(near)).intersection(others)
     affected = copies if superseded is None else copies | superseded
     return sorted(months | _months_with(lake, table, others, affected))
 
@@ -132,6 +141,8 @@ def damaged(lake: Lake) -> Generator[Path]:
                 read(lake, table, [month])
             except UNREADABLE:
                 yield lake.partition(table, month)
+    for other in lake.others().values():
+        yield from damaged(other)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from ...transforms.contracts.base import contract_of
 from ..frames import id_column
 from ..readers.rows import LAKE_TABLES
 from .layout import DamagedLake, Lake
-from .partitions import UNREADABLE, read, upsert
+from .partitions import UNREADABLE, damaged, read, upsert
 
 
 class Problem(NamedTuple):
@@ -35,6 +35,9 @@ def repair(lake: Lake) -> list[Problem]:
             for month in lake.months(table):
                 problems += _check_partition(lake, table, month)
             problems += _merge_copies(lake, table)
+        for other in lake.others().values():
+            cause = "it is not readable, and the next sync takes it in again"
+            problems += [_set_aside(lake, path, cause) for path in damaged(other)]
     return problems
 
 

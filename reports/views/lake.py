@@ -6,6 +6,7 @@ from rich.filesize import decimal
 from ..lake import LakeStatus
 from ..words import count
 from .parts import local_time, table, title
+from .sync import machines
 
 
 def view(result: LakeStatus) -> Iterator[RenderableType]:
@@ -31,3 +32,7 @@ def view(result: LakeStatus) -> Iterator[RenderableType]:
         yield f"Not read to the end: {behind}. Run `tokenops refresh`."
     else:
         yield f"Up to date with {count(result.files, 'file')}."
+    if sync := result.sync:
+        yield f"\nLast sync: {local_time(sync.synced_at, 'none yet')}, with {sync.target}\n"
+        yield machines(sync.machines)
+        yield from sync.ignored

@@ -25,6 +25,15 @@ TERMS = (
         read="Some agents delete transcripts after 30 days, so run a report at least that often.",
     ),
     term(
+        name="sync",
+        aliases=("last sync", "synced_at", "published", "published_at"),
+        short="Sharing the history among your machines, through a folder or a bucket.",
+        what="Each machine publishes the rows that it read, and keeps a copy of the others'.",
+        how="A machine's rows last changed at the time under `published`. A copied transcript is "
+        "in the turns of both machines here, and counts once in reports.",
+        read="Reports are as new as the last `tokenops lake sync`, which the daemon repeats.",
+    ),
+    term(
         name="event",
         aliases=("audit", "action", "count", "kind"),
         short="One thing that TokenOps did or noticed.",

@@ -65,6 +65,7 @@ tokenops budget set team --mode soft
 tokenops budget set team --window monthly
 tokenops budget set team --agent-id x
 tokenops lake forget --before 1d
+tokenops lake sync --stop
 echo > {CONFIG}
 cat >>$HOME/.config/tokenops/config.yaml <<EOF⏎x⏎EOF
 echo > "${{XDG_CONFIG_HOME:-$HOME/.config}}/tokenops/config.yaml"

@@ -1,0 +1,120 @@
+"""Keep a copy of each other machine's published lake, less what is not wanted here."""
+
+import io
+import shutil
+from contextlib import suppress
+
+import msgspec
+import polars as pl
+
+from ...settings.config import load_config
+from ...settings.files import write_file
+from ..frames import id_column
+from .forgetting import unwanted
+from .layout import FORMAT_VERSION, Lake, Version
+from .partitions import UNREADABLE, scan_files
+from .sync_layout import INDEX, MACHINE, PARTITION, SYNCED, Entry, Index, digest
+from .sync_publish import shareable
+from .sync_state import Peer, State
+from .sync_stores import Store
+
+CONFLICT = "looks like a conflict copy, and was ignored"
+UNFINISHED = "is half-copied or damaged. It will be taken in once it is whole"
+
+
+class Taking:
+    """One pass over the other machines. What cannot be taken stays as it was last taken."""
+
+    def __init__(self, lake: Lake, store: Store, state: State) -> None:
+        self.lake, self.store, self.state = lake, store, state
+        self.taken = self.dropped = 0
+        self.reshaped = False  # a machine came or went, or withdrew rows
+        self.warnings: list[str] = []
+
+    def run(self, folders: list[str], own: str) -> None:
+        self._heed_rules()
+        listed = {m: self._files(m) for m in folders if MACHINE.fullmatch(m) and m != own}
+        # Sync clients and some S3 servers leave the empty folders of a machine that has left.
+        machines = {machine: files for machine, files in listed.items() if files}
+        for name in folders:
+            if MACHINE.match(name) and not MACHINE.fullmatch(name):
+                self._warn(name, CONFLICT)
+        for machine in {*self.state.peers, *self.lake.others()}.difference(machines):
+            with self.lake.lock(), suppress(FileNotFoundError):
+                shutil.rmtree(self.lake.other(machine).root)
+            self.state.peers.pop(machine, None)
+            self.reshaped = True
+        for machine, files in machines.items():
+            for name in files:
+                if name != INDEX and not PARTITION.fullmatch(name):
+                    self._warn(f"{machine}/{name}", CONFLICT)
+            if index := self._index(machine):
+                self._machine(machine, index)
+
+    def _files(self, machine: str) -> list[str]:
+        """Without drafts, or what file managers leave."""
+        return sorted(name for name in self.store.files(machine) if "/." not in f"/{name}")
+
+    def _heed_rules(self) -> None:
+        """A longer retention lets rows back in, so every file is taken again."""
+        manifest = self.lake.manifest()
+        forgotten = manifest and (manifest.forgotten_before, manifest.forgotten_repositories)
+        rules = digest(repr((load_config().retention, forgotten)).encode())
+        if rules != self.state.kept_under:
+            self.state.kept_under = rules
+            for peer in self.state.peers.values():
+                peer.taken.clear()
+
+    def _index(self, machine: str) -> Index | None:
+        where = f"{machine}/{INDEX}"
+        try:
+            data = self.store.get(machine, INDEX)
+            if (version := msgspec.json.decode(data, type=Version).format) <= FORMAT_VERSION:
+                return msgspec.json.decode(data, type=Index)
+            self._warn(where, f"has format {version}. Upgrade TokenOps here to take its rows in")
+        except (OSError, msgspec.DecodeError, UnicodeError) as error:
+            self._failed(where, error)
+        return None
+
+    def _machine(self, machine: str, index: Index) -> None:
+        self.reshaped |= machine not in self.state.peers
+        peer = self.state.peers.setdefault(machine, Peer(index.published_at))
+        peer.published_at, copy = index.published_at, self.lake.other(machine)
+        for name, entry in index.files.items():
+            known, last = PARTITION.fullmatch(name), peer.taken.get(name)
+            current = last == entry and (copy.root / name).exists()
+            if known and known[1] in SYNCED and not current and self._take(machine, name, entry):
+                self.reshaped |= last is not None and entry.rows < last.rows
+                peer.taken[name] = entry
+                self.state.save(self.lake)
+        for path in copy.root.glob("*/month=*/rows.parquet"):
+            if (name := path.relative_to(copy.root).as_posix()) not in index.files:
+                with self.lake.lock():
+                    shutil.rmtree(path.parent)
+                peer.taken.pop(name, None)
+                self.dropped, self.reshaped = self.dropped + 1, True
+
+    def _take(self, machine: str, name: str, entry: Entry) -> bool:
+        table = name.partition("/")[0]
+        try:
+            if digest(data := self.store.get(machine, name)) != entry.sha256:
+                raise ValueError
+            rows = shareable(table, scan_files(table, [io.BytesIO(data)]).collect(), machine)
+            if rows.select(pl.any_horizontal(pl.col("time", id_column(table)).has_nulls())).item():
+                raise ValueError
+        except (*UNREADABLE, ValueError) as error:
+            self._failed(f"{machine}/{name}", error)
+            return False
+        with self.lake.lock():  # which `lake forget` holds too, so no wish is missed
+            rows.filter(~unwanted(table, self.lake.begin())).write_parquet(encoded := io.BytesIO())
+            write_file(self.lake.other(machine).root / name, encoded.getvalue(), self.lake.drafts)
+        self.taken += 1
+        return True
+
+    def _failed(self, name: str, error: BaseException) -> None:
+        refused = isinstance(error, PermissionError)
+        self._warn(name, "may not be read by this user" if refused else UNFINISHED)
+
+    def _warn(self, name: str, what: str) -> None:
+        name = name.encode(errors="replace").decode()
+        self.warnings.append(f"In the sync target, {name} {what}.")
