@@ -6,6 +6,7 @@ import typer
 
 from ..reports.registry import report_named
 from ..reports.trial_options import ID, TrialOptions, TrialStart, TrialStop
+from ..reports.words import printable
 from ..settings.trials import MOST_DAYS, MOST_PAIRS, Metric
 from .output import print_json
 from .report_commands import DemoOption, result_of
@@ -39,7 +40,9 @@ def start(
     terms = TrialStart(provider, baseline, variant, objective, least, guardrails, pairs, days)
     from ..reports import trial_changes
 
-    print_json(trial_changes.start(terms, actor=ACTOR))
+    print_json(started := trial_changes.start(terms, actor=ACTOR))
+    for warning in started.warnings:  # a person would not find them at the end of the JSON
+        typer.echo(printable(f"warning: {warning}"), err=True)
 
 
 def status(

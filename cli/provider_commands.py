@@ -31,6 +31,8 @@ def set_provider(
     tell(edit_config({("providers", name): upstream}, actor="cli"), "It already has that URL.")
     config = load_config()
     typer.echo(f"Point the client at {daemon.local_url(config.listen, config.tls)}/{name}")
+    if name not in ("anthropic", "gemini", "cohere") and not upstream.endswith("/v1"):
+        typer.echo("For an OpenAI-style client, add /v1 to that.")
     if not daemon.running():
         typer.echo("The daemon is not running: `tokenops daemon install` starts it.")
 

@@ -48,12 +48,23 @@ class Route(NamedTuple):
     decision_id: str | None = None
 
 
+def has_a_say(request: Request, config: Config) -> bool:
+    """False where `route` would do nothing. Unlike that, it takes no lock and writes nothing."""
+    provider, asked = request.provider, request.model
+    return bool(
+        trials.concerns(provider, asked, request.execution_id)
+        or policy.rule_for(config, provider, asked)
+        or _trusted(request, config)
+        or _short_of_plan(provider, config)
+        or _forbidden(config, provider, asked)
+    )
+
+
 def route(request: Request, config: Config) -> Route:
     provider, asked = request.provider, request.model
     choice = _wanted(request, config)
     moved = _taken(request, config, choice) if choice else Route(asked)
-    forbidding = config.model_policy.allow or config.model_policy.deny
-    if not forbidding or policy.permitted(config, provider, moved.model):
+    if not _forbidden(config, provider, moved.model):
         return moved
     if config.mode != "active" and moved.decision_id:  # the route recorded would have mended it
         return moved
@@ -89,11 +100,9 @@ def _wanted(request: Request, config: Config) -> Choice | None:
         return Choice("trial", arm) if policy.permitted(config, provider, arm) else None
     if rule := policy.rule_for(config, provider, asked):
         return policy.by_rule(config, rule)
-    trusted = _rung(config) in ("ask", "autonomous") and trials.trusted_model(provider, asked)
-    if trusted and policy.permitted(config, provider, trusted):
+    if (trusted := _trusted(request, config)) and policy.permitted(config, provider, trusted):
         return Choice("evidence", trusted)
-    smart = config.optimizer.smart_routing
-    if not (smart.enabled and _window_above(provider, smart.window_pct_above)):
+    if not _short_of_plan(provider, config):
         return None
     choice = policy.cheapest(config, provider, asked, _price)
     return choice if choice and is_mechanical(request.body()) else None
@@ -152,11 +161,24 @@ def _rung(config: Config) -> str:
     return rungs(config.coach, config.coaching)["models"]
 
 
-def _window_above(provider: str, percent: float) -> bool:
+def _forbidden(config: Config, provider: str, model: str) -> bool:
+    forbidding = config.model_policy.allow or config.model_policy.deny
+    return bool(forbidding) and not policy.permitted(config, provider, model)
+
+
+def _trusted(request: Request, config: Config) -> str | None:
+    heeded = _rung(config) in ("ask", "autonomous")
+    return trials.trusted_model(request.provider, request.model) if heeded else None
+
+
+def _short_of_plan(provider: str, config: Config) -> bool:
+    """Whether smart routing is on, and a window is fuller than it allows."""
+    if not (smart := config.optimizer.smart_routing).enabled:
+        return False
     call = Call(CLIENT, {})
     call.provider = provider
     left = Figures(call, {}, [], epoch.seconds()).plan_left_pct({"minutes": None})
-    return left is not None and round(100 - left, 6) > percent
+    return left is not None and round(100 - left, 6) > smart.window_pct_above
 
 
 def _snapshot() -> dict[str, Any]:

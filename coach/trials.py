@@ -37,6 +37,11 @@ class Trial(msgspec.Struct):
         return len(self.executions) < len(self.arms)
 
 
+def concerns(provider: str, model: str, execution_id: str | None) -> bool:
+    trials = _saved(path := state.path(*NOTE), *notes.version(path)) if execution_id else ()
+    return any(trial.takes(provider, model) for trial in trials)
+
+
 def arm_model(
     provider: str, model: str, execution_id: str | None, session_id: str | None = None
 ) -> str | None:
@@ -72,15 +77,20 @@ def trusted_model(provider: str, model: str) -> str | None:
 def enrol(id: str, provider: str, baseline: str, variant: str, pairs: int, ends_at: float) -> None:
     arms = [arm for _ in range(pairs) for arm in SystemRandom().sample(ARMS, 2)]
     with state.Editing(*NOTE) as note:
+        require_no_rival(provider, baseline)
         # Ended trials stay for as long as they are evidence, so that no execution joins two.
         kept = [t for t in _trials(note) if epoch.seconds() < t.ends_at + ROUTE_DAYS * 86_400]
-        if rival := next((t for t in kept if t.takes(provider, baseline) and t.has_room()), None):
-            raise TokenOpsError(
-                f"{rival.id} is still taking executions of {baseline}. Let it finish, or run "
-                f"`tokenops experiment stop {rival.id}`."
-            )
         trial = Trial(id, provider, baseline, variant, ends_at, arms)
         note["trials"] = msgspec.to_builtins([*kept, trial])
+
+
+def require_no_rival(provider: str, baseline: str) -> None:
+    for trial in _trials(state.read(*NOTE)):
+        if trial.takes(provider, baseline) and trial.has_room():
+            raise TokenOpsError(
+                f"{trial.id} is still taking executions of {baseline}. Let it finish, or run "
+                f"`tokenops experiment stop {trial.id}`."
+            )
 
 
 def end(id: str) -> None:

@@ -74,18 +74,21 @@ ACTIONS = {
             summary="Add, change or remove a routing rule.",
             options_class="routing_options.RuleChange",
             target="routing_changes.rule",
+            check="routing_changes.check_rule",
         ),
         Action(
             route="routing/decisions",
             summary="Give the user's answer to a routing proposal.",
             options_class="routing_options.ProposalAnswer",
             target="routing_changes.decide",
+            check="routing_changes.checked_proposal",
         ),
         Action(
             route="preferred-models",
             summary="Set the dearest model that a provider's requests may be routed to.",
             options_class="routing_options.CeilingChange",
             target="routing_changes.ceiling",
+            check="routing_changes.checked_ceiling",
         ),
         Action(
             route="vendor-usage/meter",
@@ -112,12 +115,14 @@ ACTIONS = {
             summary="Start a bounded, randomized trial of one model in place of another.",
             options_class="trial_options.TrialStart",
             target="trial_changes.start",
+            check="trial_changes.checked_start",
         ),
         Action(
             route="experiments/stop",
             summary="End an experiment, and keep its evidence.",
             options_class="trial_options.TrialStop",
             target="trial_changes.stop",
+            check="trial_changes.checked_stop",
         ),
         Action(
             route="workflows",

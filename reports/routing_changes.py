@@ -36,7 +36,11 @@ class RuleSet:
     warnings: list[str]
 
 
-def rule(options: RuleChange, *, actor: str) -> RuleSet:
+def check_rule(options: RuleChange, *, actor: str) -> None:
+    rule(options, actor=actor, dry_run=True)
+
+
+def rule(options: RuleChange, *, actor: str, dry_run: bool = False) -> RuleSet:
     """What is not given stays as the rule has it. Fallbacks stay only with the same target."""
     provider, name = provider_named(options.provider), options.from_model.strip()
     rules = load_config().optimizer.routing_rules
@@ -46,19 +50,26 @@ def rule(options: RuleChange, *, actor: str) -> RuleSet:
     if options.to_model is None:
         if not old:
             raise UsageError(f"No rule routes {provider} {name}. See `tokenops routing rule list`.")
-        edit_config({(*RULES, at) if len(rules) > 1 else RULES: None}, actor=actor)
+        if not dry_run:
+            edit_config({(*RULES, at) if len(rules) > 1 else RULES: None}, actor=actor)
         return RuleSet(old, True, [])
     new = RoutingRule(provider, name, options.to_model.strip())
     kept = old.fallbacks if old and old.to_model == new.to_model else []
     quality = options.quality or (old or new).quality
     fallbacks = kept if options.fallbacks is None else options.fallbacks
     new = _checked(replace(new, quality=quality, fallbacks=fallbacks))
-    if new != old:
+    if new != old and not dry_run:
         edit_config({(*RULES, at): new}, actor=actor)
     return RuleSet(new, new != old, list(_cautions(new)))
 
 
 def ceiling(options: CeilingChange, *, actor: str) -> preferred_models.PreferredModels:
+    provider, model = checked_ceiling(options, actor=actor)
+    edit_config({("preferred_models", provider): model}, actor=actor)
+    return preferred_models.build()
+
+
+def checked_ceiling(options: CeilingChange, *, actor: str) -> tuple[str, str | None]:
     provider, model = provider_named(options.provider), options.model and options.model.strip()
     old = load_config().preferred_models.get(provider)
     if model is not None:
@@ -73,25 +84,28 @@ def ceiling(options: CeilingChange, *, actor: str) -> preferred_models.Preferred
             )
         if actor == "cli":
             require_a_person(options.command().removeprefix("tokenops "))
-    edit_config({("preferred_models", provider): model}, actor=actor)
-    return preferred_models.build()
+    return provider, model
 
 
 def decide(options: ProposalAnswer, *, actor: str) -> routing_proposals.Proposal:
     """An answer holds until it is changed, or the ceiling is."""
+    found = checked_proposal(options, actor=actor)
+    answered = replace(found, status="approved" if options.decision == "approve" else "denied")
+    if answered != found:
+        ledger.answer(found.decision_id, answered.status, actor=actor, key=found.key)
+        proposals.save(answered)
+    return routing_proposals.described(answered)
+
+
+def checked_proposal(options: ProposalAnswer, *, actor: str) -> proposals.Proposal:
     found = next((p for p in routing_proposals.current() if p.key == options.key.strip()), None)
     if not found:
         raise UsageError(
             f"No proposal has the key {options.key!r}. `tokenops routing proposals` lists them."
         )
-    approved = options.decision == "approve"
-    if approved and actor == "cli":
+    if options.decision == "approve" and actor == "cli":
         require_a_person("routing decide")
-    answered = replace(found, status="approved" if approved else "denied")
-    if answered != found:
-        ledger.answer(found.decision_id, answered.status, actor=actor, key=found.key)
-        proposals.save(answered)
-    return routing_proposals.described(answered)
+    return found
 
 
 def _checked(new: RoutingRule) -> RoutingRule:

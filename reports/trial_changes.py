@@ -7,8 +7,9 @@ from dataclasses import asdict, replace
 import msgspec
 
 from ..coach import route_policy, trials
+from ..coach.router import idle_reason
 from ..pipelines.offers import price_now
-from ..settings import epoch, spool
+from ..settings import daemon, epoch, spool
 from ..settings.config import Config, load_config
 from ..settings.errors import TokenOpsError, UsageError
 from ..settings.model_ids import read_spelling
@@ -22,10 +23,22 @@ from .trial_status import TrialStatus
 
 
 def start(options: TrialStart, *, actor: str) -> TrialStatus:
+    options = checked_start(options, actor=actor)
+    id, ends_at = PREFIX + os.urandom(6).hex(), epoch.seconds() + options.duration_days * 86_400
+    route = options.provider, options.baseline_model, options.variant_model
+    trials.enrol(id, *route, options.max_pairs, ends_at)
+    terms = asdict(options) | {"limits": options.limits()}
+    del terms["guardrails"]
+    spool.record_event(STARTED, id, actor, **terms)
+    started = _status(id)
+    return replace(started, warnings=[*_cautions(options, load_config()), *started.warnings])
+
+
+def checked_start(options: TrialStart, *, actor: str) -> TrialStart:
+    """The terms, spelled as the router matches them."""
     config, provider = load_config(), options.provider.strip().lower()
     baseline = read_spelling(_model(options.baseline_model)).ids[1]
     variant = _model(options.variant_model)
-    options = replace(options, provider=provider, baseline_model=baseline, variant_model=variant)
     if same_model(variant, baseline):
         raise UsageError(f"Both arms are {baseline}. Give another model as the variant.")
     if provider not in config.providers:
@@ -36,23 +49,22 @@ def start(options: TrialStart, *, actor: str) -> TrialStatus:
     for model in baseline, variant:
         if not route_policy.permitted(config, provider, model):
             raise TokenOpsError(f"model_policy forbids {model}. Allow it, or try another model.")
-    id, ends_at = PREFIX + os.urandom(6).hex(), epoch.seconds() + options.duration_days * 86_400
-    trials.enrol(id, provider, baseline, variant, options.max_pairs, ends_at)
-    terms = asdict(options) | {"limits": options.limits()}
-    del terms["guardrails"]
-    spool.record_event(STARTED, id, actor, **terms)
-    started = _status(id)
-    return replace(started, warnings=[*_cautions(options, config), *started.warnings])
+    trials.require_no_rival(provider, baseline)
+    return replace(options, provider=provider, baseline_model=baseline, variant_model=variant)
 
 
 def stop(options: TrialStop, *, actor: str) -> TrialStatus:
-    reason = checked_text("--reason", options.reason) if options.reason else None
-    before = _status(options.experiment_id)
+    reason, before = checked_stop(options, actor=actor)
     if not (trial := before.experiment) or trial.ends_at.timestamp() <= epoch.seconds():
         return replace(before, warnings=["It had ended already.", *before.warnings])
     trials.end(trial.experiment_id)
     spool.record_event(STOPPED, trial.experiment_id, actor, reason=reason)
     return _status(trial.experiment_id)
+
+
+def checked_stop(options: TrialStop, *, actor: str) -> tuple[str | None, TrialStatus]:
+    reason = checked_text("--reason", options.reason) if options.reason else None
+    return reason, _status(options.experiment_id)
 
 
 def _status(id: str) -> TrialStatus:
@@ -69,8 +81,8 @@ def _model(given: str) -> str:
 
 
 def _cautions(terms: TrialStart, config: Config) -> Iterator[str]:
-    if config.mode != "active":
-        yield "The mode is passive, so no execution is taken until `tokenops mode active`."
+    if why := idle_reason(config, daemon_runs=daemon.running() is not None):
+        yield f"Its days count from now, but it can take no execution yet, as {why}."
     if ceiling := route_policy.ceiling_over(config, terms.provider, terms.variant_model, price_now):
         yield (
             f"{terms.variant_model} is above your preferred model, {ceiling}. It waits for your "

@@ -27,7 +27,7 @@ PRESETS = {
 }
 OWN_ROUTES = ("api", "dashboard", "healthz", "metrics", "readyz", "version")
 SOURCE = "proxy"
-UNKNOWN_USAGE = "proxy_usage_unknown"  # the event for a response that gave no token counts
+UNKNOWN_USAGE = "proxy_usage_unknown"  # the event for a response that did not say all it used
 _URL = r"https?://(?:\[[0-9a-f:.]+\]|[\w.-]+)(?::([0-9]{1,5}))?(?:/[\w.~%:@+=,-]+)*"
 
 

@@ -16,3 +16,9 @@ def provider_traffic(turns: pl.LazyFrame, events: pl.LazyFrame) -> pl.LazyFrame:
         .agg(turns=known.sum().cast(pl.Int64), unknown_usage=(~known).sum().cast(pl.Int64))
         .sort("provider")
     )
+
+
+def uncounted_responses(events: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per proxied response that did not say all that it used, so that totals are short."""
+    whose = "session_id", "workflow_id", "subagent_id"
+    return events.filter(pl.col("kind") == UNKNOWN_USAGE).select("time", *whose, provider="target")

@@ -8,6 +8,7 @@ from ..settings.providers import UNKNOWN_USAGE
 from ..settings.story import IDLE_MINUTES
 from ..settings.trials import ARMS, ASSIGNMENT, LEFT_OUT, METRICS, STARTED, STOPPED
 from .cohorts import ACHIEVED
+from .identity import SNAPSHOT
 from .measures import TOKENS
 
 TERMS = pl.Struct(
@@ -18,7 +19,6 @@ TERMS = pl.Struct(
 DEALT = pl.Struct(
     dict.fromkeys(("experiment_id", "execution_id", "arm"), pl.String) | {"pair": pl.Int64}
 )
-SNAPSHOT = r"[-@]20\d\d(\d{4}|-\d\d-\d\d)$"  # a vendor answers with the date of its model
 KIND, TIME, PAIR = pl.col("kind"), pl.col("time"), ("experiment_id", "pair")
 
 

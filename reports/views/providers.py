@@ -24,7 +24,7 @@ def view(result: Providers) -> Iterator[RenderableType]:
         yield "None is set, so nothing is forwarded. Add one: tokenops provider set NAME [URL]"
     if any(each.unknown_usage for each in result.providers):
         yield (
-            "Responses of unknown usage are in no total. A Chat Completions stream gives its "
-            "usage only if asked, with stream_options.include_usage."
+            "Unknown usage is in no total. It comes of a reply that was cut short, or of a Chat "
+            "Completions stream that was not asked for it with stream_options.include_usage."
         )
     yield note(f"These need no URL: {', '.join(result.presets)}.")

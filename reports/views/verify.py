@@ -14,8 +14,10 @@ from ..words import count, tokens
 from .parts import indented, local_time, note, table, title
 
 HARM = {
-    True: f"Harm: success fell by {HARM_POINTS} points or more.",
-    False: f"No harm is flagged: success did not fall by {HARM_POINTS} points.",
+    True: f"Possible harm, not established: success was {HARM_POINTS} or more points lower. "
+    "Among few attempts, luck alone often does that.",
+    False: f"No harm is flagged: success was not {HARM_POINTS} points lower. "
+    "That does not show that quality is equal.",
     None: f"Harm is unknown: it takes {FEWEST_ASSESSED} assessed a side (`tokenops outcome`).",
 }
 
@@ -74,13 +76,23 @@ def _randomized(trial: Experiment, evidence: Evidence) -> Iterator[RenderableTyp
             f"{trial.low_pct:.1f}% to {trial.high_pct:.1f}%."
         )
     yield from map(_guardrail, trial.guardrails)
-    luck = " That is more than luck." if trial.harm_established else " It may be luck."
-    yield HARM[trial.harm] + luck * bool(trial.harm)
+    yield "Harm: success fell, by more than luck." if trial.harm_established else HARM[trial.harm]
     for why, pairs in trial.left_out.items():
         yield f"Left out: {count(pairs, 'pair')} where {LEFT_OUT[why]}."
-    yield title(VERDICTS[trial.verdict] + _wanting(trial))
+    yield title(_verdict(trial) + _wanting(trial))
     pooled = f"{count(evidence.pairs, 'pair')} of {count(evidence.experiments, 'experiment')}"
     yield f"Evidence for this route: {evidence.level}, from {pooled}."
+
+
+def _verdict(trial: Experiment) -> str:
+    """One more failure breaks the quality guardrail, which is caution and no finding."""
+    broken = [each.metric for each in trial.guardrails if each.holds is False]
+    if trial.verdict == "guardrail_broken" and broken == [QUALITY] and not trial.harm_established:
+        return (
+            "The variant meets the objective, but is not recommended: it succeeded less often, "
+            "and these pairs cannot tell that from luck."
+        )
+    return VERDICTS[trial.verdict]
 
 
 def _wanting(trial: Experiment) -> str:

@@ -29,18 +29,23 @@ class Ask(NamedTuple):
     headers: Pairs
     body: bytes
     family: Family | None
+    unpacked: bytes | None = None  # the body, if it came compressed
+
+    @property
+    def text(self) -> bytes:
+        return self.unpacked or self.body
 
     def model(self) -> str | None:
         if found := self._model_in_path():
             return unquote(self.path[slice(*found)])
         try:
-            return msgspec.json.decode(self.body, type=_Named).model
+            return msgspec.json.decode(self.text, type=_Named).model
         except UNREADABLE:
             return None
 
     def document(self) -> dict[str, Any] | None:
         try:
-            return msgspec.json.decode(self.body, type=dict[str, Any])
+            return msgspec.json.decode(self.text, type=dict[str, Any])
         except UNREADABLE:
             return None
 
@@ -49,8 +54,10 @@ class Ask(NamedTuple):
         if found := self._model_in_path():
             start, end = found
             return self._replace(path=self.path[:start] + quote(model, "") + self.path[end:])
-        members = msgspec.json.decode(self.body, type=dict[str, msgspec.Raw])
-        return self._replace(body=msgspec.json.encode(members | {"model": model}))
+        members = msgspec.json.decode(self.text, type=dict[str, msgspec.Raw])
+        body = msgspec.json.encode(members | {"model": model})
+        headers = [pair for pair in self.headers if pair[0] != "content-encoding"]
+        return self._replace(body=body, headers=headers, unpacked=None)
 
     def _model_in_path(self) -> tuple[int, int] | None:
         found = self.family and self.family.path.search(self.path)

@@ -18,6 +18,25 @@ DECODERS: dict[str, Callable[[], Callable[[bytes], bytes]]] = {
     "br": lambda: brotli.Decompressor().process,
     "zstd": lambda: zstandard.ZstdDecompressor().decompressobj(read_across_frames=True).decompress,
 }
+# For a request: up to so many bytes of what a whole body unpacks to.
+UNPACKERS: dict[str, Callable[[bytes, int], bytes]] = {
+    **dict.fromkeys(
+        ("gzip", "deflate"),
+        lambda body, most: zlib.decompressobj(GZIP_OR_ZLIB).decompress(body, most),
+    ),
+    "br": lambda body, most: brotli.Decompressor().process(body, output_buffer_limit=most),
+    "zstd": lambda body, most: (
+        zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True).read(most)
+    ),
+}
+
+
+def unpacked(body: bytes, encoding: str, most: int) -> bytes | None:
+    """None for a body that is damaged, or in an encoding that we lack."""
+    try:
+        return UNPACKERS[encoding.lower()](body, most)
+    except (KeyError, *CORRUPT):
+        return None
 
 
 class Documents:

@@ -1,6 +1,8 @@
 """One request to an upstream: routed, relayed as it arrives, and recorded however it ends."""
 
+import asyncio
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import aiohttp
@@ -18,6 +20,8 @@ from .recorder import Recorder
 
 # What says that a model cannot serve a request now, where the next may.
 WORTH_A_FALLBACK = {400, 403, 404, 408, 413, 422, 429, *range(500, 600)}
+# A route may wait for a lock or a disk. One thread, so that a proposal is raised once.
+ROUTER = ThreadPoolExecutor(1, "router")
 log = logging.getLogger("tokenops")
 
 
@@ -42,7 +46,7 @@ class Exchange:
 
     async def run(self, send: Send) -> Response | None:
         """Our own answer, if the client is to have one in place of the upstream's."""
-        route = self._route()
+        route = await self._route()
         if route and route.refusal:
             return failure(403, "permission_error", route.refusal.removeprefix("TokenOps: "))
         self.decision_id = route and route.decision_id  # also of a route that was only recorded
@@ -62,12 +66,14 @@ class Exchange:
             self._record()
         return None
 
-    def _route(self) -> router.Route | None:
+    async def _route(self) -> router.Route | None:
         if not self.asked:
             return None
         _, _, *ids = self.caller
         request = router.Request(self.provider, self.asked, *ids, body=self.ask.document)
-        return router.route(request, self.config)
+        if not router.has_a_say(request, self.config):
+            return None
+        return await asyncio.wrap_future(ROUTER.submit(router.route, request, self.config))
 
     async def _first_to_serve(self, models: list[str]) -> aiohttp.ClientResponse:
         while True:
@@ -110,10 +116,10 @@ class Exchange:
         turns = self.meter.turns(self.model) if self.meter else []
         for turn in turns:
             self.rows.turn(self.provider, self.caller, turn | {"latency_ms": latency})
-        if not turns:
-            partial = not (self.meter and self.meter.ended)
+        partial = not (self.meter and self.meter.ended)
+        if partial or not turns:
             detail = {"model": self.model, "latency_ms": latency, "partial": partial}
             self.rows.unknown(self.provider, self.caller, **detail)
-        elif self.decision_id:
-            with suppress(OSError):
-                router.served(self.decision_id, turns[0]["response_id"])
+        if turns and self.decision_id:
+            decision_id, response_id = self.decision_id, turns[0]["response_id"]
+            self.rows.later(lambda: router.served(decision_id, response_id))

@@ -70,6 +70,7 @@ RESPONSES = Family(
         model="model",
         input="usage.input_tokens",
         output="usage.output_tokens",
+        total="usage.total_tokens",
         read="usage.input_tokens_details.cached_tokens",
         written="usage.input_tokens_details.cache_write_tokens",
         reasoning="usage.output_tokens_details.reasoning_tokens",

@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -24,7 +24,8 @@ log = logging.getLogger("tokenops")
 
 class Recorder:
     def __init__(self) -> None:
-        self.rows: deque[tuple[str, dict[str, Any]]] = deque()
+        self.rows: deque[Callable[[], None]] = deque()  # each writes one
+        self.account = cache(_account)
         self.writer: asyncio.Task[None] | None = None
         self.closing = asyncio.Event()
         self.last_read: dict[object, tuple[float, float]] = {}
@@ -34,7 +35,7 @@ class Recorder:
         self._add("turns", provider, caller, turn | told | {"provider": provider})
 
     def unknown(self, provider: str, caller: Caller, **detail: object) -> None:
-        """A turn would have to give counts, and zero is not what it used."""
+        """For a response that did not say all that it used. Zero is not what it used."""
         text = json.dumps(detail | {"execution_id": caller.execution_id})
         event = {"kind": UNKNOWN_USAGE, "target": provider, "detail": text}
         self._add("events", provider, caller, event)
@@ -62,8 +63,11 @@ class Recorder:
             "subagent_id": caller.agent_id,
             "workflow_id": caller.workflow_id,
         }
+        self.later(lambda: spool.append(table, account=self.account(caller.harness), **row | whose))
+
+    def later(self, write: Callable[[], None]) -> None:
         if len(self.rows) < MOST_ROWS:
-            self.rows.append((table, row | whose))
+            self.rows.append(write)
         if self.writer is None or self.writer.done():
             self.writer = asyncio.create_task(self._keep_writing())
 
@@ -84,10 +88,9 @@ class Recorder:
         return None
 
     def _write(self) -> None:
-        account = cache(_account)
+        self.account.cache_clear()
         while self.rows:
-            table, row = self.rows[0]
-            spool.append(table, account=account(row["harness"]), **row)
+            self.rows[0]()
             self.rows.popleft()
 
     async def close(self) -> None:

@@ -13,6 +13,7 @@ from ...settings.providers import OWN_ROUTES, PRESETS
 from ..guard import foreign, whole_body
 from . import upstream
 from .asking import Ask, end_to_end
+from .documents import unpacked
 from .exchange import Exchange, failure
 from .families import family_of
 from .recorder import Recorder
@@ -46,11 +47,16 @@ class Proxy:
     ) -> Response | None:
         messages = await whole_body(Headers(scope=scope), receive, MOST_BODY_BYTES)
         if messages is None:
-            return failure(413, "request_too_large", "a body may be 64 MB at most.")
+            return _too_large()
         if messages[-1]["type"] == "http.disconnect":
             return None
         ask = _ask(name, scope, b"".join(message.get("body", b"") for message in messages))
         messages.clear()
+        if ask.family and (encoding := dict(ask.headers).get("content-encoding")):
+            text = await asyncio.to_thread(unpacked, ask.body, encoding, MOST_BODY_BYTES + 1)
+            if len(text or b"") > MOST_BODY_BYTES:
+                return _too_large()
+            ask = ask._replace(unpacked=text)
         try:
             async with asyncio.timeout(None) as patience:
                 watcher = asyncio.create_task(_end_at_hang_up(receive, patience))
@@ -66,6 +72,10 @@ class Proxy:
         await asyncio.gather(*self.open)
         await self.rows.close()
         await self.http.close()
+
+
+def _too_large() -> Response:
+    return failure(413, "request_too_large", "a body may be 64 MB at most.")
 
 
 def _refusal(name: str, config: Config, scope: Scope) -> Response | None:

@@ -58,4 +58,5 @@ def _network_proxy(base: str) -> str | None:
     url = URL(base)
     if url.host in LOOPBACK or urllib.request.proxy_bypass(url.host or ""):
         return None
-    return urllib.request.getproxies().get(url.scheme)
+    proxy = urllib.request.getproxies().get(url.scheme)
+    return proxy if not proxy or "://" in proxy else f"http://{proxy}"

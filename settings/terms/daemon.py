@@ -48,11 +48,11 @@ TERMS = (
     term(
         name="unknown usage",
         aliases=("unknown_usage",),
-        short="Proxied responses that never said how many tokens they used.",
+        short="Proxied responses that did not say all that they used.",
         what="A Chat Completions stream that was not asked for its usage, or a response that was "
-        "cut off before it gave any count.",
+        "cut off. Any counts that it gave first are in a partial turn.",
         how="Each is an event of kind `proxy_usage_unknown`, with its model and latency.",
-        read="They may have been billed, and are in no total: no count is guessed.",
-        where=("provider list",),
+        read="They may have been billed. No count is guessed, so totals are too low.",
+        where=("provider list", "spend", "glance"),
     ),
 )

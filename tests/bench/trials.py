@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from support import run_of
 from tokenops.pipelines.trials import paired_up
 from tokenops.settings import clock
-from tokenops.settings.trials import ARMS, ASSIGNMENT, MOST_PAIRS, STARTED, SUPPORTED
+from tokenops.settings.trials import ARMS, ASSIGNMENT, MOST_PAIRS, STARTED, SUPPORTED, TRUSTED
 
 WINNER = pl.col("low_pct") > 0
 ANY_WINNER = WINNER | (pl.col("high_pct") < 0)
@@ -66,15 +66,15 @@ def simulated(seeds, pairs, sigma, saved=0.0, success=(0.9, 0.9)):
     return paired_up(run_of(**tables))
 
 
-def looks(run, stage="trial_results", first=SUPPORTED.pairs):
-    """The stage's rows after each pair from the first at which anything can be claimed."""
+def looks(run, first):
+    """The trials' results after each pair, from the `first` on."""
     pairs, experiments = run["trial_pairs"], run["experiments"]
     times = pairs.select(pl.col("time").unique().sort()).collect()["time"][first - 1 :]
     seen = (
         run.varied(trial_pairs=pairs.filter(pl.col("time") <= time), experiments=experiments)
         for time in times
     )
-    return pl.concat(each[stage].collect() for each in seen)
+    return pl.concat(each["trial_results"].collect() for each in seen)
 
 
 def ever(rows, holds):
@@ -104,18 +104,31 @@ def main(null_seeds=range(10_000, 10_500), planted_seeds=range(20_000, 20_100)):
         show("{:.0%} to {:.0%}".format(*success), *(ever(rows, each) for each in figures))
 
 
-def pooled(null_seeds=range(30_000, 30_300), planted_seeds=range(40_000, 40_040)):
+def ever_at(run, levels, first):
+    """How many routes ever reach these levels. Intervals are slow, so a look passes over a route
+    that has reached them, or whose typical pair is short of the 10% that they need."""
+    routes = run["experiments"].select("experiment_id", "variant_model")
+    pairs, reached = run["trial_pairs"].join(routes, on="experiment_id").collect(), []
+    ratio = (pl.col("variant_tokens") / pl.col("baseline_tokens")).log().mean().exp()
+    for time in pairs["time"].unique().sort()[first - 1 :]:
+        seen = pairs.filter(pl.col("time") <= time, ~pl.col("variant_model").is_in(reached))
+        seen = seen.filter(ratio.over("variant_model") < 0.901).drop("variant_model").lazy()
+        asked = run["experiments"].join(seen, on="experiment_id", how="semi")
+        rows = run.varied(trial_pairs=seen, experiments=asked)["route_evidence"].collect()
+        reached += rows.filter(pl.col("level").is_in(levels))["variant_model"].to_list()
+    return len(reached)
+
+
+def pooled(null_seeds=range(30_000, 31_000), planted_seeds=range(40_000, 40_100)):
     print("\n| 30 pairs pooled, σ 0.5 | Ever supported | Ever trusted |\n|---|--:|--:|")
-    level = pl.col("level")
     for name, seeds, saved, success in (
         ("Equal arms", null_seeds, 0.0, (1, 1)),
         ("50% less", planted_seeds, 0.5, (0.9, 0.9)),
         ("50% less, success 90% to 70%", planted_seeds, 0.5, (0.9, 0.7)),
     ):
-        rows = looks(simulated(seeds, 30, 0.5, saved, success), "route_evidence")
-        show(
-            name, ever(rows, level.is_in(["supported", "trusted"])), ever(rows, level == "trusted")
-        )
+        run = simulated(seeds, 30, 0.5, saved, success)
+        bars = (["supported", "trusted"], SUPPORTED.pairs), (["trusted"], TRUSTED.pairs)
+        show(name, *(100 * ever_at(run, *bar) / len(seeds) for bar in bars))
 
 
 if __name__ == "__main__":

@@ -1,19 +1,24 @@
 """A response that both the proxy and a transcript saw."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import permutations
 
 import polars as pl
 import pytest
 
 from support import CAPTURES, NOW, TOKENS, frame, install, read_home
+from tokenops.pipelines.lake.layout import configured_lake
+from tokenops.pipelines.lake.partitions import span, upsert
 from tokenops.settings import spool
+from tokenops.transforms import identity
 from tokenops.transforms.identity import merged
 
 USED = {"input_tokens": 11, "cache_read_tokens": 700, "output_tokens": 50, "time": NOW}
 PROXIED = USED | {"turn_id": "r:11", "response_id": "r", "source": "proxy", "session_id": "s"}
 PROXIED |= {"latency_ms": 900, "execution_id": "e", "account": "ours", "reader_version": 9}
+PROXIED |= {"harness": "api", "model": "small"}
 LOGGED = USED | {"source": "agent", "session_id": "s", "account": "theirs", "directory": "/shop"}
+LOGGED |= {"model": "small"}
 SAME_ID = {"turn_id": "r:11", "response_id": "r"}
 
 
@@ -60,6 +65,48 @@ def test_one_logged_turn_stands_for_one_proxied_turn():
     assert lake_after([PROXIED, again, logged], [again], [PROXIED]).height == 2
 
 
+def test_equal_requests_made_at_once_each_find_a_twin():
+    proxied = [PROXIED | {"turn_id": f"r{n}:11", "response_id": f"r{n}"} for n in range(4)]
+    logged = [LOGGED | {"turn_id": f"own{n}"} for n in range(3)]
+    for arrivals in ([proxied + logged], [proxied, logged], [logged, proxied, proxied, logged]):
+        lake = lake_after(*arrivals)
+        assert sorted(lake["response_id"]) == ["r0", "r1", "r2", "r3"]
+        assert sorted(lake["source"]) == ["agent"] * 3 + ["proxy"]
+
+
+def test_a_transcript_read_again_does_not_swallow_an_identical_retry():
+    retry, logged = PROXIED | {"turn_id": "a:11", "response_id": "a"}, LOGGED | {"turn_id": "own"}
+    assert lake_after([PROXIED, logged], [retry], [logged]).height == 2
+
+
+def test_one_agents_call_is_not_another_agents_turn():
+    logged = LOGGED | {"turn_id": "own", "harness": "opencode"}
+    assert lake_after([PROXIED | {"harness": "codex"}, logged]).height == 2
+
+
+@pytest.mark.parametrize(("served", "kept"), [("tiny", "tiny"), ("small-2026-04-23", "small")])
+def test_a_routed_turn_has_the_model_that_answered(served, kept):
+    proxied, logged = [PROXIED | {"model": served}], [LOGGED | SAME_ID]
+    for arrivals in ([proxied, logged, logged], [logged, proxied, logged]):
+        assert lake_after(*arrivals)["model"].to_list() == [kept]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_twins_on_two_sides_of_a_months_edge_count_once(order):
+    edge, second = datetime(2026, 9, 1, tzinfo=UTC), timedelta(seconds=1)
+    rows = [LOGGED | {"turn_id": "own", "time": edge - second}, PROXIED | {"time": edge + second}]
+    (lake := configured_lake()).begin()
+    for row in rows[::order] * 2:
+        upsert(lake, "turns", frame("turns", row).collect(), None)
+    assert span(lake, "turns") == (1, edge - second, edge - second)
+
+
+def test_no_twin_is_looked_for_without_a_proxied_turn(monkeypatch):
+    monkeypatch.delattr(identity, "_named_as_in_transcripts")
+    logged = [LOGGED | {"turn_id": name} for name in "ab"]
+    assert lake_after(logged, logged).height == 2
+
+
 def test_a_better_reader_keeps_what_the_proxy_measured():
     lake = lake_after([PROXIED], [LOGGED | SAME_ID | {"reader_version": 1}])
     fresh = frame("turns", LOGGED | SAME_ID | {"reader_version": 2}).collect()
@@ -80,6 +127,7 @@ def test_a_capture_keeps_its_totals_when_every_turn_was_proxied_too(capture, hom
             **{name: turn[name] for name in (*TOKENS, "model", "provider")},
             at=round(turn["time"].timestamp() * 1000) + 2000,
             source="proxy",
+            harness="api",
             latency_ms=2500,
             execution_id="e",
         )

@@ -47,6 +47,12 @@ DIALECTS = {
         chat(total_tokens=128).body(False),
         (36, 64, 0, 28, 8),
     ),
+    "xAI may do so in Responses too": (
+        "/v1/responses",
+        b'{"usage":{"input_tokens":32,"output_tokens":9,"total_tokens":135,'
+        b'"output_tokens_details":{"reasoning_tokens":94}}}',
+        (32, 0, 0, 103, 94),
+    ),
     "DeepSeek names its cache hits": (
         "/chat/completions",
         chat(prompt_tokens_details=None, prompt_cache_hit_tokens=90).body(True),

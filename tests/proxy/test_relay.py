@@ -2,10 +2,13 @@
 
 import gzip
 import json
+import threading
 import time
 from http.client import HTTPConnection, IncompleteRead
 
+import brotli
 import pytest
+import zstandard
 
 from proxy.vendors import (
     KEY,
@@ -22,6 +25,7 @@ from proxy.vendors import (
     whole,
 )
 from serving import until
+from tokenops.guards import boundary_answers
 from tokenops.settings import paths
 from tokenops.settings.edits import edit_config
 
@@ -137,7 +141,7 @@ def test_a_client_that_hangs_up_closes_the_upstream_request(upstream, midway):
         connection.close()
         assert upstream.hung_up.wait(20)
     partial = [turn["partial"] for turn in spooled("turns")], unknown()
-    assert partial == (([True], []) if midway else ([], [True]))
+    assert partial == ([True] * midway, [True])
 
 
 def test_a_chat_stream_without_usage_is_unknown_and_is_not_made_to_give_it(upstream):
@@ -264,3 +268,51 @@ def test_a_forbidden_model_is_refused(upstream):
     with proxy() as url:
         status, _, body = asked(url)
     assert (status, b"forbids claude-opus-5-5" in body, upstream.asked) == (403, True, [])
+
+
+PACKERS = {"gzip": gzip.compress, "br": brotli.compress, "zstd": zstandard.compress}
+
+
+@pytest.mark.parametrize("encoding", PACKERS)
+def test_a_compressed_body_is_routed_and_policed_and_otherwise_left_alone(upstream, encoding):
+    packed = {"body": PACKERS[encoding](BODY), "content_encoding": encoding}
+    upstream.replies += [whole(b"{}")] * 2
+    with proxy() as url:
+        asked(url, **packed)
+        with_rule("active")
+        asked(url, **packed)
+        edit_config({"model_policy.deny": ["*"]}, actor="cli")
+        assert asked(url, **packed)[0] == 403
+    kept, routed = ((each.headers["content-encoding"], each.body) for each in upstream.asked)
+    assert kept == (encoding, packed["body"])
+    assert (routed[0], json.loads(routed[1])) == (None, json.loads(BODY) | {"model": "small"})
+
+
+def test_a_damaged_compressed_body_is_forwarded_and_one_that_unpacks_too_large_is_not(upstream):
+    upstream.replies.append(whole(b"{}"))
+    large = zstandard.compress(bytes((64 << 20) + 1))
+    with proxy() as url:
+        statuses = [asked(url, body=body, content_encoding="zstd")[0] for body in (b"?" * 9, large)]
+    assert (statuses, [each.body for each in upstream.asked]) == ([200, 413], [b"?" * 9])
+
+
+def test_a_route_that_waits_for_a_lock_holds_up_no_other_request(upstream, monkeypatch):
+    with_rule("active")
+    watch = {"name": "all", "action": "model_route", "require": "ask", "stage": "enforce"}
+    edit_config({"boundaries": [watch]}, actor="cli")
+    waiting, freed, waits = threading.Event(), threading.Event(), []
+
+    def count(*_):
+        waiting.set()
+        waits.append(freed.wait(5))
+
+    monkeypatch.setattr(boundary_answers, "count", count)
+    upstream.replies += [whole(b"{}")] * 2
+    with proxy() as url:
+        held = sent(url)
+        assert waiting.wait(20)
+        assert asked(url, body=b'{"model": "another"}')[0] == 200
+        freed.set()
+        assert held.getresponse().status == 200
+        held.close()
+    assert waits == [True]

@@ -20,6 +20,7 @@ from proxy.vendors import (
     event,
     gemini,
     messages,
+    proxy,
     responses,
     stream,
     whole,
@@ -28,6 +29,7 @@ from serving import running_daemon, until
 from support import tokenops, tokenops_json
 from tokenops.settings import daemon
 from tokenops.settings.config import load_config
+from tokenops.settings.edits import edit_config
 from tokenops.settings.providers import Upstream
 
 ASKED = {"model": "m", "messages": [{"role": "user", "content": PROMPT}]}
@@ -77,6 +79,25 @@ def test_the_lake_equals_what_official_clients_were_served(upstream, home):
     assert [text for text in (KEY, PROMPT, "mostly") if text.encode() in kept] == []
 
 
+def test_spend_and_glance_say_what_their_totals_lack(upstream):
+    edit_config({"providers.openai": upstream.url}, actor="cli")
+    silent = stream(*(event(chat().events[n]) for n in (0, 1, 3)))
+    upstream.replies += [whole(chat().body(False)), silent, stream(event(responses().events[0]))]
+    calls = {"told": chat().path, "silent": chat().path, "cut": responses().path}
+    with proxy() as url:
+        for session, path in calls.items():
+            named = {"x-tokenops-session-id": session}
+            httpx.post(f"{url}/openai{path}", json=ASKED, headers=named)
+    said = " ".join(tokenops("spend").stdout.split())
+    assert "+ all these tokens at list prices" in said
+    assert "+ leaves out the unknown usage of 2 proxied responses." in said
+    alone = tokenops_json("spend", "--session", "told")
+    assert (alone["unknown_usage"], alone["warnings"]) == (0, [])
+    glance = tokenops("glance")
+    assert "too low: the usage of 2 proxied responses" in glance.stderr
+    assert ("OpenAI API" in glance.stdout, "Codex" in glance.stdout) == (True, False)
+
+
 def refuses(url):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", int(url.rpartition(":")[2])))
@@ -102,7 +123,8 @@ def test_stopping_lets_a_stream_finish_and_records_one_that_outlasts_the_wait(up
 
 
 def test_set_fills_in_a_preset_and_unset_removes_it():
-    assert "http://127.0.0.1:7878/groq" in tokenops("provider", "set", "Groq").stdout
+    said = tokenops("provider", "set", "Groq").stdout
+    assert "http://127.0.0.1:7878/groq\nFor an OpenAI-style client, add /v1" in said
     assert load_config().providers == {"groq": "https://api.groq.com/openai"}
     tokenops("provider", "unset", "groq")
     for wrong in (["mine"], ["api", "https://a.example"], ["mine", f"https://u:{KEY}@a.example"]):

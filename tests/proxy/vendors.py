@@ -3,6 +3,7 @@
 import asyncio
 import json
 import socket
+import socketserver
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -125,11 +126,18 @@ def stream(*parts, ended=True):
 class Upstream(ThreadingHTTPServer):
     """It sends each list in `replies` once, piece by piece, and then closes the connection."""
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url, self.replies, self.asked = f"http://127.0.0.1:{self.server_port}", [], []
+    def __init__(self, host="127.0.0.1", tls=None):
+        super().__init__((host, 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://{host}:{self.server_port}"
+        self.replies, self.asked = [], []
         self.paused, self.resume, self.hung_up = (threading.Event() for _ in range(3))
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
+
+    def server_bind(self):  # the base class would look up the host's name
+        socketserver.TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
 
     def __exit__(self, *error):
         self.resume.set()

@@ -11,11 +11,16 @@ import pytest
 from mcp import types
 
 from api.asking import mcp_client
+from proxy.vendors import Upstream, proxy, whole
 from serving import running_daemon, until
 from spending import configure
-from support import tokenops, tokenops_json
+from support import HOUR, NOW, tokenops, tokenops_json
 from tokenops.coach.router import Request, route
 from tokenops.reports import routing_proposals
+from tokenops.reports.boundary_changes import renew_figures
+from tokenops.reports.trial_changes import start
+from tokenops.reports.trial_options import TrialStart
+from tokenops.settings import spool
 from tokenops.settings.config import load_config
 from tokenops.settings.edits import edit_config
 
@@ -101,6 +106,50 @@ def test_requests_are_routed_and_recorded_under_the_model_that_answered():
         "approved": ("applied", pytest.approx(-0.4)),
         "forbidden": ("refused", None),
     }
+
+
+def answered_by(url, upstream, messages, **headers):
+    upstream.replies.append(whole(b"{}", **headers))
+    httpx.post(f"{url}/anthropic/v1/messages", json={"model": OPUS, "messages": messages})
+    return json.loads(upstream.asked[-1].body)["model"]
+
+
+def test_a_window_heard_by_the_proxy_moves_mechanical_turns_down():
+    used = {"role": "assistant", "content": [{"type": "tool_use"}]}
+    result = {"role": "user", "content": [{"type": "tool_result"}]}
+    brief, long = ([used, result, {"role": "user", "content": "go " * n}] for n in (2, 90))
+    window = {"anthropic_ratelimit_unified_5h_utilization": 0.8}
+    window["anthropic_ratelimit_unified_5h_reset"] = int((NOW + HOUR).timestamp())
+    smart = {"enabled": True, "models": {"anthropic": [SONNET, HAIKU]}}
+    with Upstream() as mock:
+        settings = {"mode": "active", "providers": {"anthropic": mock.url}}
+        configure(json.dumps(settings | {"optimizer": {"smart_routing": smart}}))
+        with proxy() as url:
+            assert answered_by(url, mock, brief, **window) == OPUS
+        renew_figures()  # as the daemon does each minute
+        with proxy() as url:
+            assert [answered_by(url, mock, said) for said in (brief, long)] == [HAIKU, OPUS]
+
+
+def test_two_experiments_through_the_proxy_earn_a_route_that_needs_no_rule():
+    def send(url, execution=""):
+        named = {"x-tokenops-execution-id": execution}
+        reply = http.post(f"{url}/anthropic/v1/messages", json={"model": OPUS}, headers=named)
+        return reply.json()["model"]
+
+    with upstream(set()) as (base, _), httpx.Client() as http:
+        edit_config({"providers.anthropic": base, "mode": "active"}, actor="cli")
+        with proxy() as url:
+            for trial in "ab":
+                start(TrialStart("anthropic", OPUS, SONNET, "metered_cost_usd"), actor="cli")
+                for job in (f"{trial}{n}" for n in range(20)):
+                    send(url, job)
+                    spool.record_event("outcome", job, result="achieved", strength="verifier")
+        tokenops("refresh")
+        with proxy() as url:
+            assert send(url) == OPUS
+            edit_config({"coach.powers.models": "autonomous"}, actor="cli")
+            assert send(url) == SONNET
 
 
 def test_over_mcp_only_the_user_opens_a_ceiling():

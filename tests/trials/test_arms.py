@@ -11,6 +11,7 @@ from tokenops.coach import trials
 from tokenops.coach.trials import arm_model
 from tokenops.guards import state
 from tokenops.reports.actions import ACTIONS, perform
+from tokenops.settings.config import load_config
 from tokenops.settings.edits import edit_config
 from tokenops.settings.errors import TokenOpsError
 
@@ -128,3 +129,38 @@ def test_a_trial_out_of_bounds_does_not_start(given, error):
     with pytest.raises(TokenOpsError, match=error):
         start(**given)
     assert arms("a") == [None]
+
+
+def test_starting_says_that_no_daemon_runs():
+    edit_config({"mode": "active"}, actor="cli")
+    assert "no daemon runs" in start()["warnings"][0]
+
+
+RULE = {"provider": "anthropic", "from_model": BIG}
+TRIAL = {"provider": "anthropic", "baseline_model": BIG, "variant_model": SMALL}
+
+
+@pytest.mark.parametrize(
+    ("route", "given", "error"),
+    [
+        ("routing/rules", RULE | {"to_model": BIG}, "to itself"),
+        ("routing/rules", RULE | {"delete": True}, "No rule routes"),
+        ("routing/decisions", {"key": "a|b|c", "decision": "approve"}, "No proposal"),
+        ("preferred-models", {"provider": "anthropic", "clear": True}, "no preferred model"),
+        ("experiments", TRIAL, "still taking"),
+        ("experiments/stop", {"experiment_id": "nothing"}, "no experiments"),
+    ],
+)
+def test_what_would_fail_does_so_before_the_user_is_asked(route, given, error):
+    start()
+    with pytest.raises(TokenOpsError, match=error):
+        perform(route, given, actor="mcp", check_only=True)
+
+
+def test_nothing_changes_before_the_user_has_answered():
+    edit_config({"providers.anthropic": "http://127.0.0.1:9"}, actor="cli")
+    before, ceiling = load_config(), {"provider": "anthropic", "model": BIG}
+    changes = {"routing/rules": RULE | {"to_model": SMALL}, "preferred-models": ceiling}
+    for route, given in (changes | {"experiments": TRIAL}).items():
+        perform(route, given, actor="mcp", check_only=True)
+    assert (load_config(), arms("a")) == (before, [None])

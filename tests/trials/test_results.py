@@ -7,13 +7,14 @@ from statistics import fmean
 
 import polars as pl
 import pytest
-from bench.trials import ANY_WINNER, add_execution, ever, looks, simulated, started
+from bench.trials import ANY_WINNER, add_execution, ever, ever_at, looks, simulated, started
 
 from support import DAY, HOUR, MINUTE, NOW, run_of
 from tokenops.coach.trials import trusted_model
 from tokenops.pipelines.trials import note_trusted_routes, paired_up
-from tokenops.reports.trial_status import experiments_of
+from tokenops.reports.trial_status import evidence_for, experiments_of
 from tokenops.reports.verify import chosen
+from tokenops.reports.views.verify import _randomized
 from tokenops.settings.errors import UsageError
 from tokenops.settings.trials import EARLY_RISK, FINAL_RISK
 from tokenops.transforms.paired import paired
@@ -231,3 +232,23 @@ def test_a_planted_gain_and_a_planted_drop_in_quality_are_found():
     assert ever(gain, won) >= 80
     assert ever(drop, pl.col("harm")) >= 90
     assert ever(drop, won) <= 10
+
+
+def test_equal_arms_rarely_support_a_route():
+    run = simulated(range(100), 12, 0.5, success=(1, 1))
+    assert ever_at(run, ["supported", "trusted"], first=5) <= 5
+
+
+@pytest.mark.parametrize(
+    ("failures", "harm", "verdict"),
+    [
+        (0, "does not show that quality is equal", "The variant wins"),
+        (1, "Possible harm, not established", "cannot tell that from luck"),
+        (9, "Harm: success fell, by more than luck", "breaks a guardrail"),
+    ],
+)
+def test_only_an_established_drop_in_success_is_called_harm(failures, harm, verdict):
+    made = run(trial(results=["not_achieved"] * failures))
+    [found] = experiments_of(made)
+    said = " ".join(map(str, _randomized(found, evidence_for(made, found))))
+    assert (harm in said, verdict in said) == (True, True)
