@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,7 +12,7 @@ import typer
 from ..reports.words import count, printable
 from ..settings.errors import TokenOpsError, UsageError
 from .output import print_bytes
-from .report_commands import DemoOption
+from .report_commands import DemoOption, LakesOption, SchedulerOption
 
 FormatOption = Annotated[
     Literal["focus", "parquet"] | None,
@@ -40,9 +41,12 @@ def export(
     since: SinceOption = None,
     until: UntilOption = None,
     output: OutputOption = "-",
+    lakes: LakesOption = None,
+    scheduler: SchedulerOption = None,
     demo: DemoOption = False,
 ) -> None:
     from ..pipelines.demo.home import demo_home
+    from ..reports.fleet_options import fleet_of
     from ..sinks import export as sink
     from .progress import progress_bar
 
@@ -50,10 +54,18 @@ def export(
     if format_name == "parquet" and output == "-" and sys.stdout.isatty():
         raise UsageError("Parquet is binary, and stdout is a terminal. Give -o FILE, or redirect.")
     demo = demo or ctx.obj["demo"]
-    with demo_home(git=False) if demo else nullcontext(), progress_bar() as on_progress:
-        made = sink.export(format_name, since, until, demo=demo, on_progress=on_progress)
-    _write(output, made.data)
+    if not (fleet := fleet_of(lakes, scheduler, demo=demo)):
+        with demo_home(git=False) if demo else nullcontext(), progress_bar() as on_progress:
+            made = sink.export(format_name, since, until, demo=demo, on_progress=on_progress)
+    elif format_name == "focus":
+        with progress_bar("Reading lakes") as on_progress:
+            made = sink.export_fleet(fleet, since, until, on_progress)
+    else:
+        raise UsageError("The lakes hold their turns as Parquet already. Give --format focus.")
+    _write(output, made.pieces)
     notes = [f"warning: {warning}" for warning in made.warnings]
+    if made.fleet:
+        notes.append(f"{made.fleet.sentence()} No plan's fee is included.")
     if demo:
         notes.append("DEMO: made-up sessions, not your usage.")
     if output != "-" or not made.rows:
@@ -63,16 +75,18 @@ def export(
         print(printable(note), file=sys.stderr)
 
 
-def _write(output: str, data: bytes) -> None:
-    from ..settings.files import write_file
+def _write(output: str, pieces: Iterable[bytes]) -> None:
+    from ..settings.files import replacing
 
     try:
         if output == "-":
-            print_bytes(data)
-        elif (path := Path(os.path.expanduser(output))).exists() and not path.is_file():
-            path.write_bytes(data)  # a pipe or a device must not be replaced
-        else:
-            write_file(path, data)
+            for piece in pieces:
+                print_bytes(piece)
+            return
+        path = Path(os.path.expanduser(output))
+        special = path.exists() and not path.is_file()  # a pipe or a device must not be replaced
+        with path.open("wb") if special else replacing(path) as stream:
+            stream.writelines(pieces)
     except BrokenPipeError:
         raise  # the reader has seen enough, and Typer ends quietly
     except OSError as error:

@@ -14,14 +14,16 @@ QUIET_SECONDS = 1.0
 
 
 @contextmanager
-def progress_bar() -> Generator[Callable[[int, int], None] | None]:
+def progress_bar(
+    label: str = "Reading transcripts",
+) -> Generator[Callable[[int, int], None] | None]:
     started = clock.stopwatch()
     bar: Progress | None = None
 
     def update(done: int, total: int) -> None:
         nonlocal bar
         if bar is None and done < total and clock.stopwatch() - started > QUIET_SECONDS:
-            bar = stack.enter_context(_new_bar())
+            bar = stack.enter_context(_new_bar(label))
         if bar is not None:
             bar.update(bar.task_ids[0], completed=done, total=total)
 
@@ -29,11 +31,11 @@ def progress_bar() -> Generator[Callable[[int, int], None] | None]:
         yield update if sys.stderr.isatty() else None
 
 
-def _new_bar() -> "Progress":
+def _new_bar(label: str) -> "Progress":
     from rich.progress import Progress
 
     from ..reports.views.terminal import console
 
     bar = Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
-    bar.add_task("Reading transcripts", total=None)
+    bar.add_task(label, total=None)
     return bar

@@ -29,6 +29,14 @@ EveryOption = Annotated[
     typer.Option("--every", metavar="SECONDS", min=1, help="The time between updates of --watch."),
 ]
 DemoOption = Annotated[bool, typer.Option("--demo", help="Use a made-up month of work.")]
+LakesOption = Annotated[
+    str | None,
+    typer.Option(metavar="URL_GLOB", help="Add up these lakes, such as 's3://bucket/lakes/*'."),
+]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="The Dask scheduler for --lakes. Default: a local one."),
+]
 
 
 def root(
@@ -58,6 +66,8 @@ def _run(ctx: typer.Context, name: str) -> None:
 def command_for(report: Report) -> Callable[..., None]:
     def command(
         ctx: typer.Context,
+        lakes: LakesOption = None,
+        scheduler: SchedulerOption = None,
         as_json: JsonOption = False,
         as_csv: CsvOption = False,
         watch: WatchOption = False,
@@ -78,7 +88,7 @@ def command_for(report: Report) -> Callable[..., None]:
             raise UsageError("Give --json or --csv, not both.")
         chosen = report.options(**options)
         module = report.given(chosen).module
-        answer = partial(result_of, report, chosen, demo or ctx.obj["demo"])
+        answer = partial(result_of, report, chosen, demo or ctx.obj["demo"], lakes, scheduler)
 
         def draw(result: Any) -> None:
             present(ctx, result, module, as_json, "never" if no_color else color)
@@ -95,6 +105,7 @@ def command_for(report: Report) -> Callable[..., None]:
     ctx, *shared, _ = inspect.signature(command).parameters.values()
     offered = {"demo": bool(report.tables), "as_csv": report.csv}
     offered |= dict.fromkeys(("watch", "every"), report.live)
+    offered |= dict.fromkeys(("lakes", "scheduler"), report.fleet)
     shared = [each for each in shared if offered.get(each.name, True)]
     parameters = [ctx, *_parameters(report.options), *shared]
     command.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportFunctionMemberAccess]
@@ -123,6 +134,8 @@ def _parameters(options: type[Any]) -> Iterator[inspect.Parameter]:
         kind, help_text = get_args(field.type)
         required = field.default is dataclasses.MISSING
         flag = f"--{field.name.rstrip('_').replace('_', '-')}"  # `from_` is --from
+        if field.default is True:
+            flag += f"/--no-{flag[2:]}"
         how = (
             typer.Argument(help=help_text)
             if required
@@ -136,10 +149,18 @@ def _parameters(options: type[Any]) -> Iterator[inspect.Parameter]:
         )
 
 
-def result_of(report: Report, options: Any, demo: bool) -> Any:
+def result_of(
+    report: Report, options: Any, demo: bool, lakes: str | None = None, scheduler: str | None = None
+) -> Any:
     from ..reports.answer import answer
+    from ..reports.fleet_options import fleet_of
     from .progress import progress_bar
 
+    if fleet := fleet_of(lakes, scheduler, demo=demo):
+        from ..reports.fleet import answer_over
+
+        with progress_bar("Reading lakes") as on_progress:
+            return answer_over(fleet, report, options, on_progress)
     with ExitStack() as stack:
         if demo:
             from ..pipelines.demo.home import demo_home

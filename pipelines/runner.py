@@ -103,7 +103,8 @@ class Run:
     def __init__(self, tables: Mapping[str, pl.LazyFrame], window: Window, **given: Any) -> None:
         self._tables, self._given, self.window = tables, given, window
         # A row stamped in this very millisecond belongs to a window that runs up to now.
-        up_to_now = window.until.microsecond % 1000 or window.until == (given.get("now") or clock.now())
+        now = given.get("now") or clock.now()
+        up_to_now = window.until.microsecond % 1000 or window.until == now
         closed = "both" if up_to_now else "left"
         inside = pl.col("time").is_between(window.since, window.until, closed=closed)
         self._made: dict[str, Any] = {name: rows.filter(inside) for name, rows in tables.items()}

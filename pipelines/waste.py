@@ -31,14 +31,18 @@ def judging(wide: "Run", period: Window) -> "Run":
 
 def narrowed(wide: "Run", period: Window) -> "Run":
     """A run that judges the period's turns, and goes back only as far as their sessions do."""
+    wide.keep("window_instances")
+    sizes = wide["tokens_per_percent"].collect().lazy()
+    known = {"tokens_per_percent": sizes, "holdout_savings": known_savings(wide)}
+    return wide.varied(sessions_window(wide, period), period=period, **known)
+
+
+def sessions_window(wide: "Run", period: Window) -> Window:
     active = wide.varied(period)["turns"].select("session_id")
     opened = pl.min_horizontal("time", "opened_at").min()
     first = wide["turns"].join(active, on="session_id", how="semi").select(opened).collect().item()
     since = max(wide.window.since, min(first or period.since, period.since) - LEAD)
-    wide.keep("window_instances")
-    sizes = wide["tokens_per_percent"].collect().lazy()
-    known = {"tokens_per_percent": sizes, "holdout_savings": known_savings(wide)}
-    return wide.varied(Window(since, wide.window.until), period=period, **known)
+    return Window(since, wide.window.until)
 
 
 def weekly_findings(wide: "Run") -> pl.DataFrame:

@@ -12,6 +12,7 @@ from .registry import Report
 if TYPE_CHECKING:
     from ..pipelines.extract import OnProgress
     from ..pipelines.runner import Run
+    from .fleet_options import Reach
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ class Context:
     files: int  # how many transcripts there are, of any age
     demo: bool
     from_lake: bool = False
+    fleet: "Reach | None" = None
 
 
 def answer(

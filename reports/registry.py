@@ -21,6 +21,7 @@ class Report:
     without_lake: tuple[str, ...] = ()  # more tables, to work out what a refresh would have stored
     live: bool = False  # whether it has --watch
     git: bool = False  # whether it reads repositories, so that the demo must make theirs
+    fleet: bool = False  # whether the command has --lakes
     route: str | None = None  # under /api/. Routes with preset options are in endpoints.py
 
     @property
@@ -45,8 +46,8 @@ REPORTS = (
         "Show what is left of each plan, its pace, and what needs attention.",
         "glance_options.GlanceOptions",
         "glance",
-        ("turns", "readings"),
-        without_lake=("steps", "instructions", "marks", "events", "decisions"),
+        ("turns", "readings", "events"),
+        without_lake=("steps", "instructions", "marks", "decisions"),
         live=True,
         route="glance",
     ),
@@ -72,8 +73,9 @@ REPORTS = (
         "Add up tokens, API value and billed money by model, day, session, commit or tag.",
         "options.SpendOptions",
         "spend",
-        ("turns", "readings"),
+        ("turns", "readings", "events"),
         csv=True,
+        fleet=True,
         route="spend",
     ),
     Report(
@@ -83,6 +85,7 @@ REPORTS = (
         "waste",
         (*ACTIVITY, "readings", "events", "decisions"),
         git=True,
+        fleet=True,
         route="spend/waste",
     ),
     Report(
@@ -284,6 +287,35 @@ REPORTS = (
         "fmt_options.AnalyzeOptions",
         "fmt_analyze",
         route="fmt/analyze",
+    ),
+    Report(
+        "rules analyze",
+        "Show the size of each instruction file, and what it cost.",
+        "rule_options.AnalyzeOptions",
+        "rule_analysis",
+        ("turns",),
+        route="rules/analyze",
+    ),
+    Report(
+        "rules conflicts",
+        "Find rules that oppose each other, repeat or have drifted apart.",
+        "rule_options.ProjectOptions",
+        "rule_conflicts",
+        route="rules/conflicts",
+    ),
+    Report(
+        "rules compress",
+        "Show what each instruction file could do without.",
+        "rule_options.CompressOptions",
+        "rule_compression",
+        route="rules/compress",
+    ),
+    Report(
+        "rules inject",
+        "Select the sections that a piece of work needs.",
+        "rule_options.InjectOptions",
+        "rule_selection",
+        route="rules/inject",
     ),
     Report(
         "pricing show",

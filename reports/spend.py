@@ -16,9 +16,11 @@ from ..settings.cuts import CUTS
 from ..settings.errors import UsageError
 from ..transforms.holt import spike
 from .answer import Context
+from .fleet_options import Reach
 from .options import SpendOptions
 from .plan_period import WhoseWindow, in_plan_window
 from .private import Private
+from .uncounted import caution, uncounted
 from .usage import Usage
 from .words import count
 
@@ -126,6 +128,7 @@ class Spend:
     rows: list[Row]
     others: Others | None
     total: Figures
+    unknown_usage: int | None  # proxied responses that the total is short of; None for a fleet
     plans: list[PlanFee]
     fees: Fees | None  # None with no plan, or for one session
     reasons: list[Reason]
@@ -134,6 +137,7 @@ class Spend:
     currency: ExchangeRate
     warnings: list[str]
     demo: bool
+    fleet: Reach | None = None  # only with --lakes
 
 
 def build(options: SpendOptions, context: Context) -> Spend:
@@ -153,28 +157,48 @@ def build(options: SpendOptions, context: Context) -> Spend:
         run = run.varied(turns=run["workflow_turns"])
     if scopes := options.scopes():
         run = run.varied(turns=run["turns"].filter(**scopes))
-    run, planned = _after_one_pass(run)
-    plans = run.rows("plan_fees", PlanFee) if planned and not (session or scopes) else []
+    only = scopes | ({"session_id": session} if session else {})
+    unknown = uncounted(run, **only | ({"provider": whose.provider} if whose else {}))
+    run = _after_one_pass(run)
+    forecast = _forecast(everything, days) if (days := options.days_ahead()) else None
+    return result_of(run, options, context, session, whose, forecast, unknown)
+
+
+def result_of(
+    run: Run,
+    options: SpendOptions,
+    context: Context,
+    session: str | None = None,
+    whose: WhoseWindow | None = None,
+    forecast: Forecast | None = None,
+    unknown: int | None = None,
+) -> Spend:
+    """From a run that has the sums. Fees are set only against all of one person's work."""
+    planned, scopes = bool(run["plan_bindings"]), options.scopes()
+    with_fees = planned and not (session or scopes or context.fleet)
+    plans = run.rows("plan_fees", PlanFee) if with_fees else []
     currency, rate_warnings = exchange_rate(load_config().money)
     return Spend(
         run.window,
-        zone,
+        options.zone(),
         options.cut_name(),
         run["top"],
         session,
         scopes,
         whose,
-        _rows(run),
+        _rows(run, titled=not context.fleet),
         next(iter(run.rows("spend_others", Others)), None),
         run.rows("spend_total", Figures)[0],
+        unknown,
         plans,
         run.rows("fee_total", Fees)[0] if plans else None,
         run.rows("basis_reasons", Reason) if planned else [],
-        run.rows("key_coverage", Coverage)[0] if cut.tag else None,
-        _forecast(everything, days) if (days := options.days_ahead()) else None,
+        run.rows("key_coverage", Coverage)[0] if run["cut"].tag else None,
+        forecast,
         currency,
-        context.warnings + rate_warnings,
+        context.warnings + rate_warnings + caution(unknown or 0),
         context.demo,
+        context.fleet,
     )
 
 
@@ -187,16 +211,16 @@ def table(result: Spend) -> tuple[Sequence[str], list[list[object]]]:
     return header, lines
 
 
-def _after_one_pass(run: Run) -> tuple[Run, bool]:
-    """A run that holds all that takes the turns, priced once, and whether any plan is known."""
+def _after_one_pass(run: Run) -> Run:
+    """A run that holds all that takes the turns, priced once."""
     if not run["plan_bindings"]:
         run.keep("spend_by_key")
-        return run, False
+        return run
     keys, usage = pl.collect_all([run["spend_by_key"], run["plan_usage"]])
     made = {name: run[name] for name in ("now", "plan_bindings", "plan_periods")}
     run = run.varied(spend_by_key=keys.lazy(), plan_usage=usage.lazy(), **made)
     run.keep("plan_fees")
-    return run, True
+    return run
 
 
 def one_session(run: Run, prefix: str, options: SpendOptions) -> tuple[str, Run]:
@@ -221,13 +245,13 @@ def one_session(run: Run, prefix: str, options: SpendOptions) -> tuple[str, Run]
     return session, run.varied(window, turns=run["turns"].filter(pl.col("session_id") == session))
 
 
-def _rows(run: Run) -> list[Row]:
+def _rows(run: Run, *, titled: bool) -> list[Row]:
     details = run["cut"].details
     columns = ("key", *(field.name for field in fields(Figures)), *details)
     shown = run["spend_rows"].select(name for name in columns if name != "title")
     shape = PrivateRow if run["cut"].private else Row
     rows: list[Row] = msgspec.convert(shown.collect().to_dicts(), list[shape])
-    if "title" not in details:
+    if "title" not in details or not titled:
         return rows
     from ..pipelines.titles import Session, titles_of
 

@@ -6,12 +6,14 @@ import msgspec
 import polars as pl
 
 from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.runner import Run
 from ..pipelines.waste import judging
 from ..settings.clock import Window
 from ..settings.config import load_config
 from ..settings.waste import CLASSES
 from .answer import Context
 from .findings import Finding, worded
+from .fleet_options import Reach
 from .waste_options import WasteOptions
 
 FRAMES = ("waste_totals", "waste_by_class", "waste_shares", "waste_limits", "realized_savings")
@@ -79,10 +81,16 @@ class Waste:
     currency: ExchangeRate
     warnings: list[str]
     demo: bool
+    fleet: Reach | None = None  # only with --lakes
 
 
 def build(options: WasteOptions, context: Context) -> Waste:
     run = judging(context.run, options.period())
+    graduates = worded(run["known_coaching"].filter(kind="graduation"))
+    return result_of(run, graduates, len(run["unjudged_sessions"].collect()), context)
+
+
+def result_of(run: Run, graduates: list[Finding], unjudged: int, context: Context) -> Waste:
     totals, by_class, shares, limits, realized = (
         frame.to_dicts() for frame in pl.collect_all(run[name] for name in FRAMES)
     )
@@ -90,7 +98,6 @@ def build(options: WasteOptions, context: Context) -> Waste:
         part = row.get("part") or row["class"]
         row["window_shares"] = [share for share in shares if share["part"] == part]
     used, avoidable = msgspec.convert(totals, list[Amount])
-    graduates = worded(run["known_coaching"].filter(kind="graduation"))
     ready = {each.figures["capability"]: each for each in graduates}
     for row in by_class:
         about = CLASSES[row["class"]]
@@ -103,13 +110,14 @@ def build(options: WasteOptions, context: Context) -> Waste:
         used,
         avoidable,
         classes,
-        len(run["unjudged_sessions"].collect()),
+        unjudged,
         msgspec.convert(realized[0], Realized),
         msgspec.convert(limits, list[Limits]),
         _next_step(classes, ready),
         currency,
         context.warnings + rate_warnings,
         context.demo,
+        context.fleet,
     )
 
 

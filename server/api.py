@@ -32,7 +32,7 @@ router = APIRouter()
 async def export(request: Request, since: str | None = None, until: str | None = None) -> Response:
     answers: Answers = request.app.state.answers
     made = await answers.call("sinks.export.export", "focus", since, until, cached=True)
-    return Response(made.data, headers=HEADERS, media_type="text/csv")
+    return Response(b"".join(made.pieces), headers=HEADERS, media_type="text/csv")
 
 
 @router.post(

@@ -21,6 +21,11 @@ def account_at(harness: str, root: str) -> str:
     return notes.digest(harness, _signed_in(harness, folder) or folder)[:12]
 
 
+def signed_in_account(harness: str, root: str) -> str | None:
+    """The account, if it stands for a person: other machines may have a folder of the same name."""
+    return account_at(harness, root) if _signed_in(harness, agent_folder(root)) else None
+
+
 def agent_folder(root: str) -> str:
     folder = os.path.normpath(root)
     while os.path.basename(folder) in STORES or os.path.isfile(folder):

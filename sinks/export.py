@@ -1,6 +1,7 @@
 """`spend export`: a window of spend as one file's bytes."""
 
 import io
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..reports.answer import opened
@@ -10,13 +11,17 @@ from ..settings.periods import window_of
 if TYPE_CHECKING:
     from ..pipelines.extract import OnProgress
     from ..pipelines.runner import Run
+    from ..reports.fleet_options import Fleet, Reach
+
+TABLES = ("turns", "readings")
 
 
 class Export(NamedTuple):
-    data: bytes
+    pieces: Iterable[bytes]
     rows: int
     window: Window
     warnings: list[str]
+    fleet: "Reach | None" = None
 
 
 def export(
@@ -27,10 +32,27 @@ def export(
     demo: bool = False,
     on_progress: "OnProgress | None" = None,
 ) -> Export:
-    window = window_of(since, until, "UTC", default="month")
-    with opened(("turns", "readings"), window, demo=demo, on_progress=on_progress) as context:
+    with opened(TABLES, _window(since, until), demo=demo, on_progress=on_progress) as context:
         made = FORMATS[format_name](context.run)
-    return made._replace(warnings=context.warnings + made.warnings)
+    pieces = list(made.pieces)  # the API keeps its answers, and gives them again
+    return made._replace(pieces=pieces, warnings=context.warnings + made.warnings)
+
+
+def export_fleet(
+    fleet: "Fleet", since: str | None, until: str | None, on_progress: "OnProgress | None" = None
+) -> Export:
+    """Usage alone, since nothing says what other people's plans cost."""
+    from ..pipelines.fleet_jobs import charge_sums, job_for
+    from ..reports.fleet import gathered
+
+    window = _window(since, until)
+    context = gathered(fleet, on_progress, job_for(charge_sums, TABLES, window, window))
+    made = _focus(context.run.varied(fee_charges=context.run["usage_charges"].clear()))
+    return made._replace(warnings=context.warnings + made.warnings, fleet=context.fleet)
+
+
+def _window(since: str | None, until: str | None) -> Window:
+    return window_of(since, until, "UTC", default="month")
 
 
 def _focus(run: "Run") -> Export:
@@ -44,7 +66,7 @@ def _focus(run: "Run") -> Export:
 def _parquet(run: "Run") -> Export:
     turns = run["tagged_turns"].sort("time", "turn_id").collect()
     turns.write_parquet(file := io.BytesIO())
-    return Export(file.getvalue(), len(turns), run.window, [])
+    return Export([file.getvalue()], len(turns), run.window, [])
 
 
 FORMATS = {"focus": _focus, "parquet": _parquet}

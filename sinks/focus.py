@@ -1,8 +1,10 @@
 """Charges as FOCUS 1.2, the FinOps Foundation's format for billing data."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
-from ..reports.spreadsheet import csv_bytes
+from ..reports.spreadsheet import csv_lines
 from ..reports.words import count, dollars
 from ..transforms.allocation import TAGS
 from ..transforms.measures import TOKENS
@@ -10,11 +12,15 @@ from ..transforms.measures import TOKENS
 UNKNOWN = "unknown"
 ACCOUNTS = {"plan": "subscription", "metered": "pay-as-you-go", UNKNOWN: "unclassified"}
 DECIMALS = 10
+ROWS_AT_ONCE = 5_000
 
 
-def focus_csv(charges: pl.DataFrame) -> bytes:
-    rows = charges.select(**_columns())
-    return csv_bytes(rows.columns, (tuple(map(_spelled, row)) for row in rows.iter_rows()))
+def focus_csv(charges: pl.DataFrame) -> Iterator[bytes]:
+    """In pieces, since a row spelled out is ten times the size of its charge."""
+    columns = _columns()
+    yield csv_lines([list(columns)])
+    for some in charges.iter_slices(ROWS_AT_ONCE):
+        yield csv_lines(tuple(map(_spelled, row)) for row in some.select(**columns).iter_rows())
 
 
 def caveat(charges: pl.DataFrame) -> str | None:

@@ -141,7 +141,7 @@ def test_a_fee_is_exported_by_calendar_month():
     bound("pay-as-you-go", "fireworks")
     run = run_of(turns=[worth(5, time=NOW - HOUR)])
     charges = contract_of("charges").validate(run["charges"].collect())
-    rows = list(csv.DictReader(io.StringIO(focus_csv(charges).decode())))
+    rows = list(csv.DictReader(io.StringIO(b"".join(focus_csv(charges)).decode())))
     costs = [
         (row["ChargeCategory"], float(row["BilledCost"]), float(row["ListCost"])) for row in rows
     ]

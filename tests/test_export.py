@@ -43,7 +43,7 @@ def charges_of(*turns, rules=()):
 
 
 def focus_of(*turns, rules=()):
-    return parsed(focus_csv(charges_of(*turns, rules=rules)))
+    return parsed(b"".join(focus_csv(charges_of(*turns, rules=rules))))
 
 
 def test_a_usage_row():
@@ -76,7 +76,7 @@ def test_a_purchase_row():
     fee |= {"starts_at": datetime(2026, 11, 16, tzinfo=UTC), "months": 0.5}
     fee |= {"ends_at": datetime(2026, 12, 1, tzinfo=UTC), "list_usd": 100.0, "billed_usd": 90.0}
     charges = pl.DataFrame([fee], CHARGE)
-    (row,) = parsed(focus_csv(charges))
+    (row,) = parsed(b"".join(focus_csv(charges)))
     expected = {
         "BillingAccountId": "openai/subscription",
         "BillingPeriodStart": "2026-11-01T00:00:00Z",
@@ -241,14 +241,14 @@ def write_turns(home, *times):
 def test_days_are_utc_days_in_any_zone(home, monkeypatch, since, until, days):
     monkeypatch.setenv("TZ", "America/Los_Angeles")
     write_turns(home, "2026-12-31T23:59:59Z", "2027-01-01T00:00:00Z", "2027-01-03T02:00:00Z")
-    rows = parsed(export("focus", since, until).data)
+    rows = parsed(b"".join(export("focus", since, until).pieces))
     assert [row["ChargePeriodStart"] for row in rows] == [f"{day}T00:00:00Z" for day in days]
 
 
 def test_an_empty_window_still_has_its_columns():
-    header = export("focus", None, None).data.decode()
+    header = b"".join(export("focus", None, None).pieces).decode()
     assert re.fullmatch(r"BilledCost(,[A-Z]\w+)+(,x_\w+)+\n", header)
-    assert "turn_id" in pl.read_parquet(export("parquet", None, None).data).columns
+    assert "turn_id" in pl.read_parquet(*export("parquet", None, None).pieces).columns
 
 
 def test_a_file_is_replaced_whole_or_not_at_all(home, tmp_path):

@@ -73,11 +73,11 @@ def test_the_demo_passes(tmp_path):
 
 
 def test_fees_plans_tags_and_unknown_costs_pass(tmp_path):
-    (file := tmp_path / "charges.csv").write_bytes(focus_csv(every_kind_of_charge()))
+    (file := tmp_path / "charges.csv").write_bytes(b"".join(focus_csv(every_kind_of_charge())))
     assert failed_rules(file) == CANNOT_APPLY | NOT_FOR_FEES
 
 
 def test_a_wrong_file_does_not_pass(tmp_path):
-    wrong = focus_csv(every_kind_of_charge()).replace(b"Recurring", b"Usage-Based")
+    wrong = b"".join(focus_csv(every_kind_of_charge())).replace(b"Recurring", b"Usage-Based")
     (file := tmp_path / "wrong.csv").write_bytes(wrong)
     assert any(rule.startswith("ChargeFrequency") for rule in failed_rules(file))

@@ -13,6 +13,11 @@ def known_sum(column: str) -> pl.Expr:
     return pl.when(pl.col(column).count() > 0).then(pl.col(column).sum()).alias(column)
 
 
+def sole(column: str) -> pl.Expr:
+    """The one value that a group's rows share, or null if they have several."""
+    return pl.when(pl.col(column).n_unique() == 1).then(pl.col(column).first())
+
+
 def tally(holds: pl.Expr | None = None) -> pl.Expr:
     """How many rows there are, or how many of them something holds for."""
     return (pl.len() if holds is None else holds.sum()).cast(pl.Int64)

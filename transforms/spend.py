@@ -4,12 +4,13 @@ import polars as pl
 
 from ..settings.cuts import Cut
 from .local_days import local_period
-from .measures import TOKEN_COLUMNS, TOKENS, USAGE, known_sum
+from .measures import TOKEN_COLUMNS, TOKENS, USAGE, known_sum, sole
 
 VALUE = pl.col("api_equivalent_usd")
 COUNTS = ("turns", *TOKEN_COLUMNS, "unpriced_turns", "unknown_billed_turns")
 AMOUNTS = ("api_equivalent_usd", "billed_usd", "plan_covered_usd")
 SUMS = (pl.col(COUNTS).sum(), *map(known_sum, AMOUNTS))
+DEAREST_FIRST = (-VALUE, -TOKENS, pl.col("key"))
 
 
 def matching_sessions(turns: pl.LazyFrame, session_prefix: str) -> pl.LazyFrame:
@@ -28,8 +29,8 @@ def spend_by_key(tagged_turns: pl.LazyFrame, cut: Cut, zone: str) -> pl.LazyFram
     """One row per key, dearest first. A detail that the cut does not ask for is null."""
     homeless = pl.col("directory").is_null()
     details = {
-        "harness": (_sole("harness"), pl.String()),
-        "session_id": (_sole("session_id"), pl.String()),
+        "harness": (sole("harness"), pl.String()),
+        "session_id": (sole("session_id"), pl.String()),
         "repo": (pl.col("repo").min_by("in_repo_at"), pl.String()),
         "opened_at": (pl.col("main_opened_at").min(), pl.Datetime("ms", "UTC")),
         "sessions": (pl.col("session_id").n_unique().cast(pl.Int64), pl.Int64()),
@@ -57,7 +58,7 @@ def spend_by_key(tagged_turns: pl.LazyFrame, cut: Cut, zone: str) -> pl.LazyFram
         .with_columns(
             **{name: pl.lit(None, of) for name, (_, of) in details.items() if name not in wanted}
         )
-        .sort(-VALUE, -TOKENS, "key", nulls_last=True)
+        .sort(DEAREST_FIRST, nulls_last=True)
     )
 
 
@@ -91,8 +92,3 @@ def key_coverage(spend_by_key: pl.LazyFrame) -> pl.LazyFrame:
         no_directory_turns=pl.col("no_directory_turns").filter(missing).sum(),
         no_directory_usd=pl.col("no_directory_usd").filter(missing).first(),
     )
-
-
-def _sole(column: str) -> pl.Expr:
-    """The one value that a group's turns share, or null if they have several."""
-    return pl.when(pl.col(column).n_unique() == 1).then(pl.col(column).first())

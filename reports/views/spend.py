@@ -26,6 +26,8 @@ METHODS = {"holt": "Holt's method", "linear": "a straight line"}
 
 def view(result: Spend) -> Iterator[RenderableType]:
     yield title(f"Spend by {result.by.replace('_', ' ')}", span(result.window, result.timezone))
+    if result.fleet:
+        yield result.fleet.sentence()
     if result.session:
         yield f"Session {result.session}"
     for column, value in result.only.items():
@@ -42,9 +44,13 @@ def view(result: Spend) -> Iterator[RenderableType]:
         if result.coverage:
             yield from _coverage(result, result.coverage)
             yield ""
-        yield from _totals(result.total, result.fees, result.currency)
+        yield from _totals(result.total, result.fees, result.currency, result.unknown_usage or 0)
+    elif result.unknown_usage:
+        yield "No response in this window said what it used."
     else:
         yield "No turns in this window. Look further back with `tokenops spend --since all`."
+    if result.fleet and result.rows:
+        yield note("Your plans apply to your own turns only, and no plan's fee is counted.")
     yield from plan_lines(result)
     if result.forecast:
         yield ""
@@ -166,9 +172,11 @@ def _part(usd: float | None, turns: int, rate: ExchangeRate) -> str:
     return count(turns, "turn") if usd is None else f"{amount(usd, rate)} in {count(turns, 'turn')}"
 
 
-def _totals(total: Figures, fees: Fees | None, rate: ExchangeRate) -> Iterator[RenderableType]:
+def _totals(
+    total: Figures, fees: Fees | None, rate: ExchangeRate, uncounted: int
+) -> Iterator[RenderableType]:
     """Each on its own line: what a plan covered is value, not money, and is added to no bill."""
-    value = amount_with_dollars(total.api_equivalent_usd, rate, total.unpriced_turns)
+    value = amount_with_dollars(total.api_equivalent_usd, rate, total.unpriced_turns + uncounted)
     lines = [("API value", value, "all these tokens at list prices")]
     if total.plan_covered_usd is not None:
         covered = amount_with_dollars(total.plan_covered_usd, rate)
@@ -178,7 +186,7 @@ def _totals(total: Figures, fees: Fees | None, rate: ExchangeRate) -> Iterator[R
     else:
         unknown = total.unknown_billed_turns
         rest = f"unknown for {count(unknown, 'turn')}" if unknown else "plan fees apart"
-        billed = amount_with_dollars(total.billed_usd, rate, unknown)
+        billed = amount_with_dollars(total.billed_usd, rate, unknown + uncounted)
         lines.append(("Billed", billed, f"metered use; {rest}"))
     if fees:
         paid = amount_with_dollars(fees.fee_usd, rate, fees.unpriced_plans)
@@ -192,6 +200,8 @@ def _totals(total: Figures, fees: Fees | None, rate: ExchangeRate) -> Iterator[R
     yield grid
     if total.unpriced_turns:
         yield note(f"+ leaves out {count(total.unpriced_turns, 'turn')} with no known price.")
+    if uncounted:
+        yield note(f"+ leaves out the unknown usage of {count(uncounted, 'proxied response')}.")
 
 
 def _forecast(forecast: Forecast, rate: ExchangeRate) -> Iterator[RenderableType]:

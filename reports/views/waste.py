@@ -17,6 +17,8 @@ from .parts import agent_label, indented, local_time, note, table, title
 def view(result: Waste) -> Iterator[RenderableType]:
     since, until = result.window.since, local_time(result.window.until)
     yield title("Avoidable usage", f"{local_time(since) if since > EPOCH else 'up'} to {until}")
+    if result.fleet:
+        yield result.fleet.sentence()
     yield ""
     if not result.used.turns:
         yield "No turns in this period. Try --since 30d, or --demo for made-up work."
@@ -77,7 +79,9 @@ def _notes(result: Waste) -> Iterator[str]:
         yield "* ready for its next step; `tokenops coach` has the evidence"
     if any(each.name == "over_tiered_model" and not each.measured for each in result.classes):
         yield "Over-tiered model is not measured: no advice on models was recorded."
-    if unjudged := result.unjudged_sessions:
+    if result.fleet:
+        yield "Abandoned sessions are not measured: that takes each machine's repositories."
+    elif unjudged := result.unjudged_sessions:
         yield (
             f"Abandoned leaves out {count(unjudged, 'session')} whose commits cannot be told; "
             "`tokenops spend --by commit` says why."

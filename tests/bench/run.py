@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from boundary_hook import boundary
+from fleet import fleet
 from hooks import hooks
 from measure import Command, peak_megabytes, row, seconds
 from repositories import fifty_repositories
@@ -222,6 +223,7 @@ GROUPS = {
         server,
         vendors,
         proxy,
+        fleet,
     )
 }
 
