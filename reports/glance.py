@@ -11,7 +11,8 @@ from ..pipelines.later import stored
 from ..pipelines.runner import Run
 from ..settings.clock import last_days
 from ..settings.config import load_config
-from ..settings.windows import USE_DAYS
+from ..settings.plans import BY_USE, LABELS
+from ..settings.windows import COST_DAYS, USE_DAYS
 from ..transforms.measures import FINDINGS
 from ..wiring.hooks import status_line_installed
 from .answer import Context
@@ -27,6 +28,7 @@ from .headroom import (
     seat_rows,
     without_estimates,
 )
+from .uncounted import caution, uncounted
 from .window_words import ACCOUNT_CHARS, label
 
 
@@ -54,6 +56,7 @@ class Card(PlanHeadroom):
     metered_unpriced_turns: int
     billed_usd: float | None  # None while no turn's bill is known
     plan_use: PlanUse
+    api_name: str | None  # its title, if all that is known is programs' calls through the proxy
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +86,7 @@ class Glance:
     layout: str
     plans: list[Card]
     without_plan: list[Card]  # providers with usage, and nothing else known
+    unknown_usage: int  # proxied responses of the 30 days that the cards' costs are short of
     budgets: list[BudgetShare]
     findings: list[Finding]
     sessions_analysed_at: datetime | None  # None until a refresh has done it
@@ -98,7 +102,9 @@ def build(options: GlanceOptions, context: Context) -> Glance:
     keep_seats(run)
     run.keep("budget_windows")  # shown, and the budgets' findings are made from it
     uses = {seat_of(row): row for row in run["plan_use"].collect().to_dicts()}
-    cards = [(has_plan(row), _card(row, uses[seat_of(row)])) for row in seat_rows(run)]
+    seats = (row | {"api_name": _api_name(row, run)} for row in seat_rows(run))
+    cards = [(has_plan(row), _card(row, uses[seat_of(row)])) for row in seats]
+    unknown = uncounted(context.run.varied(last_days(COST_DAYS)))
     currency, rate_warnings = exchange_rate(load_config().money)
     return Glance(
         run["now"],
@@ -106,14 +112,24 @@ def build(options: GlanceOptions, context: Context) -> Glance:
         options.layout(),
         [card for planned, card in cards if planned],
         [card for planned, card in cards if not planned],
+        unknown,
         run.rows("budget_windows", BudgetShare),
         worded(run["findings"]),
         analysed_at,
         _next_steps([card for _, card in cards], context.files),
         currency,
-        context.warnings + rate_warnings,
+        context.warnings + rate_warnings + caution(unknown),
         context.demo,
     )
+
+
+def _api_name(seat: Row, run: Run) -> str | None:
+    """Codex is a plan and an agent, and plain calls to OpenAI are neither."""
+    name = LABELS.get(f"{seat['provider']}-api")
+    if not name or seat["windows"] or seat["plan"] not in (None, *BY_USE):
+        return None
+    callers = run["turns"].filter(provider=seat["provider"]).select(pl.col("harness").unique())
+    return name if callers.collect()["harness"].to_list() == ["api"] else None
 
 
 def _session_findings(context: Context) -> tuple[pl.LazyFrame, datetime | None]:
@@ -166,7 +182,7 @@ def _naming_a_plan(card: Card, cards: list[Card]) -> Step:
     """Without --account, the command would replace the plans of the provider's other accounts."""
     account = card.account if one_of_several(card, cards) else None
     only = f" --account {account[:ACCOUNT_CHARS]}" if account else ""
-    why = f"To say how you pay for {label(card.provider, account)}"
+    why = f"To say how you pay for {card.api_name or label(card.provider, account)}"
     return Step(
         f"{why} (`tokenops plan catalog` has the ids)",
         f"tokenops plan set {card.provider} PLAN{only}",

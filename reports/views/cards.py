@@ -60,7 +60,7 @@ class Pair:
 
 def grid(result: Glance) -> Grid:
     cards = [*result.plans, *result.without_plan]
-    bodies = [_plan(card, seat_name(card, cards), result) for card in cards]
+    bodies = [_plan(card, card.api_name or seat_name(card, cards), result) for card in cards]
     if result.budgets:
         bodies.insert(len(result.plans), _budgets(result.budgets, result.now))
     return Grid([Group(*body) for body in bodies])

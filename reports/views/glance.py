@@ -75,7 +75,10 @@ def _budgets(result: Glance) -> Iterator[Text]:
 
 def _oneline(result: Glance) -> Text:
     parts = [
-        Text.assemble(f"{seat_name(card, result.plans)} ", Text(" · ").join(_shares(card, result)))
+        Text.assemble(
+            f"{card.api_name or seat_name(card, result.plans)} ",
+            Text(" · ").join(_shares(card, result)),
+        )
         for card in result.plans or result.without_plan
     ]
     line = Text(" | ").join([*parts, *_budgets(result)]) or Text("No usage")
