@@ -130,6 +130,11 @@ def _spend(
     )
 
 
+def _renaming(command: str, **renamed: str) -> Endpoint:
+    route, summary = command.replace(" ", "/"), report_named(command).summary
+    return Endpoint(route=route, summary=summary, command=command, renamed=renamed)
+
+
 PRESETS = (
     _spend("summary", "Add up a period's usage, model by model.", FILTERS, {"top": 0}),
     _spend("series", "Add up usage by day, week or month.", ("by", *FILTERS), {"by": "day"}),
@@ -153,6 +158,15 @@ PRESETS = (
         "Add up usage by project, client or cost_center.",
         ("by", *PERIOD, "include_source"),
         {"by": "project", "since": "30d", "top": 0},
+    ),
+    _renaming("rules compress", similarity="similarity_threshold"),
+    _renaming(
+        "rules inject",
+        file="files",
+        tool="tools",
+        keyword="keywords",
+        workflow="workflow_id",
+        agent="agent_id",
     ),
     Endpoint(route="data-sources", summary="The same as sources.", command="sources"),
     Endpoint(

@@ -112,6 +112,12 @@ TOOLS = (
         {"learn": get("fmt/learn"), "analyze": get("fmt/analyze")},
     ),
     Tool(
+        "rules",
+        "Instruction files",
+        "CLAUDE.md, AGENTS.md and Cursor rules in this project. Their text needs quote.",
+        {name: get(f"rules/{name}") for name in ("analyze", "conflicts", "compress", "inject")},
+    ),
+    Tool(
         "prepare_work",
         "Prepare a piece of work",
         "Call it before a task. Keep the workflow_id for review_work and outcome.",

@@ -23,7 +23,10 @@ def report(command: str, options: dict[str, Any], quote: bool) -> bytes:
         raise UsageError(f"There is no report named {command!r}.")
     if unknown := options.keys() - {field.name for field in dataclasses.fields(entry.options)}:
         raise UsageError(f"`{command}` has no option {min(unknown)!r}.")
-    return payload(answer(entry, entry.options(**options)), quote=quote)
+    chosen = entry.options(**options)
+    if hasattr(chosen, "confine"):  # its options name a folder, and a program may not pick any
+        chosen.confine()
+    return payload(answer(entry, chosen), quote=quote)
 
 
 def warm() -> None:

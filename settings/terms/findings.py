@@ -34,7 +34,7 @@ TERMS = (
         aliases=("CLAUDE.md", "AGENTS.md", "GEMINI.md"),
         short="The share of all input that is standing instructions.",
         what="Each `CLAUDE.md`, `AGENTS.md` or `GEMINI.md` that the agent loads in a turn's "
-        "directory.",
+        "directory, with the imports and rule files that it loads too.",
         how=f"Its size today, at {rule.BYTES_PER_TOKEN} bytes to a token, times the turns, over "
         "all input.",
         read="They are sent again with every turn. Keep only what every turn needs.",

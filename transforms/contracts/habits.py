@@ -13,12 +13,24 @@ class Rereads(pa.DataFrameModel):
     tokens: int = pa.Field(ge=0)
 
 
+class InstructionCarriage(pa.DataFrameModel):
+    harness: str
+    path: str
+    turns: int = pa.Field(gt=0)
+    carried: float = pa.Field(ge=0)
+
+
 class InstructionLoad(pa.DataFrameModel):
     path: str = pa.Field(unique=True)
     turns: int = pa.Field(gt=0)
     tokens: int = pa.Field(ge=0)
     carried_tokens: int = pa.Field(ge=0)
     share_percent: float = pa.Field(ge=0, le=100.001)
+
+
+class InstructionCosts(InstructionLoad):
+    api_equivalent_usd: float = pa.Field(ge=0, nullable=True)
+    unpriced_turns: int = pa.Field(ge=0)
 
 
 class FlagshipModels(pa.DataFrameModel):
