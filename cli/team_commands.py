@@ -149,9 +149,10 @@ def _warn(warnings: list[str]) -> None:
 
 
 def _present(ctx: typer.Context, result: Any, view: str, as_json: bool) -> None:
-    if as_json:
-        return print_json(result)
-    from ..reports.views.terminal import show
+    from ..reports.views.terminal import inert, show
     from ..sinks.team import views
 
-    return show(result, getattr(views, view), ctx.obj["color"] or "auto")
+    if as_json:
+        print_json(inert(result))
+    else:
+        show(result, getattr(views, view), ctx.obj["color"] or "auto")

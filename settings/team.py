@@ -48,6 +48,7 @@ class Uploads(Struct):
     digest: str = ""
     computed_at: datetime | None = None
     through: date | None = None  # it has every day before this one whole
+    kept_through: date | None = None  # it has these days from an earlier enrolment
     sent_at: datetime | None = None
     error: str | None = None
 
@@ -76,6 +77,15 @@ def admin_file() -> Path:
     return paths.data_dir() / "team-admin.json"
 
 
+def kept_file() -> Path:
+    """By organisation, the last day that this machine left there with `--keep-history`."""
+    return paths.data_dir() / "team-kept.json"
+
+
+def kept_days() -> dict[str, date]:
+    return _stored(kept_file(), dict[str, date], "Delete it.") or {}
+
+
 def stored_enrolment(team: Team) -> Enrolment | None:
     return _stored(team.file, Enrolment, "Run `tokenops team leave --force`, and join again.")
 
@@ -101,7 +111,7 @@ def editing(team: Team) -> Generator[Enrolment]:
             save(team.file, current)
 
 
-def save(path: Path, state: Struct) -> None:
+def save(path: Path, state: object) -> None:
     with suppress(FileNotFoundError):
         path.chmod(0o600)  # a replaced file keeps its mode
     write_file(path, msgspec.json.format(msgspec.json.encode(state)) + b"\n")

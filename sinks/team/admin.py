@@ -76,7 +76,7 @@ def sentence(name: str, given: Row, reply: Reply) -> str:
 
 def cell(key: str, value: Any) -> str:
     match value:
-        case None | "" | []:
+        case _ if value in (None, "", [], {}):
             return "-"
         case bool():
             return "yes" if value else "no"

@@ -42,6 +42,7 @@ def pending(team: Team, past: Uploads) -> Pending:
     first = min(today - timedelta(team.days - 1), max(past.through or today, today - FURTHEST_BACK))
     days = [first + timedelta(number) for number in range((today - first).days + 1)]
     rows, warnings = _rows(datetime.combine(first, time(), UTC), now)
+    rows = [row for row in rows if row["day"] > (past.kept_through or date.min)]
     latest = max([datetime.combine(today, time(), UTC), *(row.pop("latest") for row in rows)])
     buckets: list[Bucket] = []
     for row in rows:

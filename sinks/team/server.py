@@ -11,11 +11,13 @@ import msgspec
 
 from ...reports.words import printable
 from ...settings.errors import TokenOpsError, UsageError
+from ...settings.secrets import MASK
 from ...settings.team_wire import API
 
 T = TypeVar("T")
 SECONDS = 30
 MOST_BYTES = 16 << 20
+MOST_CHARS = 600  # of an error
 
 
 class Problem(msgspec.Struct):
@@ -60,7 +62,8 @@ class Server:
 
     def ask(self, request: str, body: Any = None, kind: type[T] = object) -> T:
         """`request` is a method and a route, as in `GET me`. Bytes are sent as they are."""
-        status, content = self._exchange(*request.split(" ", 1), body)
+        method, _, route = request.partition(" ")
+        status, content = self._exchange(method, route, body)
         if 300 <= status < 400:
             raise TokenOpsError(
                 f"{self.url} redirects, which is not followed. Use its own address."
@@ -102,6 +105,5 @@ class Server:
             raise TokenOpsError(self._safe(f"Could not reach {self.url}: {cause}.")) from None
 
     def _safe(self, text: str) -> str:
-        return printable(text.replace(self.token, "[redacted]") if self.token else text)[
-            :600
-        ].strip()
+        bare = text.replace(self.token, MASK) if self.token else text
+        return printable(bare)[:MOST_CHARS].strip()

@@ -36,19 +36,19 @@ def preview() -> Pending:
 def sync() -> Sent:
     team = load_config().team
     enrolment(team)
+    warnings = governance.renew()  # first: a new rule may hold this very upload
+    if not team.enabled:
+        raise TokenOpsError("Uploads are off. Run `tokenops config set team.enabled true`.")
     with locked(team.file.with_suffix(".upload")):
         try:
-            return _sync(team)
+            return _sync(team, warnings)
         except TokenOpsError as error:
             with suppress(TokenOpsError), editing(team) as state:
                 state.uploads.error = str(error)
             raise
 
 
-def _sync(team: Team) -> Sent:
-    warnings = governance.renew()  # first: a new rule may hold this very upload
-    if not team.enabled:
-        raise TokenOpsError("Uploads are off. Run `tokenops config set team.enabled true`.")
+def _sync(team: Team, warnings: list[str]) -> Sent:
     joined = enrolment(team)
     due = pending(team, joined.uploads)
     if refusal := boundaries.check(write_snapshot(), "share", "team").refusal:

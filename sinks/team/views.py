@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from ...reports.views.parts import indented, local_time, note, table, title
-from ...reports.words import count, dollars, duration, tokens
+from ...reports.words import count, dollars, tokens
 from .membership import Me, Standing
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def preview(result: "Pending") -> Iterator[RenderableType]:
 def sent(result: "Sent") -> Iterator[RenderableType]:
     what = f"{count(result.buckets, 'row')} for {result.first_day} to {result.last_day} (UTC)"
     org = result.org_name
-    yield f"{org} already has these {what}." if result.duplicate else f"Sent {org} {what}."
+    yield f"{org} already has the {what}." if result.duplicate else f"Sent {org} {what}."
 
 
 def standing(result: Standing) -> Iterator[RenderableType]:
@@ -49,7 +49,7 @@ def standing(result: Standing) -> Iterator[RenderableType]:
     if me := result.me:
         yield f"You are {me.display_name}, {me.role} in {', '.join(me.teams)}."
         held = f"{count(me.buckets, 'row')} of yours over {count(me.days, 'day')}"
-        yield f"It holds {held}, each kept for {duration(me.retention_days * 86_400)}."
+        yield f"It holds {held}, each kept for {count(me.retention_days, 'day')}."
     last = f"Last upload: {local_time(result.uploaded_at, 'none yet')}."
     yield last if result.uploading else f"{last} Uploads are off (team.enabled)."
     if result.upload_error and result.uploading:
