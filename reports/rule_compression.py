@@ -68,7 +68,7 @@ def _result(project: Project, options: CompressOptions) -> RuleCompression:
 def _file(file: RuleFile, options: CompressOptions) -> CompressedFile:
     text, dropped = compressed(file.document, options.similarity)
     before, after = tokens_in(file.text), tokens_in(text)
-    quality = after / before if before else 1.0
+    quality = len(text.encode()) / len(file.text.encode()) if file.text else 1.0
     return CompressedFile(
         source_id(file, options),
         before,
