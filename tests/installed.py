@@ -5,6 +5,9 @@ from importlib import import_module
 from importlib.metadata import files
 from pathlib import Path
 
+# These load only with their extra, which this environment must do without.
+OF_EXTRAS = ("pipelines/fleet", "reports/fleet.py", "server/team/")
+
 checkout = Path(sys.argv[1])
 installed = {Path(*file.parts[1:]) for file in files("tokenops") if file.parts[0] == "tokenops"}
 sources = {
@@ -16,5 +19,7 @@ sources = {
 assert sources
 assert not sources - installed, f"not in the wheel: {sorted(map(str, sources - installed))}"
 for module in sorted(path for path in sources if path.suffix == ".py"):
+    if module.as_posix().startswith(OF_EXTRAS):
+        continue
     import_module(".".join(("tokenops", *module.with_suffix("").parts)).removesuffix(".__init__"))
 print(f"the wheel holds all {len(sources)} files, and its modules import")

@@ -29,7 +29,8 @@ def bound(plan, provider="anthropic", days_ago=None, **terms):
 
 def spend(*turns, **chosen):
     options = SpendOptions(**chosen)
-    run = Run({"turns": frame("turns", *turns), "readings": frame("readings")}, options.window())
+    others = {name: frame(name) for name in ("readings", "events")}
+    run = Run({"turns": frame("turns", *turns), **others}, options.window())
     return build(options, Context(run, [], 0, False))
 
 

@@ -110,7 +110,7 @@ def _watched(home, options, meanwhile=lambda: None):
             with suppress(psutil.Error):
                 processes = psutil.Process().children(recursive=True)
                 peak = max([peak, *(each.memory_info().rss for each in processes)])
-            time.sleep(0.05)
+            time.sleep(0.1)
         seconds, output = time.perf_counter() - started, command.stdout.read()
     assert command.returncode == 0
     return seconds, peak / 1e6, json.loads(output)
