@@ -68,6 +68,20 @@ for __tokenops_name in @NAMES@; do
   fi
 done
 unset __tokenops_name
+# zsh's own `which` would print a wrapper's text where `$(which npm)` wants a path.
+if [ -n "${ZSH_VERSION-}" ] && ! typeset -f which >/dev/null; then
+  function which {
+    case ${1--} in -*) builtin which "$@"; return ;; esac
+    local name code=0
+    for name in "$@"; do
+      case $(typeset -f "$name") in
+        *"__tokenops_run $name "*) builtin which -p "$name" ;;
+        *) builtin which "$name" ;;
+      esac || code=$?
+    done
+    return $code
+  }
+fi
 """
 
 

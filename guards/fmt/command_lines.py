@@ -33,7 +33,7 @@ PARSED_FLAGS = _words(
     "--json -json --porcelain -z -0 --null -print0 --print0 --parseable --machine-readable"
     " -machine-readable --csv --xml --yaml --raw -raw --jq --template --name-only --name-status"
     " --numstat --diff --stdin --stdin-filename --stdin-filepath --stdin-file-path --sql"
-    " --collect-only --co --listTests --showConfig --print-config --help --version"
+    " --collect-only --co --listTests --showConfig --print-config -h --help --version"
 )
 FORMAT_FLAGS = _words(
     "-f -o --format --formatter --log-format --message-format --out-format --output"
@@ -49,29 +49,35 @@ CONTENT_PROGRAMS = _words(
     " head hexdump jq ls mysql nl od openssl paste pg_dump printenv printf psql rg sed seq sort"
     " sqlite3 tac tail tar tee tr tree uniq unzip wc xxd xz yq zcat zstd"
 )
+# Any argument counts, as the options before a subcommand cannot all be known.
 CONTENT_SUBCOMMANDS = {
     "apt": _words("list search show"),
     "brew": _words("cat list shellenv"),
     "bazel": _words("aquery cquery info query run"),
     "bundle": _words("list show"),
-    "cargo": _words("expand metadata run tree"),
+    "cargo": _words("expand metadata r run tree"),
     "composer": _words("show"),
-    "docker": _words("exec export inspect run save"),
+    "docker": _words("attach cp exec export inspect run save"),
     "dotnet": _words("run"),
     "gem": _words("contents list"),
-    "gh": _words("api diff"),
-    "go": _words("doc env list run"),
+    "gh": _words("api diff gist issue"),
+    "go": _words("doc env list run tool"),
     "helm": _words("get show template"),
-    "kubectl": _words("config exec kustomize"),
+    "kubectl": _words("attach exec kustomize run"),
     "nix": _words("eval run"),
-    "npm": _words("config ls pkg query view"),
+    "npm": _words("diff explain info list ls pack pkg publish query show v view"),
     "pip": _words("freeze list show"),
-    "pulumi": _words("config stack"),
+    "pulumi": _words("env stack"),
     "swift": _words("run"),
     "terraform": _words("console graph output show state"),
-    "uv": _words("export tree"),
-    "yarn": _words("config info list"),
+    "uv": _words("compile export freeze list show tree"),
+    "yarn": _words("info list ls view why"),
 }
+# What these print may hold a credential, so no copy of it is made.
+SECRET_SUBCOMMANDS = _words(
+    "acl auth config credential credentials get-secret-value join-token keys login secret secrets"
+    " token var"
+)
 # These print data, unless one of these words is among the arguments.
 LOGS_ONLY_WITH = {
     "aws": _words("table --output=table cp deploy mv rm sync"),
@@ -82,13 +88,14 @@ LOGS_ONLY_WITH = {
 }
 # With one of these, a program that otherwise logs prints commands, a manifest or a table.
 DATA_WITH = {
-    "git": _words("-v -vv --verbose -s --short -sb"),
+    "git": _words("-v -vv --verbose -s --short -sb -i --interactive -p --patch"),
     "helm": _words("--dry-run --dry-run=client --dry-run=server"),
     "make": _words("-n -p --dry-run --just-print"),
     "ninja": _words("-n -t"),
     "pytest": _words("--fixtures --markers --pdb"),
     "ruff": _words("-"),
 }
+STDOUT = _words("- /dev/stdout /dev/fd/1")
 GIT_LOGS = _words("add checkout clone commit fetch merge pull push rebase reset status switch")
 
 
@@ -125,18 +132,26 @@ def is_data(name: str, words: Sequence[str]) -> bool:
     """Whether this program, given these arguments, prints something other than a log."""
     if name in CONTENT_PROGRAMS or _asks_for_data(words):
         return True
+    if _may_print_secrets(name, words):
+        return True
     if name in DATA_WITH and not DATA_WITH[name].isdisjoint(words):
         return True
     if name in LOGS_ONLY_WITH:
-        return LOGS_ONLY_WITH[name].isdisjoint(words) or "-" in words
-    first, second = [*_past_options(words), "", ""][:2]
+        return LOGS_ONLY_WITH[name].isdisjoint(words) or not STDOUT.isdisjoint(words)
     if name == "git":
-        return first not in GIT_LOGS
-    if (name, first) == ("uv", "pip"):
-        return second in _words("compile freeze list show tree")
-    # `gh pr diff` and `docker compose run` name the action second.
-    grouped = name in ("gh", "docker") and second in CONTENT_SUBCOMMANDS[name]
-    return grouped or first in CONTENT_SUBCOMMANDS.get(name, ())
+        return GIT_LOGS.isdisjoint(_past_options(words)[:1])
+    return name in CONTENT_SUBCOMMANDS and not CONTENT_SUBCOMMANDS[name].isdisjoint(words)
+
+
+def _may_print_secrets(name: str, words: Sequence[str]) -> bool:
+    if name == "env":
+        return not _past_options(words)
+    if name == "curl":  # when verbose, it shows the headers that it sends
+        letters = (word for word in words if word.startswith("-") and word[1:].isalpha())
+        traces = any(word.startswith(("--verbose", "--trace")) for word in words)
+        return traces or any("v" in word for word in letters)
+    has_subcommands = name in CONTENT_SUBCOMMANDS or name in LOGS_ONLY_WITH or name == "nomad"
+    return has_subcommands and not SECRET_SUBCOMMANDS.isdisjoint(words)
 
 
 def _asks_for_data(words: Sequence[str]) -> bool:

@@ -97,5 +97,6 @@ class Filter:
             self._sieve = Sieve(steps_for(self._formatter, LEVELS[: self._depth + 1]))
         return self._sieve.feed(chunk)
 
-    def finish(self) -> bytes:
-        return self._sieve.finish() if self._sieve else b""
+    def finish(self, *, counts: bool = True) -> bytes:
+        """Without `counts` for a failure, whose last words must not be "tests passed"."""
+        return self._sieve.finish(counts=counts) if self._sieve else b""

@@ -59,7 +59,10 @@ def _undo_locale() -> None:
 
 
 class Child:
-    """`output` is its stdout. `wakeup` has a byte to read after any signal, its own end too."""
+    """`output` is its stdout, and its stderr where ours are one stream.
+
+    `wakeup` has a byte to read after any signal, its own end too.
+    """
 
     def __init__(self, argv: list[str]) -> None:
         self.told_to_end = False
@@ -74,6 +77,8 @@ class Child:
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
         self._pid = os.fork()
         if not self._pid:
+            if _is_one_stream():
+                os.dup2(inlet, 2)
             os.dup2(inlet, 1)
             self._handle(signal.SIG_DFL)
             become(argv)
@@ -102,6 +107,11 @@ class Child:
             ended, status = os.waitpid(self._pid, 0 if wait else os.WNOHANG)
             self._code = os.waitstatus_to_exitcode(status) if ended else None
         return self._code
+
+
+def _is_one_stream() -> bool:
+    """As after `2>&1`. Holding back only stdout would move each error away from its cause."""
+    return os.path.sameopenfile(1, 2) and not os.isatty(2)
 
 
 def _has_the_keyboard() -> bool:

@@ -27,6 +27,11 @@ def footer(dropped: int, run_id: str | None) -> bytes:
     return f"[{dropped} line{'s' * (dropped != 1)} left out: {way_back}]\n".encode()
 
 
+def _asks(unfinished: bytes) -> bool:
+    """A question, as opposed to a row of dots or the name of a slow test."""
+    return b"? " in unfinished or unfinished.endswith((b"?", b": ", b"> "))
+
+
 class Relay:
     def __init__(self, sieve: "Filter", copy: Copy, *, kept: bool, raw_on_error: bool) -> None:
         self.copy, self._sieve = copy, sieve
@@ -46,6 +51,8 @@ class Relay:
         """Seconds until `tick` has something to do."""
         if self._held is not None:
             due = self._held_at + (UNGUARDED_SECONDS if self._keeper is None else HOLD_SECONDS)
+            if _asks(self._tail):
+                due = min(due, self._tail_at + PROMPT_SECONDS)
         elif self._tail:
             due = self._tail_at + PROMPT_SECONDS
         else:
@@ -60,6 +67,8 @@ class Relay:
             self._tail, self._bypassing = b"", True
         elif self._keeper is None:
             self._start_keeper()
+        elif _asks(self._tail):
+            self._send_raw()  # whoever answers sees all that led to the question
         else:
             self._release()
 
@@ -83,7 +92,7 @@ class Relay:
     def stop_filtering(self) -> None:
         """All that is held goes out raw, and so does the rest."""
         if self._filtering and self._committed:
-            self._send(self._sieve.finish())
+            self._send(self._sieve.finish(counts=False))
         elif self._held is not None:
             self._send_raw()
         self._send(self._tail)
@@ -94,7 +103,7 @@ class Relay:
             self.stop_filtering()
         if self._filtering:
             tail, self._tail = self._tail, b""
-            self._take(tail, self._sieve.feed(tail) + self._sieve.finish())
+            self._take(tail, self._sieve.feed(tail) + self._sieve.finish(counts=not failed))
         if self._held is not None:
             room = len(self._footer()) + 1 if self._sieve.dropped > self._shown_drops else 0
             self._release(room)

@@ -34,12 +34,12 @@ class Sieve:
     def feed(self, chunk: bytes) -> bytes:
         return b"".join(self._take(chunk[at : at + SLICE]) for at in range(0, len(chunk), SLICE))
 
-    def finish(self) -> bytes:
+    def finish(self, *, counts: bool) -> bytes:
         tail, self._tail = self._tail, b""
         if self._opens_data(tail):
             return tail
         text = self._lines(tail.splitlines()) + self._sift([], last=True)
-        summary = b"".join(step.summary() for step in self._steps)
+        summary = b"".join(step.summary() for step in self._steps if counts)
         if self._in_long_line:
             return b"\n" + summary if summary else b""
         if tail.endswith(b"\r") or not tail or summary:

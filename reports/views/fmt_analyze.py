@@ -17,6 +17,6 @@ def view(result: Analysis) -> Iterator[RenderableType]:
         figures = tokens(each.output_tokens), tokens(each.tokens_saved)
         rows.add_row(each.command, f"{each.runs:,}", *figures)
     yield rows
-    yield note("An upper estimate: transcripts mix in stderr, which `fmt` leaves alone.")
+    yield note("An upper estimate: `fmt` leaves stderr alone if it is captured apart.")
     if result.unread_transcripts:
         yield note(f"{result.unread_transcripts:,} older not read; --max-files 0 reads all.")

@@ -11,7 +11,7 @@ TERMS = (
         what="Each shell call's output in the transcripts, put through today's formatters.",
         how="Bytes over 4, up to the 30,000 that an agent shows. A failed command, a pipeline, a "
         "line of several commands and output meant for a program all count as nothing.",
-        read="It is an upper estimate: transcripts mix in stderr, which `fmt` leaves alone.",
+        read="It is an upper estimate: `fmt` leaves stderr alone if it is captured apart.",
         where=("fmt analyze",),
     ),
     Term(

@@ -177,10 +177,15 @@ kubectl get pods -o yaml; kubectl get pods -ojson; kubectl -n shop exec web cat 
 gh pr diff 3; docker ps --format {{.ID}}; docker compose run web; aws ec2 describe-vpcs; cat a
 curl https://example.com; curl -o - https://example.com; pip freeze; uv pip compile a.in; make -n
 uv run ruff check --output-format json; ruff format -; prettier a.js; helm template web
-terraform output; alembic upgrade head --sql; sudo tail a; eslint -f json; bundle exec cat a"""
+terraform output; alembic upgrade head --sql; sudo tail a; eslint -f json; bundle exec cat a
+git cat-file -p HEAD; git add -p; cargo +nightly run; docker compose -f a.yml run web; pnpm view a
+npm --workspace web view a; npm pack --dry-run; pip --cache-dir c freeze; curl -o /dev/stdout a
+env; env -i A=1; gh auth token; npm token create; pip config list; kubectl create token a
+az storage account keys list -o table; curl -sv -o a b; curl --trace-ascii log -I a"""
 LOGS = """git status; git -C shop pull; go test -v ./...; pytest -n 2; make -f build.mk; npm test
 kubectl get pods -o wide; docker build -f Dockerfile .; aws s3 sync . s3://a; az vm list -o table
-curl -I https://example.com; uv pip install rich; prettier --check .; gh run view 7; deploy"""
+curl -I https://example.com; uv pip install rich; prettier --check .; gh run view 7; deploy
+env A=1 pytest auth; git commit -m config; curl -sS -o v1 a; uv run pytest; npm run build"""
 
 
 def test_data_passes_unchanged_and_logs_do_not():
@@ -259,6 +264,12 @@ def test_memory_does_not_follow_the_length_of_the_output(unit):
 
 def test_a_line_is_passed_on_as_soon_as_it_ends():
     assert Filter(formatter_for(["npm"]), "balanced").feed(b"listening\nhalf") == b"listening\n"
+
+
+def test_the_corpus_names_only_neutral_homes_and_hosts():
+    text = b"\n".join(run.stdout + run.stderr for run in RUNS)
+    assert set(re.findall(rb"(?<![\w.])/(?:home/\w+|root|work|Users)\b", text)) == {b"/home/dev"}
+    assert not re.findall(rb"npmjs|pypi|pythonhosted|debian\.org|rubygems\.org|crates\.io", text)
 
 
 def test_the_manual_has_the_measured_figures_and_every_command():

@@ -74,6 +74,28 @@ def test_the_command_gets_our_environment_and_default_signals(home):
     assert fmt("--", "plain", env={"LANG": "C"}).stdout == direct.stdout
 
 
+@pytest.mark.parametrize("code", [0, 1])
+def test_two_streams_sent_to_one_place_keep_their_order(code):
+    then = f"echo fetching more >&2; echo cause >&2; echo effect; exit {code}"
+    shown = fmt("--quiet", "--", "noisy", then, stderr=subprocess.STDOUT).stdout
+    whole = RAW + b"fetching more\ncause\neffect\n"
+    assert FOOTER.sub(b"", shown) == (whole if code else COMPACT + b"cause\neffect\n")
+    assert code or fmt("recover", run_id(shown)).stdout == whole
+
+
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_failure_does_not_end_with_a_count_of_what_passed(code, home):
+    os.rename("bin/noisy", "bin/go")
+    then = f"seq -f '--- PASS: Test%g (0.00s)' 20; exit {code}"
+    shown = fmt("--no-raw-on-error", "--", "go", then).stdout
+    assert FOOTER.sub(b"", shown) == RAW + (b"" if code else b"[tests passed: 20]\n")
+
+
+def test_the_environment_is_not_stored():
+    assert b"KEY=hunter2" in fmt("--", "env", env={"KEY": "hunter2"}).stdout
+    assert not os.path.exists(recovery.folder())
+
+
 def test_a_saving_that_would_not_pay_for_the_footer_is_not_made():
     assert fmt("--", "sh", "-c", "echo a; echo a; echo a").stdout == b"a\na\na\n"
 
@@ -195,6 +217,16 @@ def test_after_five_seconds_filtered_output_flows_and_a_failure_gets_the_footer(
     stream.relay.close(failed=True)
     assert FOOTER.sub(b"", stream.out) == COMPACT + KEPT
     assert FOOTER.search(stream.out)[1] == b"80"
+
+
+@pytest.mark.parametrize(("tail", "asks"), [(b"Continue? [Y/n] ", True), (b"a::test[1] ", False)])
+def test_a_question_ends_the_hold_and_a_slow_test_does_not(tail, asks, monkeypatch):
+    stream = Stream(monkeypatch)
+    stream.relay.feed(RAW + tail)
+    stream.wait(0.5)
+    assert stream.out == b""
+    stream.wait(0.5)
+    assert stream.out == (RAW + tail) * asks
 
 
 def test_whatever_the_timing_output_never_grows_and_every_missing_line_is_counted(monkeypatch):

@@ -109,6 +109,11 @@ def test_aliases_own_functions_and_missing_commands_are_left_as_they_are(shell):
     assert captured(shell, "noisy() { echo own; }; . ./hook; noisy") == b"own\n"
 
 
+def test_which_gives_the_path_of_a_wrapped_command(shell, home):
+    output = captured(shell, ". ./hook; echo $(which noisy env); which absent >log || echo none")
+    assert output.decode() == f"{home}/bin/noisy {shutil.which('env')}\nnone\n"
+
+
 def test_the_printed_hook_keeps_arguments_and_exit_codes_under_strict_options(shell):
     Path("hook").write_bytes(fmt("hook", "--shell", shell).stdout)
     then = shlex.quote("echo 'a  *'; exit 4")
