@@ -247,6 +247,7 @@ COMPRESSED = {
     "a repeated section": ("## Style\nx\n## Notes\nx\n## Git\ny\n", "## Style\nx\n## Git\ny\n"),
     "a parent keeps its heading": ("x\n# Git\nx\n## B\ny\n", "x\n# Git\n## B\ny\n"),
     "a near repeat": (f"## Git\n{LONG}\n## Notes\n{LONG} too\n", f"## Git\n{LONG}\n"),
+    "one more rule": (f"## Git\n{LONG}\n## Notes\n{LONG}\n- Sign tags\n", None),
     "a negation": (f"## Git\n{LONG}\n## Notes\n{LONG} never\n", None),
     "another number": (f"## Git\n{LONG} 1\n## Notes\n{LONG} 2\n", None),
     "another import": (f"## Git\n{LONG} @a.md\n## Notes\n{LONG} @b.md\n", None),

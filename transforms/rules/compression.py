@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 from zlib import crc32
 
-from .claims import NEGATION
+from .claims import NEGATION, sentences
 from .headings import GENERAL_WORDS, refuses, under_title, words_of
 from .markdown import CODE_SPAN, IMPORT, Document, Section, tokens_in
 
@@ -63,7 +63,8 @@ def _repeats(document: Document, similarity: float) -> Iterator[Dropped]:
             shingles = {crc32(b" ".join(words[n : n + 3])) for n in range(max(len(words) - 2, 1))}
             buckets = [near[fixed, each] for each in nsmallest(HASHES, shingles)]
             kept = (each for bucket in buckets for each in bucket[-CANDIDATES:])
-            if like := next((s for s, its in kept if _alike(shingles, its, similarity)), None):
+            alike = (each for each, its in kept if _alike(shingles, its, similarity))
+            if like := next((each for each in alike if not _adds_a_rule(section, each)), None):
                 yield Dropped(section, "near_duplicate", like)
                 continue
             for bucket in buckets:
@@ -73,6 +74,13 @@ def _repeats(document: Document, similarity: float) -> Iterator[Dropped]:
 def _alike(one: set[int], other: set[int], similarity: float) -> bool:
     shared = len(one & other)
     return shared / (len(one) + len(other) - shared) >= similarity
+
+
+def _adds_a_rule(section: Section, to: Section) -> bool:
+    """A sentence of mostly new words says something new, however long the text around it."""
+    known = set(words_of([to.words]))
+    said = (words_of([each]) for p in section.paragraphs for each in sentences(p.text))
+    return any(1 < len(words) < 2 * sum(word not in known for word in words) for words in said)
 
 
 def _fixed(document: Document, section: Section) -> tuple[object, ...]:
