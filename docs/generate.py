@@ -127,7 +127,7 @@ def _hosts(source: Source) -> str:
     if source.program:
         return f"`{source.program}`"
     if source.gateway:
-        return "your gateway"
+        return ", or ".join([*source.gateway.hosts, "your own address"])
     urls = [str(request.url) for request in source.requests]
     text = " ".join(
         re.sub(r"\$\{region\.(\w+)\}", lambda slot, of=region: of.get(slot[1], ""), url)

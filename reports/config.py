@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from ..pipelines.readers.registry import AGENTS
-from ..pipelines.vendors.definition import tags
+from ..pipelines.vendors.names import tags
 from ..settings import schema, secret_store
 from ..settings.config import Config, config_path, load_config, overrides
 from ..settings.paths import tilde

@@ -6,9 +6,11 @@ from datetime import timedelta
 from typing import Any
 
 from ..pipelines.vendors import connecting, polling, polls
-from ..pipelines.vendors.choices import choices, name_of, secret_name
+from ..pipelines.vendors.choices import choices, secret_name
 from ..pipelines.vendors.connecting import Terminal, Wish
 from ..pipelines.vendors.credentials import METER, Access, Finder, in_use
+from ..pipelines.vendors.names import name_of
+from ..pipelines.vendors.outcome import secret_pieces
 from ..settings import clock, daemon, secret_store
 from ..settings.edits import edit_config
 from ..settings.errors import TokenOpsError, UsageError
@@ -112,7 +114,8 @@ def probe(name: str) -> Done:
     access = _access(name)
     outcome = connecting.checked(access)
     said = f"{access.source.tag}: {outcome.state.replace('_', ' ')}"
-    shape = {request: _masked(reply) for request, reply in outcome.replies.items()}
+    hidden = secret_pieces(access.credential.secret)
+    shape = {request: _masked(reply, hidden) for request, reply in outcome.replies.items()}
     notices = [". ".join(filter(None, (said, outcome.detail)))]
     return Done(notices, shape=shape or None, exit_code=int(outcome.state not in polls.ANSWERED))
 
@@ -125,15 +128,17 @@ def _access(name: str) -> Access:
     return found[0]
 
 
-def _masked(value: Any) -> Any:
-    """Each value becomes its type. A key that may be an id or an address goes too."""
+def _masked(value: Any, hidden: list[str]) -> Any:
+    """Each value becomes its type. A key that may be an id, an address or the secret goes too."""
     if isinstance(value, dict):
         plain = r"[A-Za-z_][A-Za-z_]{0,39}\d{0,2}[A-Za-z_]{0,20}"
+        shown = {k for k in value if re.fullmatch(plain, k) and not any(h in k for h in hidden)}
         return {
-            key if re.fullmatch(plain, key) else f"<key {at}>": _masked(each)
+            key if key in shown else f"<key {at}>": _masked(each, hidden)
             for at, (key, each) in enumerate(value.items())
         }
     if isinstance(value, list):
-        return list({repr(shape): shape for shape in map(_masked, value)}.values())
+        shapes = (_masked(each, hidden) for each in value)
+        return list({repr(shape): shape for shape in shapes}.values())
     kinds = {bool: "<boolean>", int: "<number>", float: "<number>", str: "<text>"}
     return kinds.get(type(value))

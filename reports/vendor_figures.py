@@ -7,16 +7,11 @@ from typing import Any, Literal
 from ..pipelines.vendors.polls import ABSENT, ANSWERED, Poll
 from ..settings.plans import BY_TOKEN
 from ..settings.windows import POLLED
+from .vendor_words import FAILED
 from .window_words import wait
 
 Row = dict[str, Any]
 PAY_AS_YOU_GO = {"plan": "pay-as-you-go", "display": "Pay as you go"}
-FAILED = {
-    "refused": "refuses the credential",
-    "rate_limited": "asks for a pause",
-    "challenge": "answers with a bot check",
-    "unavailable": "cannot be reached",
-}
 
 
 @dataclass(frozen=True, slots=True)

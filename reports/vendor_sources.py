@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from ..pipelines.vendors import polls
-from ..pipelines.vendors.choices import name_of
 from ..pipelines.vendors.credentials import Access, in_use
+from ..pipelines.vendors.names import name_of
 from ..pipelines.vendors.outcome import Figure
 from .vendor_words import OFF, remedy
 

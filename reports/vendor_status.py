@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 from ..pipelines.vendors import definition
-from ..pipelines.vendors.choices import choices, name_of
+from ..pipelines.vendors.choices import choices
 from ..pipelines.vendors.definition import Source
+from ..pipelines.vendors.names import name_of
 from ..settings.clock import Window
 from ..settings.config import load_config
 from .answer import Context
@@ -23,7 +24,7 @@ class VendorStatus:
 def build(options: VendorOptions, context: Context) -> VendorStatus:
     rows: dict[str, int] = dict(context.run["source_rows"].collect().iter_rows())
     used = polled()
-    others = [each for each in definition.sources() if each.tag not in {u.source for u in used}]
+    others = [each for each in definition.compiled() if each.tag not in {u.source for u in used}]
     used += [_unpolled(each) for each in others if options.all or each.tag in rows]
     counted = [replace(each, rows=rows.get(each.source, 0)) for each in used]
     return VendorStatus(context.run.window, counted, context.warnings)

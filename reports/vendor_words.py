@@ -6,22 +6,34 @@ from ..pipelines.vendors import polls
 from .window_words import wait
 
 OFF = "tokenops vendor-usage enable {} --disable"
+FAILED = {
+    "refused": "refused the credential",
+    "signed_out": "asks for a browser's sign-in",
+    "challenge": "asks for a bot check",
+    "rate_limited": "asks for a pause",
+    "unavailable": "cannot be reached",
+}
+
+
+def digits(amount: float, unit: str) -> str:
+    """Money has cents. Other things have only the decimals that they need."""
+    return f"{amount:,.2f}" if unit.isupper() else f"{amount:,.2f}".rstrip("0").rstrip(".")
 
 
 def remedy(name: str, state: str) -> str:
     if state in polls.NEEDS_USER:
-        return f"tokenops vendor-usage setup {name}" + " --paste-request" * (state == "challenge")
+        return f"tokenops vendor-usage setup {name}" + " --paste-request" * (state != "refused")
     odd_reply = state in ("unreadable", "too_large", "redirected")
     return f"tokenops vendor-usage probe {name}" if odd_reply else "tokenops refresh --vendors"
 
 
 def fault_words(f: dict[str, Any]) -> tuple[str, str, str, str]:
-    age, state = f["age_seconds"], f["state"]
+    label, age, state = f["label"], f["age_seconds"], f["state"]
+    needs_user = state in polls.NEEDS_USER
     last = "there is no reading" if age is None else f"the last reading is {wait(age)} old"
-    fix = "Connect it again" if state in polls.NEEDS_USER else "Ask it now"
-    titles = {"refused": "{} refused the credential", "challenge": "{} asks for a bot check"}
+    fix = "Connect it again" if needs_user else "Ask it now"
     return (
-        titles.get(state, "{}'s readings are stale").format(f["label"]),
+        f"{label} {FAILED[state]}" if needs_user else f"{label}'s readings are stale",
         "; ".join(filter(None, (f["detail"], f"{last}, so more may be used than is shown"))),
         f"{fix}, or turn it off with `{OFF.format(f['name'])}`.",
         remedy(f["name"], state),

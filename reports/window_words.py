@@ -3,6 +3,7 @@
 from math import floor
 from typing import TYPE_CHECKING, Any
 
+from ..pipelines.vendors.names import vendor_label
 from ..settings.plans import LABELS
 from .dx_words import advice_on
 from .words import count, duration
@@ -16,7 +17,8 @@ ACCOUNT_CHARS = 6
 
 def label(provider: str, account: str | None = None) -> str:
     """With the start of an account's id, to tell it from the provider's others."""
-    return LABELS.get(provider, provider) + (f" {account[:ACCOUNT_CHARS]}" if account else "")
+    name = LABELS.get(provider) or vendor_label(provider)
+    return f"{name} {account[:ACCOUNT_CHARS]}" if account else name
 
 
 def left(used_percent: float) -> str:

@@ -21,7 +21,7 @@ def latest_polls(readings: pl.LazyFrame) -> pl.LazyFrame:
     return (
         readings.filter(pl.col("harness") == POLLED, pl.col("kind") != "bucket")
         .with_columns(first=TIME.min().over(asked), last=TIME.max().over(asked))
-        .filter(last == TIME, ~replaced.over("source"))
+        .filter(last == TIME, ~replaced.over("source"), pl.col("kind") != "nothing")
         .drop("first", "last")
     )
 
@@ -43,4 +43,19 @@ def vendor_amounts(latest_polls: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
             read_at=TIME,
         )
         .sort(*SEAT, kind.cast(KINDS), "name", pl.col("unit") != "USD", "unit")
+    )
+
+
+def vendor_buckets(readings: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per bucket of an organisation's tokens, with no time counted twice.
+
+    A UTC day that was read in several widths keeps the one that holds most, else the narrowest.
+    """
+    day = ("source", "account", TIME.dt.date().alias("day"))
+    width, tokens = pl.col("window_minutes"), pl.col("^.+_tokens$")
+    return (
+        readings.filter(pl.col("kind") == "bucket")
+        .with_columns(held=pl.sum_horizontal(tokens).sum().over(*day, width))
+        .filter(width.eq_missing(width.sort_by(-pl.col("held"), width).first().over(*day)))
+        .select(*SEAT, "source", "series", TIME, width, "model", tokens)
     )

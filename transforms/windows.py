@@ -70,7 +70,9 @@ def window_instances(window_readings: pl.LazyFrame, now: datetime) -> pl.LazyFra
     )
 
 
-def window_pace(window_instances: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
+def window_pace(
+    window_instances: pl.LazyFrame, latest_polls: pl.LazyFrame, now: datetime
+) -> pl.LazyFrame:
     """One row per window that the vendor still reports: its share used, and where that leads.
 
     Past its reset a window has no share, as work done elsewhere may have begun the next one.
@@ -89,9 +91,13 @@ def window_pace(window_instances: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
     # A lead that rounds to nothing is finer than the vendor's figure can show.
     lasts = (full_at >= RESETS) | (~early & (delta == 0))
     under_way = USED.is_between(0, 100, "none")
+    # Once a plan is cancelled its vendor lists no window at all.
+    listing = latest_polls.group_by(SEAT).agg(listed=(pl.col("kind") == "window").any())
     return (
         window_instances.filter(pl.struct(WINDOW).is_last_distinct())
         .filter((listed_at <= missed_since).fill_null(True))
+        .join(listing, on=SEAT, how="left", maintain_order="left")
+        .filter(pl.col("listed") | ~ASKED.fill_null(False))
         .with_columns(used_percent=pl.when(~ended).then("peak_percent"))
         .with_columns(
             delta_percent=pl.when(USED > 0)
@@ -110,7 +116,7 @@ def window_pace(window_instances: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
             .then(pl.lit("used_up"))
             .otherwise(pl.lit("open")),
         )
-        .drop("instance", "peak_percent", "ended")
+        .drop("instance", "peak_percent", "ended", "listed")
     )
 
 

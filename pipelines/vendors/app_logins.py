@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,18 +23,15 @@ class SignIn(NamedTuple):
         return bool(self.expires_at and self.expires_at - EARLY_SECONDS <= clock.now().timestamp())
 
 
-def files(login: AppLogin) -> Iterator[Path]:
+def from_files(login: AppLogin) -> SignIn | None:
     """With Claude Code on a second profile, the first profile's file is not this one's."""
     for name in login.files:
         name = re.sub(r"^~/\.claude(?=/)", lambda _: str(paths.claude_dir()), name)
-        if os.path.isfile(path := os.path.expanduser(os.path.expandvars(name))):
-            yield Path(path)
-
-
-def from_files(login: AppLogin) -> SignIn | None:
-    for path in files(login):
+        if not os.path.isfile(path := Path(os.path.expanduser(os.path.expandvars(name)))):
+            continue
         with suppress(OSError, ValueError, sqlite3.Error):
-            if found := from_text(login, _text(login, path)):
+            text = selected(path, login.query) if login.query else path.read_text("utf-8-sig")
+            if found := from_text(login, text):
                 return found
     return None
 
@@ -64,9 +60,10 @@ def codex_sign_in() -> SignIn | None:
     return from_text(login, text) if text else None
 
 
-def _text(login: AppLogin, path: Path) -> str:
-    if login.format != "sqlite":
-        return path.read_text("utf-8-sig")
-    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
-        value = (database.execute(login.query).fetchone() or [""])[0] or ""
-    return value.decode() if isinstance(value, bytes) else str(value)
+def selected(path: Path, query: str) -> str:
+    """One value of another app's database, stored as UTF-8 or UTF-16."""
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=1)) as db:
+        value = (db.execute(query).fetchone() or [""])[0] or ""
+    if isinstance(value, bytes):
+        return value.decode("utf-16-le" if b"\0" in value[:4] else "utf-8")
+    return str(value)

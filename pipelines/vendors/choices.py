@@ -1,22 +1,16 @@
 """What the config says of one source. It takes a tag, so that no definition loads."""
 
-import re
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
 from msgspec.structs import asdict
 
-from ...settings.config import load_config
+from ...settings.config import Config, load_config
 from ...settings.vendors import BLOCKS, Account
+from .names import name_of
 
 SCOPE_KEYS = {"claude-usage-meter": "org_id", "cursor-web": "user_id"}
-NAMES = {
-    "claude-usage-meter": "claude-subscription",
-    "claude-code-oauth": "claude-code",
-    "codex-app-server": "codex",
-    "vendor-usage-anthropic": "anthropic-admin",
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)  # its values may be secret
@@ -31,14 +25,8 @@ class Choices:
     values: dict[str, Any]
 
 
-def name_of(tag: str) -> str:
-    """What commands call it. A vendor's sources share one name."""
-    kinds = "account|web|cli|local|admin|overage|usage|cost-explorer"
-    return NAMES.get(tag) or re.sub(f"-({kinds})$", "", tag)
-
-
-def choices(tag: str) -> Choices:
-    usage, name = load_config().vendor_usage, name_of(tag)
+def choices(tag: str, config: Config | None = None) -> Choices:
+    usage, name = (config or load_config()).vendor_usage, name_of(tag)
     accounts = usage.accounts
     if own := tag in BLOCKS:
         path, block = BLOCKS[tag][0], getattr(usage, BLOCKS[tag][0])

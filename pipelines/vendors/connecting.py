@@ -12,9 +12,10 @@ from ...settings.edits import edit_config
 from ...settings.errors import TokenOpsError, UsageError
 from ...settings.providers import Upstream
 from . import app_logins, credentials, definition, polling, sessions
-from .choices import Choices, choices, name_of, secret_name
+from .choices import Choices, choices, secret_name
 from .credentials import Access, Finder, given
 from .definition import Source
+from .names import name_of, tags
 from .outcome import Outcome
 from .polls import ANSWERED
 
@@ -41,7 +42,7 @@ class Terminal:
 def sources_named(name: str) -> list[Source]:
     """A vendor's sources, the one with a key first."""
     if not (found := _named(name := name.lower().replace("_", "-"))):
-        names = {name_of(tag) for tag in definition.tags()}
+        names = {name_of(tag) for tag in tags()}
         close = difflib.get_close_matches(name, names, n=1)
         fix = f"Did you mean {close[0]}?" if close else "`vendor-usage status --all` lists them."
         raise UsageError(f"No source has that name. {fix}")  # it may be a key, so it is not shown
@@ -49,12 +50,12 @@ def sources_named(name: str) -> list[Source]:
 
 
 def _named(name: str) -> list[Source]:
-    if name in (tags := definition.tags()) and not definition.load(name).served_by:
+    if name in tags() and not definition.load(name).served_by:
         return [definition.load(name)]
-    if own := [definition.load(tag) for tag in tags if name in (tag, name_of(tag))]:
+    if own := [definition.load(tag) for tag in tags() if name in (tag, name_of(tag))]:
         return own
-    aliased = [each for each in definition.sources() if name in each.setup]
-    theirs = [each for each in definition.sources() if name == each.provider and each.requests]
+    aliased = [each for each in definition.compiled() if name in each.setup]
+    theirs = [each for each in definition.compiled() if name == each.provider and each.requests]
     return aliased or (theirs if len({name_of(each.tag) for each in theirs}) == 1 else [])
 
 
@@ -170,8 +171,8 @@ def _at_hand(
 
 
 def _address(source: Source, chosen: Choices, wish: Wish) -> str:
-    named = (os.environ.get(name) for name in (source.gateway.env if source.gateway else ()))
-    address = wish.base_url or next(filter(None, named), None) or chosen.values.get("base_url")
+    named = wish.base_url or credentials.address_in_environment(source)
+    address = named or chosen.values.get("base_url")
     try:
         return str(Upstream(address)) if address else ""
     except ValueError as error:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
@@ -18,10 +18,10 @@ from ...wiring.harness_keys import HarnessKey, fireconnect_helper, harness_keys
 from . import app_logins, definition, sessions
 from .choices import Choices, choices, secret_name
 from .definition import Key, Source
-from .outcome import Credential
+from .outcome import Credential, gateway_root
 
 CODEX, METER = "codex-app-server", "claude-usage-meter"
-API_PATH = r"(/(v1|anthropic|openai))*/*$"
+BUCKETS_IN_A_PAGE = {"1m": "1440", "1h": "168", "1d": "31"}  # the most that the Admin API takes
 ADDRESS_ENDINGS = ("BASE_URL", "API_BASE", "API_URL", "ENDPOINT")
 
 
@@ -61,19 +61,20 @@ class Access:
         if source.tag == "claude-code-oauth" or (source.tag == METER and _is_claude_codes(scope)):
             return account_at("claude-code", str(paths.claude_dir()))
         renewed = source.session or self.credential.origin.endswith("sign-in")
-        lasting = "" if renewed else self.credential.secret
+        # A new admin key lists the same buckets again, which must take the place of the old.
+        lasting = "" if renewed or source.buckets else self.credential.secret
         return notes.digest(source.provider, self.credential.base_url, scope, lasting)[:12]
 
 
 class Finder:
-    """Reads the secrets and the agents' settings once, for any number of sources."""
+    """Reads the config, the secrets and the agents' settings once, for any number of sources."""
 
     def __init__(self) -> None:
-        self.secrets, self.keys = secret_store.stored(), harness_keys()
+        self.config, self.secrets, self.keys = load_config(), secret_store.stored(), harness_keys()
 
     def accesses(self, source: Source) -> list[Access]:
         """One for each address of a gateway; else the best, if there is any."""
-        chosen = choices(source.tag)
+        chosen = choices(source.tag, self.config)
         if source.served_by or not source.requests or not chosen.on:
             return []
         if source.opt_in and not (chosen.trusted or self.stored(source, chosen)):
@@ -120,20 +121,21 @@ class Finder:
 
     def from_environment(self, source: Source, chosen: Choices) -> Iterator[Access]:
         gateway, key = source.gateway, source.key or Key()
-        addresses = (os.environ.get(name, "") for name in (gateway.env if gateway else ()))
-        address = next(filter(None, addresses), "")
+        address = address_in_environment(source)
         for name in (*key.env, *(source.session.env if source.session else ())):
             if not (secret := os.environ.get(name, "").strip()):
                 continue
             stem = re.sub("(_API)?_(KEY|TOKEN)$", "", name)
-            urls = [
-                each.url
+            uses = [
+                each
                 for each in self.keys
-                if each.url
-                if each.secret == secret or (not each.secret and each.provider in key.harness_ids)
+                if each.secret == secret
+                or (each.url and not each.secret and each.provider in key.harness_ids)
             ]
-            urls += filter(None, (os.environ.get(f"{stem}_{end}") for end in ADDRESS_ENDINGS))
-            is_theirs = not urls or any(_host(url) in _hosts(source) for url in urls)
+            urls = (os.environ.get(f"{stem}_{end}") for end in ADDRESS_ENDINGS)
+            uses += [HarnessKey(secret, name, url) for url in urls if url]
+            uses = [each for each in uses if each.url or each.provider]
+            is_theirs = not uses or any(_is_for(source, each) for each in uses)
             if address or (is_theirs and (not gateway or gateway.hosts)):
                 yield given(source, chosen, secret, name, address)
 
@@ -141,46 +143,45 @@ class Finder:
         if not (key := source.key) or key.admin:
             return
         for each in (k for k in self.keys if re.fullmatch(key.pattern or ".+", k.secret)):
-            host, hosted = _host(each.url), source.gateway.hosts if source.gateway else []
-            named = host in (*key.hosts, *hosted) if each.url else each.provider in key.harness_ids
+            named = _is_for(source, each)
             if named or (source.gateway and source.gateway.health and self._is_unknown(each)):
-                access = given(source, chosen, each.secret, each.origin, each.url)
+                address = "" if _host(each.url) in key.hosts else each.url
+                access = given(source, chosen, each.secret, each.origin, address)
                 yield replace(access, credential=replace(access.credential, named=named))
 
     def _is_unknown(self, key: HarnessKey) -> bool:
         """Neither a vendor's own address nor our proxy's, so it may be a gateway."""
-        port = load_config().listen.port
+        port = self.config.listen.port
         ours = re.match(rf"https?://(127\.0\.0\.1|localhost|\[::1\]):{port}(/|$)", key.url)
         return _host(key.url) not in self._known_hosts and not ours
 
     @cached_property
     def _known_hosts(self) -> set[str]:
         presets = {_host(url) for url in PRESETS.values() if url.startswith("https")}
-        return {""}.union(presets, *map(_hosts, definition.sources()))
+        return {""}.union(presets, *map(_hosts, definition.compiled()))
 
 
 def in_use() -> list[Access]:
     finder = Finder()
-    return [access for source in definition.sources() for access in finder.accesses(source)]
+    return [access for source in definition.compiled() for access in finder.accesses(source)]
 
 
 def given(source: Source, chosen: Choices, secret: str, origin: str, address: str = "") -> Access:
     cookies = sessions.cookies_in(source.session, secret) if source.session else {}
     agent = chosen.values.get("user_agent")
     headers = chosen.values.get("browser_headers", {}) | ({"user-agent": agent} if agent else {})
-    scopes = (os.environ.get(name, "") for name in (source.scope.env if source.scope else ()))
-    root = _root(address) if source.gateway else ""
+    root = gateway_root(address) if source.gateway else ""
     credential = Credential(
         secret=sessions.header(cookies) or secret,
         origin=origin,
         base_url=root,
-        scope=chosen.scope or next(filter(None, scopes), ""),
+        scope=chosen.scope or first_set(source.scope.env if source.scope else ()),
         headers=headers if source.session else {},
-        cookies=cookies,
         named=bool(root),
     )
     if width := chosen.values.get("bucket_width"):
-        asks = [altered(r, query=r.query | {"bucket_width": width}) for r in source.requests]
+        query = {"bucket_width": width, "limit": BUCKETS_IN_A_PAGE[width]}
+        asks = [altered(each, query=each.query | query) for each in source.requests]
         source = altered(source, requests=asks)
     return Access(source, credential)
 
@@ -193,8 +194,7 @@ def from_app(source: Source, chosen: Choices) -> Iterator[Access]:
         yield given(source, chosen, "", origin)
     elif found := app_logins.from_files(login):
         lapsed = f"{origin} has expired; using {login.app} renews it" * found.expired
-        named = map(os.environ.get, source.gateway.env if source.gateway else ())
-        address = chosen.values.get("base_url") or next(filter(None, named), "")
+        address = chosen.values.get("base_url") or address_in_environment(source)
         yield replace(given(source, chosen, found.token, origin, address), lapsed=lapsed)
 
 
@@ -229,6 +229,11 @@ def _is_claude_codes(organisation: str) -> bool:
     return organisation.encode() in state
 
 
+def _is_for(source: Source, key: HarnessKey) -> bool:
+    ids = source.key.harness_ids if source.key else []
+    return _host(key.url) in _hosts(source) if key.url else key.provider in ids
+
+
 def _host(url: str) -> str:
     try:
         return urlsplit(url).hostname or ""
@@ -240,6 +245,9 @@ def _hosts(source: Source) -> set[str]:
     return {host for part in (source.key, source.gateway) if part for host in part.hosts}
 
 
-def _root(url: str) -> str:
-    """Without the API's path, and without a user or query, as it is shown and stored."""
-    return re.sub(API_PATH, "", re.sub(r"(?<=://)[^/]*@|[?#].*", "", url), count=1)
+def first_set(names: Iterable[str]) -> str:
+    return next(filter(None, map(os.environ.get, names)), "")
+
+
+def address_in_environment(source: Source) -> str:
+    return first_set(source.gateway.env) if source.gateway else ""

@@ -4,7 +4,9 @@ An `Expression` is JMESPath, with the functions of `functions.py`. A `Template` 
 `${expression}` stands for its value.
 """
 
+import os
 import tomllib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,7 +14,10 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Struct, field
 
-FOLDER = Path(__file__).with_name("sources")
+from ...settings import notes, places
+from ...settings.files import write_file
+from .names import file_of, tags
+
 MAPPING_KEYS = ("let", "window", "balance", "spend", "count", "bucket", "plan", "blocked", "empty")
 
 Expression = Annotated[str, "expression"]
@@ -20,7 +25,7 @@ Template = Annotated[str, "template"]
 Evidence = Literal["vendor docs", "client citing the vendor", "client", "captures"]
 
 
-class Part(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Part(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """A misspelt key is an error."""
 
 
@@ -106,6 +111,7 @@ class Request(Part, frozen=True, kw_only=True):
     accept: list[int] = []  # statuses besides 200 that are answers
     refused: Expression = ""  # these see `reply`, its `text`, `status` and `headers`
     failed: Expression = ""
+    signed_out: Expression = ""  # the key may be good, but the vendor wants a browser's session
     keep: Expression = ""  # what of these to take as the answer; all of `reply` by default
 
 
@@ -191,10 +197,6 @@ class Source(Part, frozen=True, kw_only=True):
         return bool(self.key or self.session or self.app_login)
 
 
-def tags() -> list[str]:
-    return sorted(path.stem for path in FOLDER.glob("*.toml"))
-
-
 @cache
 def load(tag: str) -> Source:
     document = _document(tag)
@@ -204,8 +206,21 @@ def load(tag: str) -> Source:
 
 
 def _document(tag: str) -> dict[str, Any]:
-    return tomllib.loads((FOLDER / f"{tag}.toml").read_text("utf-8"))
+    return tomllib.loads(Path(file_of(tag)).read_text("utf-8"))
 
 
 def sources() -> list[Source]:
     return [load(tag) for tag in tags()]
+
+
+@cache
+def compiled() -> list[Source]:
+    """The same, from a copy in JSON, which is read in a tenth of the time that TOML takes."""
+    version = notes.digest(*map(notes.version, [__file__, *map(file_of, tags())]))
+    path = Path(places.data("vendors", "definitions.json"))
+    with suppress(msgspec.DecodeError, KeyError):
+        return msgspec.json.decode(notes.content(str(path)), type=dict[str, list[Source]])[version]
+    if os.path.isdir(places.data()):  # to look at the sources is no reason to make it
+        with suppress(OSError):
+            write_file(path, msgspec.json.encode({version: sources()}))
+    return sources()

@@ -4,26 +4,26 @@ import json
 import re
 from dataclasses import replace
 from datetime import datetime
-from fnmatch import fnmatchcase
 from importlib import import_module
 from typing import Any
 
 import httpx
 from msgspec import structs
 
+from . import sessions
 from .definition import Source
 from .exchange import Answer, Call
 from .expressions import Values, each_of, evaluate, is_true
 from .figures import figures_of, words
 from .gateways import root_of
-from .outcome import Credential, Failure, Outcome
+from .outcome import Credential, Failure, Outcome, secret_pieces
 
 MOST_ITEMS = 50  # calls that one answer may ask for
 BOT_CHECK = re.compile(r"<title>\s*(just a moment|attention required|vercel security)", re.I)
 # What a reply of the wrong shape can raise. One source must not end the poll of the others.
 MISREAD = (ValueError, LookupError, TypeError, AttributeError, RecursionError, httpx.InvalidURL)
 # A second region may know what the first refuses. When both fail, this is the order of interest.
-TELLING = ("rate_limited", "challenge", "unavailable", "empty")
+TELLING = ("rate_limited", "challenge", "unavailable", "empty", "signed_out")
 
 
 async def read(
@@ -34,7 +34,7 @@ async def read(
         values = _given(source, credential) | {"since": since and since.timestamp()}
         values["root"] = await root_of(source, credential, client)
     except Failure as failure:
-        return Outcome(failure.state, detail=failure.detail)
+        return Outcome(failure.state, detail=_without_secrets(failure.detail, credential.secret))
     except (httpx.InvalidURL, ValueError):
         return Outcome("unrecognised", detail="the gateway's address is not a URL")
     outcomes: list[Outcome] = []
@@ -46,7 +46,7 @@ async def read(
             return outcome
         outcomes.append(outcome)
     told = next((o for state in TELLING for o in outcomes if o.state == state), outcomes[0])
-    return replace(told, detail=_without_secrets(told.detail, values))
+    return replace(told, detail=_without_secrets(told.detail, credential.secret))
 
 
 def _given(source: Source, credential: Credential) -> Values:
@@ -58,8 +58,8 @@ def _given(source: Source, credential: Credential) -> Values:
     expires = source.key and source.key.expires
     if expires and is_true(f"time({expires}) < after(`60`)", {"secret": secret}):
         raise Failure("refused", "the token has expired, so was not sent")
-    cookies = _cookies(source.session.cookies, credential) if source.session else {}
-    header = "; ".join(f"{name}={value}" for name, value in cookies.items())
+    cookies = sessions.cookies_in(source.session, secret) if source.session else {}
+    header = sessions.header(cookies)
     if not all(text.isascii() and text.isprintable() for text in (secret, header)):
         raise Failure("refused", "the credential holds a character that none can")
     return {
@@ -69,20 +69,6 @@ def _given(source: Source, credential: Credential) -> Values:
         "cookie": header,
         "scope": credential.scope or None,
         "origin": credential.origin,
-    }
-
-
-def _cookies(kept: list[str], credential: Credential) -> dict[str, str]:
-    """Those that the vendor needs, from a browser's, a pasted header or the first one's value."""
-    text = re.sub(r"(?i)^cookie:", "", credential.secret.strip())
-    pairs = (pair.strip().partition("=") for pair in text.split(";"))
-    cookies = {name: value for name, _, value in pairs if value.strip("=")}
-    if text and kept and not cookies:
-        cookies = {kept[0]: text}
-    return {
-        name: value
-        for name, value in (cookies | credential.cookies).items()
-        if not kept or any(fnmatchcase(name, pattern) for pattern in kept)
     }
 
 
@@ -113,7 +99,7 @@ async def _read_region(
     except MISREAD as error:  # its text may quote the reply
         detail = f"the reply could not be used: {type(error).__name__}"
         return Outcome("unreadable", [], detail, None, replies)
-    detail = _without_secrets(passed_over.detail, values) if passed_over else ""
+    detail = _without_secrets(passed_over.detail, credential.secret) if passed_over else ""
     wait = passed_over.retry_after if passed_over else None
     state = "ok" if figures else "empty"
     return Outcome(state, figures, detail, wait, replies, words(plan) or None, blocked)
@@ -174,6 +160,8 @@ def judged(call: Call, answer: Answer) -> Any:
     page = text.lstrip().startswith("<") and not request.text
     if BOT_CHECK.search(text, 0, 4096) or answer.headers.get("cf-mitigated") == "challenge":
         raise Failure("challenge", f"{said} with a bot check", answer.retry_after)
+    if is_true(request.signed_out, seen):
+        raise Failure("signed_out", f"{answer.where} asks for a browser's sign-in, not a key")
     denied = status in (401, 403) and status not in request.accept
     if denied or is_true(request.refused or source.refused, seen):
         raise Failure("refused", f"{answer.where} refused the credential")
@@ -199,8 +187,8 @@ def _decoded(text: str) -> Any:
         return None
 
 
-def _without_secrets(detail: str, values: Values) -> str:
+def _without_secrets(detail: str, secret: str) -> str:
     """A path may hold what a reply said, and a reply may repeat the key."""
-    for secret in (values["secret"], *values["parts"].values(), *values["cookies"].values()):
-        detail = detail.replace(secret, "…") if secret and len(secret) > 5 else detail
+    for piece in secret_pieces(secret):
+        detail = detail.replace(piece, "…")
     return "".join(filter(str.isprintable, detail[:300]))

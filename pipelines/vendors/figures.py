@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import Any
 
 from .definition import Amount, Bucket, Source, Window
 from .expressions import Values, each_of, evaluate, fill
 from .functions import num, seconds, time
-from .outcome import Figure, Kind
+from .outcome import TOKENS, Figure, Kind
 
-TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 MOST_PERCENT = 1000  # overage passes 100, but this much is some other number
 MOST_MINUTES = 10 * 365 * 1440
 MOST_TOKENS = 10**15
@@ -75,9 +75,11 @@ def _amount(kind: Kind, mapping: Amount, values: Values) -> Figure | None:
 
 def _bucket(mapping: Bucket, values: Values) -> Figure | None:
     starts = _time(mapping.starts, values)
-    counts = [num(evaluate(getattr(mapping, name), values)) for name in TOKENS]
-    tokens = [int(n) if n is not None and 0 <= n < MOST_TOKENS else None for n in counts]
-    if starts is None or all(count is None for count in tokens):
+    counts = {name: num(evaluate(getattr(mapping, name), values)) for name in TOKENS}
+    tokens: dict[str, Any] = {
+        name: int(n) for name, n in counts.items() if n is not None and 0 <= n < MOST_TOKENS
+    }
+    if starts is None or not tokens:
         return None
     return Figure(
         "bucket",
@@ -85,10 +87,7 @@ def _bucket(mapping: Bucket, values: Values) -> Figure | None:
         window_minutes=_between(starts, _time(mapping.ends, values)),
         starts_at=starts,
         model=words(evaluate(mapping.model, values)) or None,
-        input_tokens=tokens[0],
-        output_tokens=tokens[1],
-        cache_read_tokens=tokens[2],
-        cache_write_tokens=tokens[3],
+        **tokens,
     )
 
 

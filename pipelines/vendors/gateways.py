@@ -1,7 +1,6 @@
 """Telling what a server at the user's own address is, before it is sent a key."""
 
 import ipaddress
-import re
 
 import httpx
 
@@ -9,10 +8,9 @@ from .definition import Request, Source
 from .exchange import Call
 from .expressions import is_true
 from .functions import call
-from .outcome import Credential, Failure
+from .outcome import Credential, Failure, gateway_root
 
 HEALTH_SECONDS = 5.0
-API_PATH = re.compile(r"(/(v1|v1beta|openai|anthropic))*/*$")
 
 
 async def root_of(source: Source, credential: Credential, client: httpx.AsyncClient) -> str | None:
@@ -25,7 +23,7 @@ async def root_of(source: Source, credential: Credential, client: httpx.AsyncCli
     host = url.netloc.decode()
     if url.scheme == "http" and not _is_near(url.host):
         raise Failure("unrecognised", f"{host} is plain HTTP and not on a private network")
-    root = f"{url.scheme}://{host}{API_PATH.sub('', url.raw_path.decode().partition('?')[0])}"
+    root = gateway_root(str(url))
     if credential.named or url.host in gateway.hosts:
         return root
     if gateway.health:

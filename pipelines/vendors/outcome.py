@@ -1,5 +1,6 @@
 """What the engine is given, and what it gives back."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -8,6 +9,7 @@ State = Literal[
     "ok",
     "empty",  # the vendor says there is no plan or figure
     "refused",
+    "signed_out",  # this account can be read only with a browser's session
     "rate_limited",
     "challenge",  # a bot check or another page, where data was asked for
     "unavailable",
@@ -17,7 +19,8 @@ State = Literal[
     "not_installed",
     "unrecognised",  # the address is not this gateway, so it got no key
 ]
-Kind = Literal["window", "balance", "spend", "count", "bucket"]
+Kind = Literal["window", "balance", "spend", "count", "bucket", "nothing"]
+TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +30,6 @@ class Credential:
     base_url: str = field(default="", repr=False)  # a gateway's address
     scope: str = ""
     headers: dict[str, str] = field(default_factory=dict, repr=False)  # a browser's, replayed
-    cookies: dict[str, str] = field(default_factory=dict, repr=False)
     named: bool = False  # the user said that `base_url` is this gateway, so it is not asked
 
 
@@ -59,6 +61,18 @@ class Outcome:
     replies: dict[str, Any] = field(default_factory=dict, repr=False)  # by request; never stored
     plan: str | None = None
     blocked: bool = False
+
+
+def secret_pieces(secret: str) -> list[str]:
+    """It, and each cookie's value or each part of `ID:KEY`, as a reply might repeat them."""
+    pieces = [secret.strip(), *re.findall(r"(?:^|[=:|])([^\s;=:|]+)(?![^\s;=:|]|=[^=;])", secret)]
+    return [piece for piece in pieces if len(piece) > 5]
+
+
+def gateway_root(url: str) -> str:
+    """Without the API's path, and without a user or query, as it is asked, shown and stored."""
+    bare = re.sub(r"(?<=://)[^/]*@|[?#].*", "", url)
+    return re.sub(r"(?<!/)(/(v1|v1beta|openai|anthropic))*/*$", "", bare, count=1)
 
 
 class Failure(Exception):

@@ -85,8 +85,9 @@ def held_until(access: Access) -> datetime | None:
 def new_client() -> "httpx.AsyncClient":
     import httpx
 
+    direct = {"http://": None}  # such a gateway is nearby, and a proxy could read its key
     try:
-        return httpx.AsyncClient(limits=httpx.Limits(max_connections=None))
+        return httpx.AsyncClient(limits=httpx.Limits(max_connections=None), mounts=direct)
     except (ImportError, ValueError, OSError, httpx.InvalidURL):  # its text may hold a password
         raise TokenOpsError(
             "Cannot use the proxy or the certificates that the environment names. "
@@ -154,21 +155,20 @@ def _store(access: Access, outcome: Outcome, entry: Poll, now: datetime) -> None
     """A reading goes whole or not at all, as a window left out counts as dropped."""
     from .rows import spool_figures
 
-    hashes = [_hash(figure, outcome) for figure in outcome.figures]
-    buckets, standing, changed = list[Figure](), list[Figure](), False
-    for figure, digest in zip(outcome.figures, hashes, strict=True):
-        if figure.kind != "bucket":
-            standing.append(figure)
-            changed |= digest not in entry.stored
-        elif digest not in entry.stored:
-            buckets.append(figure)
+    # An answer with no figure is stored too, or the one before it would stand as the last.
+    figures = outcome.figures or ([] if access.source.buckets else [Figure("nothing")])
+    hashes = {_hash(figure, outcome): figure for figure in figures}
+    news = [figure for digest, figure in hashes.items() if digest not in entry.stored]
+    buckets = [figure for figure in news if figure.kind == "bucket"]
+    standing = [figure for figure in figures if figure.kind != "bucket"]
+    changed = len(news) > len(buckets)
     dropped = len(hashes) < len(entry.stored)
     if changed or dropped or not entry.stored_at or abs(now - entry.stored_at) >= REPEAT:
         entry.stored_at = now
     else:
         standing = []
     spool_figures(access.source, replace(outcome, figures=standing + buckets), entry.account)
-    entry.stored = hashes
+    entry.stored = list(hashes)
 
 
 def _hash(figure: Figure, outcome: Outcome) -> str:

@@ -10,13 +10,14 @@ import msgspec
 from ...settings import clock, notes, places
 from ...settings.files import locked, write_file
 from ...settings.windows import STALE_AFTER
-from .choices import choices, name_of
+from .choices import choices
+from .names import name_of
 from .outcome import Figure
 
 ANSWERED = ("ok", "empty")
 ABSENT = ("not_installed", "unrecognised")  # nothing is there to read, which is no fault
 EXPIRED = "expired"  # the app whose sign-in it is has been idle, which is no fault either
-NEEDS_USER = ("refused", "challenge")  # asking again will not help
+NEEDS_USER = ("refused", "challenge", "signed_out")  # asking again will not help
 
 
 class Poll(msgspec.Struct, omit_defaults=True):
@@ -57,7 +58,8 @@ def editing() -> Generator[dict[str, Poll]]:
 
 def vendor_faults() -> list[dict[str, str | int | None]]:
     """The sources that are on, and were refused or have given nothing for too long."""
-    now = clock.now()
+    now, known = clock.now(), load()
+    read = {name_of(poll.tag) for poll in known.values() if poll.state in ANSWERED}
     return [
         {
             "source": poll.tag,
@@ -67,8 +69,9 @@ def vendor_faults() -> list[dict[str, str | int | None]]:
             "detail": poll.detail,
             "age_seconds": poll.good_at and int((now - poll.good_at).total_seconds()),
         }
-        for _, poll in sorted(load().items())
+        for _, poll in sorted(known.items())
         if poll.state not in (*ABSENT, EXPIRED) and _overdue(poll, now) and choices(poll.tag).on
+        if not (poll.state == "signed_out" and name_of(poll.tag) in read)  # by its session
     ]
 
 

@@ -6,16 +6,16 @@ from ...settings import clock, spool
 from ...settings.windows import MAIN_SERIES, POLLED
 from ..readers.rows import content_id, millis
 from .definition import Source
-from .outcome import Figure, Outcome
+from .outcome import TOKENS, Figure, Outcome
 
 
 def spool_figures(source: Source, outcome: Outcome, account: str) -> None:
     now = clock.now()
     for figure in outcome.figures:
-        spool.append("readings", **row_of(source, outcome, figure, account, now))
+        spool.append("readings", **_row(source, outcome, figure, account, now))
 
 
-def row_of(
+def _row(
     source: Source, outcome: Outcome, figure: Figure, account: str, now: datetime
 ) -> dict[str, object]:
     """A bucket is timed and named by its start, so that a later reading of it takes its place."""
@@ -42,14 +42,6 @@ def row_of(
         "blocked": outcome.blocked,
         "amount_usd": figure.amount if dollars else None,
         "limit_usd": figure.limit if dollars else None,
-        "amount": figure.amount,
         "amount_limit": figure.limit,
-        "unit": figure.unit,
-        "period": figure.period,
-        "model": figure.model,
-        "input_tokens": figure.input_tokens,
-        "output_tokens": figure.output_tokens,
-        "cache_read_tokens": figure.cache_read_tokens,
-        "cache_write_tokens": figure.cache_write_tokens,
-    }
+    } | {name: getattr(figure, name) for name in ("amount", "unit", "period", "model", *TOKENS)}
     return {name: value for name, value in row.items() if value is not None}

@@ -8,7 +8,6 @@ from fnmatch import fnmatchcase
 from importlib import import_module
 from itertools import pairwise
 from types import ModuleType
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ...settings.config import load_config
@@ -18,15 +17,10 @@ from .definition import Session, Source
 # Firefox first: it alone needs no Keychain.
 BROWSERS = ("firefox", "chrome", "arc", "brave", "edge", "chromium")
 CLOUDFLARE = ("cf_clearance", "__cf_bm", "_cfuvid")
+PAIR = re.compile(r"([^\s;=]+)=(?!=)([^;]+)")
 HINTS = r"user-agent|accept-language|priority|sec-ch-ua[\w-]*|sec-fetch-\w+"
 METER_PATH = r"/api/organizations/([\w-]+)/usage"
 NO_KEYCHAIN = "keychain.disabled is set, so the Keychain is not read."
-
-
-class Copied(NamedTuple):
-    cookie: str
-    headers: dict[str, str]
-    scope: str | None
 
 
 def within(host: str, domains: list[str]) -> bool:
@@ -36,7 +30,7 @@ def within(host: str, domains: list[str]) -> bool:
 def cookies_in(session: Session, text: str) -> dict[str, str]:
     """Those that the source uses, from a Cookie header or from one cookie's bare value."""
     text = re.sub(r"(?i)^cookie:\s*", "", text.strip())
-    if kept := _kept(session, dict(re.findall(r"([^\s;=]+)=(?!=)([^;]+)", text))):
+    if kept := _kept(session, dict(PAIR.findall(text))):
         return kept
     bare = text and session.cookies and not re.search(r"[\s;]", text)
     return {session.cookies[0]: text} if bare else {}
@@ -46,8 +40,8 @@ def header(cookies: dict[str, str]) -> str:
     return "; ".join(f"{name}={value}" for name, value in cookies.items())
 
 
-def from_request(source: Source, session: Session, command: str) -> Copied:
-    """Only the allowed fields of a "Copy as cURL" survive. No error quotes any of it."""
+def from_request(source: Source, session: Session, command: str) -> tuple[str, dict[str, str], str]:
+    """The cookies, allowed headers and scope of a "Copy as cURL". No error quotes any of it."""
     try:
         words = shlex.split(re.sub(r"(?<=\s)\$'", "'", re.sub(r"\\\r?\n", " ", command)))
         url = urlsplit(next(word for word in words if word.startswith("https://")))
@@ -66,12 +60,10 @@ def from_request(source: Source, session: Session, command: str) -> Copied:
     meter = re.fullmatch(METER_PATH, url.path)
     if source.tag == "claude-usage-meter" and (posts or not meter):
         raise UsageError("Copy the GET of /api/organizations/…/usage, and no other request.")
-    cookie = headers.get("cookie", "")
-    cookies = _kept(session, dict(re.findall(r"([^\s;=]+)=([^;]+)", cookie)))
-    if not cookies:
+    if not (cookies := _kept(session, dict(PAIR.findall(headers.get("cookie", ""))))):
         raise UsageError("That request has no session cookie. Sign in, and copy it again.")
     hints = {name: text for name, text in headers.items() if re.fullmatch(HINTS, name)}
-    return Copied(header(cookies), hints, meter[1] if meter else None)
+    return header(cookies), hints, meter[1] if meter else ""
 
 
 def from_browser(

@@ -9,6 +9,7 @@ from ...pipelines.exchange import ExchangeRate
 from ..headroom import Headroom, PlanHeadroom, PlanWindow, seat_name
 from ..money import amount, rate_line
 from ..vendor_figures import Amount
+from ..vendor_words import digits
 from ..words import tokens
 from .meters import OLD_READING, age, alarm, lead, outlook, tier, until
 from .parts import indented, note, table, title
@@ -79,8 +80,7 @@ def in_unit(figure: float, unit: str, rate: ExchangeRate) -> str:
     sign, size = "-" * (figure < 0), abs(figure)
     if unit == "USD":
         return sign + amount(size, rate)
-    digits = f"{size:,.2f}"
-    return f"{sign}{digits if unit.isupper() else digits.rstrip('0').rstrip('.')} {unit}"
+    return f"{sign}{digits(size, unit)} {unit}"
 
 
 def _amount_name(each: Amount) -> str:

@@ -7,7 +7,7 @@ from ...pipelines.vendors.outcome import Figure
 from ...settings import clock
 from ..vendor_sources import VendorSource
 from ..vendor_status import VendorStatus
-from ..vendor_words import OFF
+from ..vendor_words import OFF, digits
 from ..window_words import left
 from ..words import duration
 from .parts import indented, local_time, note, table, title
@@ -63,8 +63,8 @@ def _figure(figure: Figure) -> str:
     if figure.used_percent is not None and figure.amount is None:
         value = left(figure.used_percent)
     else:
-        amounts = (each for each in (figure.amount, figure.limit) if each is not None)
-        value = f"{' of '.join(f'{each:,.2f}' for each in amounts)} {figure.unit or ''}".strip()
+        unit, amounts = figure.unit or "", (figure.amount, figure.limit)
+        value = f"{' of '.join(digits(each, unit) for each in amounts if each is not None)} {unit}"
     return f"{name}: {value}" + f", resets {local_time(figure.resets_at)}" * bool(figure.resets_at)
 
 

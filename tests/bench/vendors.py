@@ -76,10 +76,10 @@ def timed_round():
             text = DEFINITION.format(n=n, port=server.server_port)
             (folder / f"vendor{n}-account.toml").write_text(text)
         started = time.perf_counter()
-        from tokenops.pipelines.vendors import definition
+        from tokenops.pipelines.vendors import names
         from tokenops.reports.vendor_changes import refresh
 
-        definition.FOLDER = folder
+        names.FOLDER = str(folder)
         states = [each.state for each in refresh().sources]
         assert states == ["ok"] * SOURCES, states
         return time.perf_counter() - started

@@ -66,6 +66,12 @@ KEYS = {
     "opencode's key, moved": ({}, SIGNED_IN | opencode(baseURL="https://llm.example"), GATEWAY),
     "opencode moved, with the variable": (ENV, opencode(baseURL="https://llm.example"), []),
     "opencode moved to who knows where": ({}, SIGNED_IN | opencode(baseURL="{env:UNSET}"), []),
+    "the vendor's variable, holding another platform's key": (
+        ENV,
+        {AUTH: {"deepseek-cn": {"type": "api", "key": "k"}}},
+        [],
+    ),
+    "the same key in the variable and in opencode": (ENV, SIGNED_IN, DEEPSEEK),
     "opencode naming a variable": ({"MINE": "k"}, opencode(apiKey="{env:MINE}"), DEEPSEEK),
     "damaged settings": ({}, {CLAUDE: {"env": 1}, CODEX: "[", AUTH: "[]", OPENCODE: "{"}, []),
     "an app's sign-in, not granted": (
@@ -84,6 +90,25 @@ def test_a_key_is_for_the_address_it_was_found_with(home, monkeypatch, env, file
     for name, value in env.items():
         monkeypatch.setenv(name, value)
     assert found("deepseek-account", "litellm-account", "kilo-account", "openai-admin") == expected
+
+
+@pytest.mark.parametrize(
+    ("env", "files", "address"),
+    [
+        ({"HF_TOKEN": "k"}, {}, ""),
+        ({"HF_TOKEN": "k", "HF_ENDPOINT": "https://hub.example/"}, {}, "https://hub.example"),
+        ({}, claude("https://router.huggingface.co/v1"), ""),
+    ],
+)
+def test_a_hugging_face_token_is_for_the_hub_unless_another_is_named(
+    home, monkeypatch, env, files, address
+):
+    write(home, files)
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    assert found("huggingface-account", "litellm-account") == [
+        ("huggingface-account", "k", address)
+    ]
 
 
 def accesses(tag, like):

@@ -12,7 +12,7 @@ from loopback import dripping, reply, serving
 from tokenops.pipelines.vendors.definition import Source
 from tokenops.pipelines.vendors.engine import read
 from tokenops.pipelines.vendors.expressions import evaluate
-from tokenops.pipelines.vendors.outcome import Credential
+from tokenops.pipelines.vendors.outcome import Credential, secret_pieces
 
 NOON = 1804680000  # the examples' clock
 BALANCE = "[[balance]]\namount = \"find([first, second], 'credit')\"\n"
@@ -119,6 +119,12 @@ def test_an_error_does_not_repeat_a_key_that_a_reply_put_in_a_path(vendor):
     outcome, _ = ask(vendor, FIRST + second, '{"id": "SECRET"}', (500, {}, b""))
 
     assert outcome.detail == "acme.example/… answered 500"
+
+
+@pytest.mark.parametrize("secret", ["a=1; session=SECRET; b=2", "team:SECRET", "session=SECRET=="])
+def test_each_part_of_a_credential_is_a_secret(secret):
+    assert any(piece.startswith("SECRET") for piece in secret_pieces(secret))
+    assert "session" not in secret_pieces(secret)
 
 
 PACKED = {"Content-Encoding": "gzip"}

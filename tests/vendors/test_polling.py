@@ -18,12 +18,14 @@ from serving import running_daemon, until
 from support import read_home
 from tokenops.cli.app import build
 from tokenops.pipelines.vendors import polling, polls
-from tokenops.pipelines.vendors.credentials import in_use
+from tokenops.pipelines.vendors.credentials import Access, in_use
+from tokenops.pipelines.vendors.definition import load
+from tokenops.pipelines.vendors.outcome import Credential
 from tokenops.reports.actions import perform
 from tokenops.settings import secret_store
 from tokenops.settings.config import config_path, load_config
 from tokenops.settings.errors import TokenOpsError, UsageError
-from vendors.examples import CLOCK, EXAMPLES
+from vendors.examples import CLOCK, EXAMPLES, set_up
 
 START = datetime.fromisoformat(CLOCK)
 REFUSED = 401, {}, b"{}"
@@ -306,11 +308,107 @@ def test_a_backfill_asks_for_its_hours_and_never_doubles(user, monkeypatch):
     user.run("vendor-usage backfill", page)
     polls.path().unlink()
     assert (user.poll(10, page), stored_rows()) == (1, 1)
+    monkeypatch.setenv("TOKENOPS_ANTHROPIC_ADMIN_KEY", "sk-ant-admin-SECRET-rotated")
+    assert (user.poll(20, page), stored_rows()) == (1, 1)
     assert user.run("spend --json")["total"]["turns"] == 0
 
 
-def test_a_probe_shows_no_value(keyed):
-    body = {"me@example.com": {"id": "SECRET", "n": [1, 2.5, None]}, "five_hour": True}
+@pytest.mark.parametrize(("width", "limit"), [("1m", "1440"), ("1h", "168"), ("1d", "31")])
+def test_a_page_of_buckets_is_as_long_as_the_api_allows(user, monkeypatch, width, limit):
+    monkeypatch.setenv("TOKENOPS_VENDOR_USAGE_ANTHROPIC_ENABLED", "true")
+    monkeypatch.setenv("TOKENOPS_VENDOR_USAGE_ANTHROPIC_BUCKET_WIDTH", width)
+    monkeypatch.setenv("TOKENOPS_ANTHROPIC_ADMIN_KEY", "sk-ant-admin-SECRET")
+    user.poll(0, EXAMPLES["vendor-usage-anthropic"][0].call[-1].answer)
+    query = user.vendor.received[0].url.params
+    assert (query["bucket_width"], query["limit"]) == (width, limit)
+
+
+def test_a_cancelled_plan_takes_its_figures_off_the_cards(user, monkeypatch):
+    monkeypatch.setenv("CHUTES_API_KEY", "SECRET")
+    user.poll(0, EXAMPLES["chutes-account"][0].call[0].answer)
+    assert "Chutes" in user.run("glance")
+    user.poll(15, (200, {}, b'{"subscription": false}'))
+    assert user.run("plan headroom --json")["plans"] == []
+    assert "Chutes" not in user.run("glance")
+
+
+def test_a_count_has_no_cents(user, home, monkeypatch):
+    set_up(case := EXAMPLES["coderabbit-cli"][0], home, monkeypatch)
+    assert f": {case.figures[0].amount:.0f} reviews" in user.run("vendor-usage setup coderabbit")
+
+
+def test_fireconnects_key_is_fetched_for_each_reading_and_never_kept(user, home):
+    (helper := home / "fireconnect").write_text('#!/bin/sh\necho "SEC""RET-$1-$2"\n')
+    helper.chmod(0o700)
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").write_text(
+        json.dumps({"apiKeyHelper": f"{helper} key export"})
+    )
+    verified = 200, {"X-Fireworks-Account-Id": "a"}, b"{}"
+    user.poll(0, verified, (200, {}, b'{"lineItems": [{"totalCost": {"units": "3"}}]}'))
+    assert set(user.sent("Authorization")) == {"Bearer SECRET-key-export"}
+    assert {each.url.host for each in user.vendor.received} == {"api.fireworks.ai"}
+    assert files_holding(home, "SECRET") == []
+
+    helper.write_text("#!/bin/sh\necho Please log in; exit 1\n")
+    assert user.poll(15) == 0
+    last = polls.load()["fireworks-usage"]
+    assert (last.detail, last.figures[0].amount) == ("FireConnect gave no key", 3)
+
+
+def test_an_apps_sign_in_keeps_going_to_the_address_given_at_setup(user, home):
+    (file := home / ".cache/huggingface/token").parent.mkdir(parents=True)
+    file.write_text("SECRET")
+    answer = EXAMPLES["huggingface-account"][0].call[0].answer
+    user.run(
+        "vendor-usage setup huggingface --use-app-login --base-url https://hub.example", answer
+    )
+    [checked] = user.vendor.received
+    user.poll(15, answer)
+    [polled] = user.vendor.received
+    assert (checked.url.host, polled.url.host) == ("hub.example", "hub.example")
+    assert (user.sent("Authorization"), files_holding(home, "SECRET")) == (
+        ["Bearer SECRET"],
+        ["token"],
+    )
+
+
+def test_a_clearance_goes_along_with_any_vendors_pasted_session(user):
+    cookies = "WorkosCursorSessionToken=u%3A%3ASECRET; cf_clearance=c"
+    answers = [call.answer for call in EXAMPLES["cursor-web"][0].call]
+    command = f"curl https://cursor.com/api/usage -b '{cookies}; other=1'"
+    user.run("vendor-usage setup cursor --paste-request", *answers, typed=command)
+    assert set(user.sent("Cookie")) == {cookies}
+
+
+def test_a_demand_to_log_in_points_to_the_session_until_that_is_read(user, monkeypatch):
+    monkeypatch.setenv("ALIBABA_CODING_PLAN_API_KEY", "sk-sp-SECRET")
+    user.poll(0, REFUSED, (200, {}, b'{"code": "ConsoleNeedLogin"}'))
+    assert "signed out" in (shown := user.run("vendor-usage status"))
+    assert "setup alibaba --paste-request" in shown
+    assert [fault["state"] for fault in polls.vendor_faults()] == ["signed_out"]
+
+    session = EXAMPLES["alibaba-web"][0]
+    command = f"curl https://modelstudio.console.alibabacloud.com/ -b '{session.secret}'"
+    answers = [call.answer for call in session.call]
+    user.run("vendor-usage setup alibaba --paste-request", *answers, typed=command)
+    assert polls.vendor_faults() == []
+
+
+def test_a_key_for_a_plain_http_gateway_never_crosses_a_proxy(monkeypatch):
+    info = EXAMPLES["litellm-account"][0].call[-1].reply.encode()
+    with serving(reply(info)) as (gateway, asked), serving(reply(info)) as (proxy, relayed):
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy)
+        named = Credential("SECRET", base_url=gateway, named=True)
+        polling.ask([Access(load("litellm-account"), named)])
+    assert (asked, relayed) == (["/key/info"], [])
+
+
+@pytest.mark.parametrize("key", ["me@example.com", "key_SECRET"])
+def test_a_probe_shows_no_value(keyed, key):
+    body = {key: {"id": "SECRET", "n": [1, 2.5, None]}, "five_hour": True}
     done = keyed.run("vendor-usage probe deepseek --json", (200, {}, json.dumps(body).encode()))
     inner = {"id": "<text>", "n": ["<number>", None]}
     assert done["shape"] == {"balance": {"<key 0>": inner, "five_hour": "<boolean>"}}

@@ -6,7 +6,7 @@ import pytest
 from test_glance import drawn, glanced, room, turn
 from test_windows import reading
 
-from support import DAY, HOUR, MINUTE, NOW, read_home, tokenops, tokenops_json
+from support import DAY, HOUR, MINUTE, NOW, read_home, run_of, tokenops, tokenops_json
 from tokenops.pipelines.vendors import polls
 from tokenops.pipelines.vendors.definition import load
 from tokenops.pipelines.vendors.outcome import Figure, Outcome
@@ -56,7 +56,7 @@ def test_credit_keeps_its_unit_and_only_the_last_answer_counts(answered):
     assert all(part in text for part in ("-$1.35", "40.00 CNY", "612,400 points", "turning"))
     assert "EUR" not in text
     assert drawn(glanced(layout="oneline", readings=stored())).strip() == (
-        "deepseek -$1.35 left · 40.00 CNY left | poe 612,400 points left"
+        "DeepSeek -$1.35 left · 40.00 CNY left | Poe 612,400 points left"
     )
 
 
@@ -156,7 +156,32 @@ def test_a_failing_source_shows_its_last_figure_with_the_cause_and_the_age(answe
     text = drawn(room(readings=stored()), view=headroom_view.view)
 
     assert "Credit left: $17.35 (2h 30m ago)." in text
-    assert "deepseek-account refuses the credential; last read 2h 30m ago." in text
+    assert "deepseek-account refused the credential; last read 2h 30m ago." in text
+
+
+def test_a_window_goes_when_the_vendor_lists_only_credit(answered):
+    answered("kilo-account", window(30, None, None, "Kilo Pass"), credit(10), ago=HOUR)
+    answered("kilo-account", credit(9))
+
+    (plan,) = room(readings=stored()).plans
+
+    assert (plan.plan, plan.windows, plan.balance_usd) == ("pay-as-you-go", [], 9)
+
+
+def test_a_day_read_in_two_widths_is_counted_once(answered):
+    midnight = NOW.replace(hour=0, minute=0, second=0)
+
+    def bucket(days_ago, hour, minutes, tokens):
+        starts = midnight - days_ago * DAY + hour * HOUR
+        return Figure("bucket", "", None, minutes, starts_at=starts, output_tokens=tokens)
+
+    hours = [bucket(3, 1, 60, 7), bucket(2, 1, 60, 10), bucket(2, 2, 60, 20), bucket(1, 1, 60, 5)]
+    answered("vendor-usage-anthropic", *hours, bucket(2, 0, 1440, 30), bucket(1, 0, 1440, 45))
+
+    buckets = run_of(readings=stored())["vendor_buckets"].collect().sort("time")
+
+    expected = [(60, 7), (60, 10), (60, 20), (1440, 45)]
+    assert buckets.select("window_minutes", "output_tokens").rows() == expected
 
 
 def test_an_open_bucket_is_replaced_in_the_lake_and_is_never_a_turn(answered):

@@ -82,9 +82,7 @@ def test_cursors_cookie_is_made_of_the_editors_token_and_its_subject(home):
         database.execute("CREATE TABLE ItemTable (key, value)")
         database.execute("INSERT INTO ItemTable VALUES ('cursorAuth/accessToken', ?)", [LIVE])
 
-    cookies = found("cursor-web").credential.cookies
-
-    assert cookies == {"WorkosCursorSessionToken": f"user_1%3A%3A{LIVE}"}
+    assert found("cursor-web").credential.secret == f"WorkosCursorSessionToken=user_1%3A%3A{LIVE}"
 
 
 def test_a_sign_in_goes_to_the_address_that_the_user_gave(home, monkeypatch):

@@ -3,7 +3,9 @@
 import asyncio
 import json
 import logging
+import os
 from dataclasses import asdict
+from datetime import datetime
 
 import httpx
 import jmespath
@@ -11,16 +13,22 @@ import msgspec
 import pytest
 from msgspec import structs
 
-from tokenops.pipelines.vendors.definition import load, sources
+from tokenops.pipelines.vendors import polling, polls
+from tokenops.pipelines.vendors.credentials import Access
+from tokenops.pipelines.vendors.definition import compiled, load, sources
 from tokenops.pipelines.vendors.engine import read
 from tokenops.pipelines.vendors.expressions import SLOT
 from tokenops.pipelines.vendors.functions import FUNCTIONS
-from vendors.examples import EXAMPLES, SECRET, credential_of, set_up
+from tokenops.pipelines.vendors.outcome import Outcome
+from tokenops.reports.window_words import label
+from tokenops.settings.plans import LABELS
+from vendors.examples import CLOCK, EXAMPLES, SECRET, credential_of, set_up
 
 CASES = [pytest.param(t, c, id=f"{t}: {c.name}") for t, cases in EXAMPLES.items() for c in cases]
 OVER_HTTP = [tag for tag, cases in EXAMPLES.items() if any(c.request for c in cases[0].call)]
 BY_COMMAND = [tag for tag, cases in EXAMPLES.items() if any(c.run for c in cases[0].call)]
 
+HOUR_BEFORE = "2027-03-10T11:00:00Z"
 HUGE = b'{"a":"' + b"x" * (8 << 20) + b'"}'
 CHECK = b"<!DOCTYPE html><html><head><title>Just a moment...</title></head></html>"
 ECHO = f'{{"message":"bad key {SECRET}"}}'.encode()
@@ -42,6 +50,27 @@ def test_every_source_has_examples_or_says_why_it_is_not_polled():
     assert set(EXAMPLES) == {source.tag for source in sources() if source.requests}
     assert all(source.requests or source.served_by or source.missing for source in sources())
     assert all(cases[0].figures for cases in EXAMPLES.values())
+
+
+def test_a_card_calls_a_vendor_what_its_definitions_do():
+    theirs = [each for each in sources() if each.requests and each.provider not in LABELS]
+
+    assert [label(each.provider) for each in theirs] == [each.label for each in theirs]
+    assert label("not-a-vendor") == "not-a-vendor"
+
+
+def test_the_quick_copy_of_the_definitions_is_true_to_them(home, monkeypatch):
+    afresh, copy = compiled.__wrapped__, home / ".tokenops/vendors/definitions.json"
+    assert (afresh(), copy.parents[1].exists()) == (sources(), False)
+
+    copy.parent.mkdir(parents=True)
+    for unusable in ("{", '{"of another release": []}'):
+        copy.write_text(unusable)
+        assert afresh() == sources()
+
+    parsed = sources()
+    monkeypatch.setattr("tokenops.pipelines.vendors.definition.load", None)
+    assert afresh() == parsed
 
 
 def test_every_expression_parses_and_calls_known_functions():
@@ -92,10 +121,34 @@ def _facts(figures):
     ]
 
 
+@pytest.fixture
+def after_a_good_poll(tag, vendor, monkeypatch):
+    """Records failures an hour after the first example, and checks that its figures stand."""
+    case = EXAMPLES[tag][0]
+    access = Access(load(tag), credential_of(case))
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    monkeypatch.setenv("TOKENOPS_NOW", HOUR_BEFORE)
+    polling.record([(access, Outcome("ok", case.figures))])
+    monkeypatch.setenv("TOKENOPS_NOW", CLOCK)
+
+    def record(outcomes):
+        """A figure that any of them took away, or dated anew, would stay so."""
+        polling.record([(access, outcome) for outcome in outcomes])
+        [last] = polls.load().values()
+        assert (last.state, last.failures) == (outcomes[-1].state, len(outcomes))
+        assert last.good_at == datetime.fromisoformat(HOUR_BEFORE)
+        assert last.figures == [each for each in case.figures if each.kind != "bucket"]
+        assert SECRET not in polls.path().read_text()
+
+    return record
+
+
 @pytest.mark.parametrize("tag", OVER_HTTP)
-def test_a_failing_vendor_gives_a_named_state_and_no_figure(tag, vendor, home, monkeypatch, caplog):
+def test_a_failing_vendor_gives_a_named_state_and_keeps_the_last_reading(
+    tag, vendor, home, monkeypatch, caplog, after_a_good_poll
+):
     caplog.set_level(logging.DEBUG)
-    source, case = load(tag), EXAMPLES[tag][0]
+    source, case, outcomes = load(tag), EXAMPLES[tag][0], []
     set_up(case, home, monkeypatch)
     for name, (answer, state, for_a_session) in FAILURES.items():
         outcome = vendor.play(tag, structs.replace(case, named=True), [answer])
@@ -106,11 +159,15 @@ def test_a_failing_vendor_gives_a_named_state_and_no_figure(tag, vendor, home, m
         assert SECRET not in repr(outcome) + caplog.text, name
         assert "other.example" not in {each.url.host for each in vendor.received}, name
         assert outcome.state != "rate_limited" or outcome.retry_after == 3000
+        outcomes.append(outcome)
+    after_a_good_poll(outcomes)
 
 
 @pytest.mark.parametrize("tag", BY_COMMAND)
-def test_a_failing_command_gives_a_named_state_and_no_figure(tag, vendor, home, monkeypatch):
-    case = EXAMPLES[tag][0]
+def test_a_failing_command_gives_a_named_state_and_keeps_the_last_reading(
+    tag, vendor, home, monkeypatch, after_a_good_poll
+):
+    case, outcomes = EXAMPLES[tag][0], []
     for changes, states in [
         (None, {"not_installed"}),
         ({"status": 500, "reply": "boom"}, {"unavailable", "unreadable"}),
@@ -126,6 +183,8 @@ def test_a_failing_command_gives_a_named_state_and_no_figure(tag, vendor, home, 
 
         assert outcome.state in states, outcome.detail
         assert outcome.figures == []
+        outcomes.append(outcome)
+    after_a_good_poll(outcomes)
 
 
 def _patience(changes):

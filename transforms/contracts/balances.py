@@ -20,3 +20,11 @@ class VendorAmounts(pa.DataFrameModel):
     limit: float = pa.Field(gt=0, nullable=True)
     unit: str
     read_at: Time
+
+
+class VendorBuckets(pa.DataFrameModel):
+    provider: str
+    account: str
+    time: Time
+    window_minutes: int = pa.Field(gt=0, nullable=True)
+    output_tokens: int = pa.Field(ge=0, nullable=True)

@@ -3,9 +3,10 @@
 import os
 import re
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
+from ..app_logins import selected
 from ..exchange import MOST_BYTES, Answer, Call
 from ..outcome import Failure
 
@@ -27,15 +28,12 @@ async def texts(call: Call) -> Answer:
 
 
 async def sqlite_value(call: Call) -> Answer:
-    """The JSON that `query` selects, stored as UTF-8 or UTF-16. No row is an empty object."""
+    """The JSON that `query` selects. No row is an empty object."""
     path = _newest(call)
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=1)) as database:
-            [value] = database.execute(call.request.args["query"]).fetchone() or ["{}"]
+        value = selected(path, call.request.args["query"]) or "{}"
     except sqlite3.Error as error:
         raise Failure("unreadable", f"{path.name} failed: {type(error).__name__}") from None
-    if isinstance(value, bytes):
-        value = value.decode("utf-16-le" if b"\0" in value[:4] else "utf-8")
     return Answer(path.name, re.sub("[\0-\x1f\ufeff]", "", value).encode())
 
 
