@@ -39,10 +39,10 @@ class Guard:
         self._words = words
         self._critical = critical
 
-    def among(self, lines: list[bytes]) -> set[bytes]:
+    def among(self, lines: set[bytes]) -> set[bytes]:
         found = set(filter(self._critical, lines)) if self._critical else set[bytes]()
         # The pattern is slow, so it sees only lines in which a plain search finds a word.
-        text = b"\n".join([*lines, b""])
+        text = b"\n".join([*lines - found, b""])
         lowered = text.lower()
         for word in self._words:
             end = 0
@@ -61,7 +61,7 @@ class Step:
     def sift(self, lines: list[bytes]) -> list[bytes]:
         """The lines that stay. No step can drop a critical one."""
         noise = list(self.noise(lines))
-        if not (doomed := list(compress(lines, noise))):
+        if not (doomed := set(compress(lines, noise))):
             return lines
         stays = map(not_, noise)
         if critical := self._guard.among(doomed):
@@ -105,9 +105,6 @@ class Gaps(Step):
     _after_text = False
 
     def noise(self, lines: list[bytes]) -> Iterable[object]:
-        if all(lines):
-            self._after_text = True
-            return ()
         filled = [self._after_text, *map(bool, lines)]
         self._after_text = filled[-1]
         return map(not_, map(or_, filled, filled[1:]))
@@ -189,7 +186,7 @@ class Headings(Drop):
     def noise(self, lines: list[bytes]) -> Iterable[object]:
         marks = [False] * len(lines)
         starts = list(compress(count(), map(self._test, lines)))
-        critical = self._guard.among([lines[at] for at in starts])
+        critical = self._guard.among({lines[at] for at in starts})
         for at, following in pairwise(starts):
             if not (any(lines[at + 1 : following]) or lines[at] in critical):
                 marks[at:following] = [True] * (following - at)
