@@ -76,6 +76,6 @@ def _dollars(amounts: list[Row], kind: str) -> float | None:
 def _failure(poll: Poll, now: datetime) -> str | None:
     if not poll.failures or poll.state in (*ANSWERED, *ABSENT):
         return None
-    said = f"{poll.tag} {FAILED.get(poll.state, 'gives no reply that can be read')}"
+    said = f"{poll.label} {FAILED.get(poll.state, 'gives no reply that can be read')}"
     age = poll.good_at and wait((now - poll.good_at).total_seconds())
     return f"{said}; last read {age} ago." if age else f"{said}."

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from ...settings.config import load_config
 from ...settings.errors import TokenOpsError, UsageError
+from ...settings.extras import needs
 from .definition import Session, Source
 
 # Firefox first: it alone needs no Keychain.
@@ -123,6 +124,5 @@ def _extra(module: str) -> ModuleType:
         return import_module(module)
     except ImportError:
         raise TokenOpsError(
-            "Reading a browser or the Keychain needs the extra `tokenops[browser]`. "
-            "Install it, or use --paste."
+            f"Use --paste. Reading a browser or the Keychain {needs('browser')}"
         ) from None

@@ -12,6 +12,7 @@ from tokenops.pipelines.vendors.definition import load
 from tokenops.pipelines.vendors.outcome import Figure, Outcome
 from tokenops.pipelines.vendors.rows import spool_figures
 from tokenops.reports.views import headroom as headroom_view
+from tokenops.sinks.html.render import TEMPLATES
 
 
 @pytest.fixture
@@ -156,7 +157,7 @@ def test_a_failing_source_shows_its_last_figure_with_the_cause_and_the_age(answe
     text = drawn(room(readings=stored()), view=headroom_view.view)
 
     assert "Credit left: $17.35 (2h 30m ago)." in text
-    assert "deepseek-account refused the credential; last read 2h 30m ago." in text
+    assert "DeepSeek refused the credential; last read 2h 30m ago." in text
 
 
 def test_a_window_goes_when_the_vendor_lists_only_credit(answered):
@@ -166,6 +167,16 @@ def test_a_window_goes_when_the_vendor_lists_only_credit(answered):
     (plan,) = room(readings=stored()).plans
 
     assert (plan.plan, plan.windows, plan.balance_usd) == ("pay-as-you-go", [], 9)
+
+
+def test_the_page_fills_a_ring_for_any_window_and_calls_no_unseen_use_nothing(answered):
+    answered("kilo-account", window(30, None, None, "Kilo Pass"), credit(10.25))
+    seen = glanced(readings=stored())
+
+    card = TEMPLATES.get_template("plans.html").module.plan_card(seen.plans[0], "Kilo", seen)
+
+    assert all(part in card for part in ('dasharray="70 100"', "$10.25", "No turn seen here"))
+    assert "nothing" not in card
 
 
 def test_a_day_read_in_two_widths_is_counted_once(answered):

@@ -54,7 +54,7 @@ def test_without_botocore_the_extra_is_named(vendor, home, monkeypatch):
     outcome = vendor.play(BEDROCK, case)
 
     assert (outcome.state, vendor.received) == ("not_installed", [])
-    assert "tokenops[aws]" in outcome.detail
+    assert "needs the extra `aws`" in outcome.detail
 
 
 def test_a_lapsed_aws_sign_in_is_not_renewed(vendor, home, monkeypatch):

@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from ....settings import clock
+from ....settings.extras import needs
 from ..exchange import Answer, Call
 from ..outcome import Failure
 
@@ -28,7 +29,7 @@ def _aws_headers(request: httpx.Request, service: str, region: str) -> dict[str,
     try:
         from botocore import auth, awsrequest, exceptions, session
     except ImportError:
-        raise Failure("not_installed", "signing for AWS needs the extra `tokenops[aws]`") from None
+        raise Failure("not_installed", f"signing for AWS {needs('aws')}") from None
     logging.getLogger("botocore").setLevel(logging.ERROR)  # below this it logs the session token
     try:
         keys = _aws_keys(session.Session())
