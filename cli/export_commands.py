@@ -73,6 +73,8 @@ def export(
         notes.append(f"Wrote {count(made.rows, 'row')} for {span}.")
     for note in notes:
         print(printable(note), file=sys.stderr)
+    if made.fleet:
+        raise typer.Exit(made.fleet.exit_code)
 
 
 def _write(output: str, pieces: Iterable[bytes]) -> None:

@@ -98,7 +98,8 @@ def command_for(report: Report) -> Callable[..., None]:
 
             keep_drawing(answer, draw, every, screen=not as_json)
         elif as_csv:
-            print_csv(import_module(f"..reports.{module}", __package__), answer())
+            print_csv(import_module(f"..reports.{module}", __package__), result := answer())
+            _leave_with_code(result)
         else:
             draw(answer())
 
@@ -124,6 +125,10 @@ def present(
 
         view = import_module(f"..reports.views.{module}", __package__).view
         show(result, view, color or ctx.obj["color"] or "auto")
+    _leave_with_code(result)
+
+
+def _leave_with_code(result: Any) -> None:
     if code := getattr(result, "exit_code", 0):
         raise typer.Exit(code)
 

@@ -10,6 +10,7 @@ from .readers.blocks import text_of
 ORIGIN = re.compile(r'^[ \t]*\[remote "origin"\]([^\[]*)', re.MULTILINE)
 URL = re.compile(r'^[ \t]*url[ \t]*=[ \t]*"?([^\s"?#]+)', re.MULTILINE)
 HOST = re.compile(r"\A(?:[\w+]+://(?:.*@)?[^/]*|[^/]*:)")
+FOLDER = re.compile(r"file:|[^/]*:(?:/(?!/)|\\|\.|~/)", re.IGNORECASE)
 LONGEST_PATH = 4096
 
 
@@ -49,4 +50,7 @@ def _remote(git_dir: Path) -> str | None:
     if not origin or not (url := URL.search(origin[1])):
         return None
     path = HOST.sub("", url[1]).strip("/").removesuffix(".git")
-    return "/".join(path.split("/")[-2:]) or None
+    name = "/".join(path.split("/")[-2:])
+    # A folder still tells its clones apart from others, but is marked: no upload can carry it so.
+    is_folder = FOLDER.match(url[1]) or not HOST.match(url[1])
+    return f".../{name}" if name and is_folder else name or None

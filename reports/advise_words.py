@@ -71,7 +71,7 @@ def notes(span: Figures, options: list[Figures]) -> Iterator[str]:
         )
     if span["api_equivalent_usd"] is None:
         yield (
-            "Since the first reading, no priced turn on this machine ran on the plan, so metered "
+            "Since the first reading, no recorded, priced turn ran on the plan, so metered "
             "prices are unknown."
         )
         return

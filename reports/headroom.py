@@ -30,7 +30,7 @@ TURN_COLUMNS = (
 SOURCES = {"claude-code": "status line", "codex": "local"}
 NO_PLANS = ("plans_unconfigured", "Name a plan with `tokenops plan set PROVIDER PLAN`.")
 NOTES = {
-    "estimate": "Estimated from this machine's work and a published allowance.",
+    "estimate": "Estimated from the recorded work and a published allowance.",
     "anthropic": "No reading yet. `tokenops statusline install` collects them from Claude Code.",
     "installed": "No reading yet. One comes with Claude Code's next response on the plan.",
     "openai": "No reading yet. Codex records them when it is signed in with a plan.",

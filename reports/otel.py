@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from ..pipelines.runner import Run
 from ..settings import clock
 from ..settings.commits import COMMIT_TABLES
 from ..settings.config import load_config
 from ..settings.gauges import Point, Record, point
 from ..settings.grades import DX
+from ..transforms.identity import not_from
 from ..transforms.measures import TOKEN_COLUMNS
 from . import commits, dx, glance
 from .answer import Context, opened
@@ -30,6 +32,7 @@ MEASURES = {
 AMOUNT_GAUGES = {"balance": "plan.balance", "spend": "plan.spent"}
 GRADE_POINTS = {"A": 4, "B": 3, "C": 2, "F": 0}
 BY_COMMIT = SpendOptions(by="commit")
+OF_A_MACHINE = ("turns", "steps", "instructions", "marks", "events")
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,9 +96,10 @@ def records(span: timedelta, redact: bool) -> list[Record]:
     now, found = clock.now(), list[Record]()
     tables = ("turns", "readings", "decisions", "events")
     with opened(tables, clock.Window(now - span, now)) as context:
+        run = _exported(context).run
         for each in LOGGED:
             columns = (*each.columns, *(() if redact else each.redacted))
-            rows = context.run[each.frame].select(f"{each.name}_id", "time", *columns).collect()
+            rows = run[each.frame].select(f"{each.name}_id", "time", *columns).collect()
             for row_id, moment, *values in rows.iter_rows():
                 known = {c: v for c, v in zip(columns, values, strict=True) if v is not None}
                 at = round(moment.timestamp() * 1000)
@@ -103,15 +107,27 @@ def records(span: timedelta, redact: bool) -> list[Record]:
     return sorted(found, key=lambda record: (record.time_ms, record.id))
 
 
+def _exported(context: Context) -> Context:
+    """Without synced machines' work: each exports its own, and a receiver adds them up."""
+    run = context.run
+    if load_config().otel.all_machines or not (others := run["other_machines"]):
+        return context
+    tables = {
+        name: rows.filter(not_from(others)) if name in OF_A_MACHINE else rows
+        for name, rows in run["uncut"].items()
+    }
+    return replace(context, run=Run(tables, run.window, faults=run["faults"]))
+
+
 def _quick(context: Context) -> Iterator[Point]:
-    seen = glance.build(GlanceOptions(), context)
+    seen, own = glance.build(GlanceOptions(), context), _exported(context)
     yield from _plans(seen)
-    for row in context.run["recent_usage"].collect().to_dicts():
+    for row in own.run["recent_usage"].collect().to_dicts():
         for name in ("tokens", "api_equivalent", "cost", "unpriced_share"):
             yield from point(
                 f"usage.{name}", row[name], provider=row["provider"], period=row["period"]
             )
-    yield from _sessions(context)
+    yield from _sessions(own)
     for (level, kind), count in Counter((f.level, f.kind) for f in seen.findings).items():
         yield from point("coach.findings", count, level=level, kind=kind)
 
@@ -149,7 +165,7 @@ def _sessions(context: Context) -> Iterator[Point]:
 
 
 def _commits(context: Context) -> Iterator[Point]:
-    summary = commits.build(BY_COMMIT, context).summary
+    summary = commits.build(BY_COMMIT, _exported(context)).summary
     yield from point("commits.cost", summary.median_usd, statistic="median")
     yield from point("commits.cost", summary.mean_usd, statistic="mean")
     yield from point("commits.count", summary.commits)

@@ -139,6 +139,10 @@ class Spend:
     demo: bool
     fleet: Reach | None = None  # only with --lakes
 
+    @property
+    def exit_code(self) -> int:
+        return self.fleet.exit_code if self.fleet else 0
+
 
 def build(options: SpendOptions, context: Context) -> Spend:
     cut, zone = CUTS[options.cut_name()], options.zone()

@@ -36,7 +36,7 @@ class Recurring(Edited):
 @dataclass(frozen=True, slots=True)
 class Task(Usage):
     task_id: str
-    title: Private[str | None]  # None when the transcript is gone
+    title: Private[str | None]  # None when the transcript is not here
     harness: str
     session_id: str
     directory: Private[str | None]

@@ -83,6 +83,10 @@ class Waste:
     demo: bool
     fleet: Reach | None = None  # only with --lakes
 
+    @property
+    def exit_code(self) -> int:
+        return self.fleet.exit_code if self.fleet else 0
+
 
 def build(options: WasteOptions, context: Context) -> Waste:
     run = judging(context.run, options.period())

@@ -5,8 +5,7 @@ from datetime import timedelta
 
 from msgspec import Struct
 
-from . import periods
-from .values import Checked
+from .values import Checked, Span
 
 
 class Endpoint(Checked):
@@ -20,13 +19,8 @@ class Endpoint(Checked):
         return re.sub("(/v1/(metrics|logs))?/*$", "", text) if fits else None
 
 
-class PushInterval(Checked):
+class PushInterval(Span):
     allowed = "a second or more, such as 30s, 1m or 1h"
-
-    @staticmethod
-    def tidy(text: str) -> str | None:
-        long_enough = (periods.duration(text) or timedelta()) >= timedelta(seconds=1)
-        return text.lower() if long_enough else None
 
 
 class Otel(Struct, frozen=True):
@@ -38,9 +32,10 @@ class Otel(Struct, frozen=True):
     metrics: bool = True
     events: bool = False
     redact: bool = True
+    all_machines: bool = False
 
     @property
     def every(self) -> timedelta | None:
         """None while nothing is pushed."""
         wanted = self.enabled and self.endpoint and (self.metrics or self.events)
-        return periods.duration(self.interval) if wanted else None
+        return self.interval.timedelta if wanted else None

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -11,9 +11,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from . import paths
-from .daemon import Span
 from .errors import TokenOpsError
 from .files import locked, write_file
+from .state_files import Moment
+from .values import Span
 
 T = TypeVar("T")
 RepoNames = Literal["remote", "directory", "hidden"]
@@ -47,8 +48,8 @@ class Uploads(Struct):
 
     digest: str = ""
     computed_at: datetime | None = None
-    through: date | None = None  # it has every day before this one whole
-    kept_through: date | None = None  # it has these days from an earlier enrolment
+    through: Moment | None = None  # it has the work up to then
+    kept_through: Moment | None = None  # and up to then, from an earlier enrolment
     sent_at: datetime | None = None
     error: str | None = None
 
@@ -70,7 +71,7 @@ class AdminLogin(Struct, frozen=True):
     org_name: str
     role: str
     token: str
-    expires_at: Annotated[datetime, Meta(tz=True)]
+    expires_at: Moment
 
 
 def admin_file() -> Path:
@@ -78,12 +79,12 @@ def admin_file() -> Path:
 
 
 def kept_file() -> Path:
-    """By organisation, the last day that this machine left there with `--keep-history`."""
+    """By organisation, where the work that was left there with `--keep-history` ends."""
     return paths.data_dir() / "team-kept.json"
 
 
-def kept_days() -> dict[str, date]:
-    return _stored(kept_file(), dict[str, date], "Delete it.") or {}
+def kept_until() -> dict[str, datetime]:
+    return _stored(kept_file(), dict[str, Moment], "Delete it.") or {}
 
 
 def stored_enrolment(team: Team) -> Enrolment | None:

@@ -34,6 +34,11 @@ def export(
 ) -> Export:
     with opened(TABLES, _window(since, until), demo=demo, on_progress=on_progress) as context:
         made = FORMATS[format_name](context.run)
+        if context.from_lake and (others := context.run["other_machines"]):
+            made.warnings.append(
+                f"This covers all {len(others) + 1} synced machines. An export from another of "
+                "them holds the same turns, so load only one."
+            )
     pieces = list(made.pieces)  # the API keeps its answers, and gives them again
     return made._replace(pieces=pieces, warnings=context.warnings + made.warnings)
 

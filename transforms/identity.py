@@ -65,6 +65,11 @@ def across_machines(rows: pl.LazyFrame, key: str) -> pl.LazyFrame:
     return pl.concat([rows.filter(~shared), one_per_id(rows.filter(shared).collect(), key).lazy()])
 
 
+def not_from(machines: list[str]) -> pl.Expr:
+    """Whether a row is this machine's. A copy is one machine's, the same wherever it is asked."""
+    return ~pl.col("machine").is_in(pl.Series(machines, dtype=pl.String).implode())
+
+
 def earliest_times(turns: pl.LazyFrame) -> pl.LazyFrame:
     """One row per turn whose copies lie in different months, with the first of their times."""
     first, last = pl.col("time").dt.truncate("1mo"), pl.col("last").dt.truncate("1mo")

@@ -3,6 +3,7 @@
 import polars as pl
 
 from ..settings.team_wire import REPO
+from .identity import not_from
 from .measures import TOKENS
 
 KEYS = ("day", "repo", "kind")
@@ -22,7 +23,7 @@ def team_shares(
     repo_names: str,
 ) -> pl.LazyFrame:
     """One row per turn and per instruction of this machine, with its bucket and what it adds."""
-    own = ~pl.col("machine").is_in(pl.Series(other_machines, dtype=pl.String).implode())
+    own = not_from(other_machines)
     kinds = episode_turns.select("turn_id", "instruction_id").join(
         episodes.select("instruction_id", "kind"), on="instruction_id"
     )

@@ -22,7 +22,7 @@ def view(result: Advice) -> Iterator[RenderableType]:
     if any(each.options for each in result.providers):
         yield ""
         yield note(
-            "Fees are list prices. Overflow and API are this machine's usage at API prices. Tiers "
+            "Fees are list prices. Overflow and API are the recorded usage at API prices. Tiers "
             "are scaled by their vendor's stated multiples, so confidence is medium at best."
         )
 

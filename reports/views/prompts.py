@@ -26,7 +26,7 @@ def view(result: Prompts) -> Iterator[RenderableType]:
         yield note(f"Left out {sessions} in throwaway directories; see --include-scratch.")
     if result.quotes_gone:
         unquoted = count(result.quotes_gone, "prompt")
-        yield note(f"Cannot quote {unquoted}: the transcript is gone. The figures were stored.")
+        yield note(f"Cannot quote {unquoted}: the transcript is gone, or on another machine.")
     if result.prompts:
         yield from _advice(result.recommendations)
         yield from _figures(result)

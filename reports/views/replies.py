@@ -21,7 +21,7 @@ def view(result: Replies) -> Iterator[RenderableType]:
         yield nothing_found(result, "replies")
     if total.gone_sessions:
         gone = count(total.gone_sessions, "session")
-        yield note(f"Left out {gone}: the transcript is gone, and replies are never stored.")
+        yield note(f"Left out {gone}: the transcript is gone, or on another machine.")
     if not total.replies:
         return
     figures = (">REPLIES", ">WORDS", ">ARTICLES", ">FILLER", ">LETTERS", ">CODE")

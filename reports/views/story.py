@@ -53,7 +53,7 @@ def view(result: Story) -> Iterator[RenderableType]:
     yield total if told == result.total_tasks else f"The newest {told} of {total} (all: --limit 0)"
     if result.titles_gone:
         untitled = count(result.titles_gone, "task")
-        yield note(f"No title for {untitled}: the transcript is gone. The figures were stored.")
+        yield note(f"No title for {untitled}: the transcript is gone, or on another machine.")
     yield from body(_without_home(result))
 
 

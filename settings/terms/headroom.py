@@ -57,7 +57,7 @@ TERMS = (
         what="The limit of a plan that is billed by use, for a day, week or month.",
         how="The vendor's figure, where a gateway reports it. Otherwise what was billed in this "
         "local period, times the rate factor: billed money over list price.",
-        read="An estimated one holds only this machine's work.",
+        read="An estimated one holds only the work of this machine and of synced ones.",
         where=("glance", "plan headroom", "plan list", "statusline"),
     ),
     term(
@@ -66,7 +66,7 @@ TERMS = (
         short="Prepaid credit, and spend, as the vendor last gave them.",
         what="What an account can still pay for. It never resets, and is below 0 when overdrawn.",
         how="From the vendor's account API. Other currencies, credits and points keep their unit. "
-        "With no such figure, a month's spend is estimated from this machine's turns.",
+        "With no such figure, a month's spend is estimated from the recorded turns.",
         read="An old figure has its age beside it. `tokenops vendor-usage status` says why.",
     ),
     term(
@@ -75,8 +75,8 @@ TERMS = (
         short="Whether a share is the vendor's figure or an estimate.",
         what="`vendor`, `estimate` or `none`.",
         how="With no reading, a plan with a published count gets an estimate, marked `~`: the "
-        "prompts, responses or tokens seen on this machine within one window's length.",
-        read="An estimate misses other machines and the vendor's apps. `glance` shows none.",
+        "prompts, responses or tokens recorded within one window's length.",
+        read="An estimate misses unsynced machines and the vendor's apps. `glance` shows none.",
         where=("plan headroom",),
     ),
     term(

@@ -35,8 +35,8 @@ TERMS = (
         short="The API value that a plan covered, for each dollar of its fee.",
         what="Whether the plan beats paying by the token.",
         how="Plan-covered value over the fee for the same days.",
-        read="Under 1x, this machine's work would have cost less on an API key. Use in the "
-        "vendor's apps and on other machines is not in it.",
+        read="Under 1x, the recorded work would have cost less on an API key. Use in the "
+        "vendor's apps and on machines that are not synced is not in it.",
     ),
     advice(
         name="plan-advice",
@@ -74,7 +74,7 @@ TERMS = (
         what="An option for each tier that had a lockout.",
         how="Its fee, plus the API value of the share of demand above its allowance, for the kind "
         "of window in which that share is largest.",
-        read="The API value holds only this machine's turns, so the real cost can be higher.",
+        read="The API value holds only the recorded turns, so the real cost can be higher.",
     ),
     advice(
         name="per-month",

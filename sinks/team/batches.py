@@ -28,6 +28,7 @@ TICK = timedelta(milliseconds=1)
 class Pending:
     uploads: list[Upload]  # the oldest days first
     digest: str
+    read_at: datetime
     warnings: list[str]
 
     @property
@@ -39,10 +40,10 @@ def pending(team: Team, past: Uploads) -> Pending:
     """The last `team.days` days, and every day since the last upload."""
     now = clock.now()
     today = now.date()
-    first = min(today - timedelta(team.days - 1), max(past.through or today, today - FURTHEST_BACK))
+    resumed = max(past.through or now, now - FURTHEST_BACK).date()
+    first = min(today - timedelta(team.days - 1), resumed)
     days = [first + timedelta(number) for number in range((today - first).days + 1)]
-    rows, warnings = _rows(datetime.combine(first, time(), UTC), now)
-    rows = [row for row in rows if row["day"] > (past.kept_through or date.min)]
+    rows, warnings = _rows(datetime.combine(first, time(), UTC), now, past.kept_through)
     latest = max([datetime.combine(today, time(), UTC), *(row.pop("latest") for row in rows)])
     buckets: list[Bucket] = []
     for row in rows:
@@ -53,10 +54,12 @@ def pending(team: Team, past: Uploads) -> Pending:
     digest = notes.digest(days, buckets)
     computed_at = _computed_at(latest, digest, past, now)
     uploads = [_upload(*batch, computed_at) for batch in batched(days, buckets)]
-    return Pending(uploads, digest, warnings)
+    return Pending(uploads, digest, now, warnings)
 
 
-def _rows(since: datetime, now: datetime) -> tuple[list[dict[str, Any]], list[str]]:
+def _rows(
+    since: datetime, now: datetime, kept_through: datetime | None
+) -> tuple[list[dict[str, Any]], list[str]]:
     with opened(TABLES, clock.Window(since - RUN_UP, now)) as context:
         unread = [each for each in context.run["faults"] if each.kind in ("unreadable", "unknown")]
         if unread:
@@ -64,8 +67,11 @@ def _rows(since: datetime, now: datetime) -> tuple[list[dict[str, Any]], list[st
                 " ".join(describe_faults(unread))
                 + " So nothing is uploaded: a partial day would replace a whole one."
             )
-        rows = context.run["team_buckets"].collect().to_dicts()
-        return [row for row in rows if row["day"] >= since.date()], context.warnings
+        import polars as pl  # not before the readers have forked
+
+        moment, run = pl.col("time"), context.run
+        shares = run["team_shares"].filter(moment >= since, moment > (kept_through or since - TICK))
+        return run.varied(team_shares=shares)["team_buckets"].collect().to_dicts(), context.warnings
 
 
 def _computed_at(latest: datetime, digest: str, past: Uploads, now: datetime) -> datetime:

@@ -15,11 +15,10 @@ from ...settings import team as state
 from ...settings.config import load_config
 from ...settings.errors import TokenOpsError, UsageError
 from ...settings.files import locked
-from ...settings.team import AdminLogin, Enrolment
+from ...settings.team import AdminLogin, Enrolment, Moment
 from .server import Declined, Server, address
 
 POLL_SECONDS = 5
-Moment = Annotated[datetime, Meta(tz=True)]
 
 
 class Code(Struct):
@@ -156,8 +155,8 @@ def leave(*, keep_history: bool, force: bool) -> bool:
             joined = state.enrolment(team)
             route = f"DELETE devices/self{'?keep=true' * keep_history}"
             told = _revoke(Server(joined.url, joined.device_token), route)
-            if told and keep_history and (day := joined.uploads.through):
-                state.save(state.kept_file(), state.kept_days() | {joined.org_id: day})
+            if told and keep_history and (end := joined.uploads.through):
+                state.save(state.kept_file(), state.kept_until() | {joined.org_id: end})
         except TokenOpsError as error:
             if not force:
                 fix = " `--force` forgets the team on this machine alone." * team.joined
@@ -205,7 +204,7 @@ def _approved(url: str, wish: dict[str, Any], show: Callable[[Code], None]) -> G
 
 def _enrol(url: str, given: dict[str, Any] | None) -> Enrolment:
     joined, team = _issued(url, given, Enrolment), load_config().team
-    joined.uploads.kept_through = state.kept_days().get(joined.org_id)
+    joined.uploads.kept_through = state.kept_until().get(joined.org_id)
     with locked(team.file):
         org_rules.forget()  # of a team whose enrolment was deleted by hand
         state.save(team.file, joined)

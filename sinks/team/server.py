@@ -18,6 +18,7 @@ T = TypeVar("T")
 SECONDS = 30
 MOST_BYTES = 16 << 20
 MOST_CHARS = 600  # of an error
+PRIVATE_AUTHORITY = " If your organisation has its own authority, name its file in SSL_CERT_FILE."
 
 
 class Problem(msgspec.Struct):
@@ -102,7 +103,8 @@ class Server:
         # ImportError is how httpx refuses a SOCKS proxy.
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, ImportError) as error:
             cause = str(error).rstrip(".") or type(error).__name__
-            raise TokenOpsError(self._safe(f"Could not reach {self.url}: {cause}.")) from None
+            fix = PRIVATE_AUTHORITY * ("certificate" in cause.lower())
+            raise TokenOpsError(self._safe(f"Could not reach {self.url}: {cause}.{fix}")) from None
 
     def _safe(self, text: str) -> str:
         bare = text.replace(self.token, MASK) if self.token else text

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime, time
 
 from ...guards import boundaries
 from ...pipelines.snapshot import write_snapshot
@@ -59,8 +59,9 @@ def _sync(team: Team, warnings: list[str]) -> Sent:
     server, receipts = Server(joined.url, joined.device_token), list[Receipt]()
     for upload, body in zip(due.uploads, due.bodies, strict=True):
         receipts.append(server.ask("POST ingest", body, Receipt))
+        end = datetime.combine(upload.days[-1], time.max, UTC)
         with editing(team) as state:
-            state.uploads.through = upload.days[-1]
+            state.uploads.through = min(due.read_at, max(end, state.uploads.through or end))
     with editing(team) as state:
         state.uploads.sent_at, state.uploads.error = clock.now(), None
     if stale := sorted(day for receipt in receipts for day in receipt.stale):

@@ -26,6 +26,7 @@ from tokenops.pipelines.lake.repair import repair
 from tokenops.pipelines.lake.sync import stop, sync, withdraw_forgotten
 from tokenops.pipelines.lake.sync_state import State
 from tokenops.pipelines.lake.sync_stores import target_of
+from tokenops.reports import otel
 from tokenops.reports.answer import opened
 from tokenops.server import chores
 from tokenops.server.tasks import TASKS
@@ -35,6 +36,8 @@ from tokenops.settings.config import load_config
 from tokenops.settings.edits import edit_config
 from tokenops.settings.errors import TokenOpsError, UsageError
 from tokenops.settings.outcomes import EVENT
+from tokenops.sinks.export import export
+from tokenops.transforms.measures import TOKEN_COLUMNS
 
 RECENT, OLD = NOW - HOUR, NOW - 60 * DAY
 JANUARY = "turns/month=2027-01/rows.parquet"
@@ -403,6 +406,38 @@ def test_one_accounts_windows_merge_and_anothers_do_not_answer_boundaries(on, sh
         (window,) = boundary_figures._plans(context.run)["openai"]
     assert sorted(pace.rows()) == [("mine", 40), ("work", 99)]
     assert window["used"] == 40
+
+
+def test_what_machines_push_to_one_receiver_adds_up(on, pair):
+    def pushed():
+        tokens = (p for p in otel.quick_points() if p.name.endswith("usage.tokens"))
+        turns = (r for r in otel.records(DAY, True) if r.name == "tokenops.turn")
+        day = sum(p.value for p in tokens if p.attributes["period"] == "24h")
+        return day, sorted(r.attributes["output_tokens"] for r in turns)
+
+    for name in "aba":
+        work(on(name), "copied", both=300)
+        sync()
+    whole = answered()[0].select(pl.sum_horizontal(TOKEN_COLUMNS)).sum().item()
+    here = pushed()
+    assert "covers all 2 synced machines" in " ".join(export("focus", "1d", None).warnings)
+    on("b")
+    there = pushed()
+
+    assert (here[0] + there[0], sorted(here[1] + there[1])) == (whole, [1, 20, 300])
+    edit_config({("otel", "all_machines"): True}, actor="test")
+    assert pushed() == (whole, [1, 20, 300])
+
+
+def test_a_story_does_not_call_another_machines_transcript_gone(on, shared):
+    lines = claude_prompt("fix the cart", at=RECENT), claude_reply("a1", at=RECENT + HOUR / 60)
+    write(on("a") / CLAUDE / "s1.jsonl", *lines)
+    sync(str(shared))
+    on("b")
+    sync(str(shared))
+    assert "No title for 1 task: the transcript is gone, or on another machine." in " ".join(
+        tokenops("story").stdout.split()
+    )
 
 
 def test_the_daemon_repeats_it_from_setting_up_until_stopping(on, pair):

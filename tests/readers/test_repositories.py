@@ -61,7 +61,7 @@ def test_a_home_behind_a_link_swallows_nothing(home, tmp_path, monkeypatch):
         ("git@example.com:shop.git", "shop"),
         ("https://user:secret@example.com/shop.git", "shop"),
         ("https://user:sec/ret@example.com/shop.git?token=secret", "shop"),
-        ("/srv/git/shop.git", "git/shop"),
+        ("/srv/git/shop.git", ".../git/shop"),
     ],
 )
 def test_the_remote_has_no_host_or_secret(home, url, remote):

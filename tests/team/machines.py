@@ -89,8 +89,11 @@ class _Routes(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def recording():
+def recording(tls=None):
     with Recorder() as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http:", "https:")
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         try:
             yield server

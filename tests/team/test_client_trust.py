@@ -1,9 +1,11 @@
 """What a machine takes from its server, and what it will not give away."""
 
 import json
+import ssl
 from pathlib import Path
 
 import pytest
+import trustme
 from boundaries.bounded import answer, configure, hook, id_in
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from team.machines import ENROLLED, TOKEN, joined, recording, run, run_json, signed
@@ -68,6 +70,29 @@ def test_an_address_is_https_or_loopback(url):
 def test_any_other_address_is_refused(url):
     with pytest.raises(UsageError):
         address(url)
+
+
+@pytest.mark.parametrize(
+    ("host", "trusted", "accepted"),
+    [("127.0.0.1", True, True), ("127.0.0.1", False, False), ("other.example", True, False)],
+)
+def test_only_a_trusted_certificate_for_the_host_is_told_anything(
+    tmp_path, monkeypatch, host, trusted, accepted
+):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(host).configure_cert(tls)
+    if trusted:
+        authority.cert_pem.write_to_path(file := tmp_path / "authority.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(file))
+    with recording(tls) as server:
+        if accepted:
+            run("team", "join", server.url, "tot_inv_1")
+            run("team", "sync")
+            assert server.bodies() == [run("team", "preview", "--json").encode()]
+        else:
+            with pytest.raises(TokenOpsError, match=r"certificate.*SSL_CERT_FILE"):
+                run("team", "join", server.url, "tot_inv_1")
+            assert server.asked == []
 
 
 def test_neither_a_redirect_nor_a_proxy_is_given_the_token(server, monkeypatch):

@@ -9,10 +9,11 @@ from boundaries.bounded import answer, configure, id_in, move_clock, rule
 from repos import Repo
 from team.machines import joined, run, run_json, work
 
-from lines import append, claude_call, claude_prompt, claude_reply
+from lines import append, claude_call, claude_prompt, claude_reply, write
 from serving import running_daemon, until
 from support import DAY, HOUR, MINUTE, NOW, run_of
 from tokenops.pipelines.demo.home import demo_home
+from tokenops.pipelines.repositories import repository_of
 from tokenops.settings.errors import TokenOpsError
 from tokenops.settings.team_wire import FIGURES, Bucket, Upload
 from tokenops.sinks.team.batches import batched
@@ -119,6 +120,21 @@ def test_no_marker_reaches_the_server(server, home):
     assert [each for each in ("marker", "opus", commit[:7], str(home)) if each in everything] == []
 
 
+@pytest.mark.parametrize(
+    "origin",
+    [
+        *("/home/me/secret/shop", "../secret/shop.git", "secret/shop", "~/secret/shop", "shop"),
+        *("file:///srv/secret/shop", "C:/secret/shop", "//nas/secret/shop", "hg::../secret/shop"),
+        *("me@nas:/srv/secret/shop.git", "nas:~/secret/shop"),
+    ],
+)
+def test_an_origin_that_is_a_folder_is_not_named(home, origin):
+    write(home / "shop/.git/config", f'[remote "origin"]\n\turl = {origin}\n'.encode())
+    repository, remote = repository_of(str(home / "shop"))
+    [row] = buckets(turns=[{"repository": repository, "remote": remote}])
+    assert (remote.endswith("shop"), row["repo"]) == (True, "hidden")
+
+
 def test_the_preview_is_the_upload_and_a_change_is_always_later(server, monkeypatch):
     work("a", NOW - HOUR)
     previews = []
@@ -194,15 +210,18 @@ def test_synced_machines_upload_a_shared_transcript_once(tmp_path, monkeypatch):
     assert sum(total(each, "instructions") for each in uploads) == 3
 
 
-def test_history_that_was_kept_is_not_uploaded_again(server, monkeypatch):
-    work("before", NOW - DAY)
+def test_joining_again_uploads_just_what_the_kept_history_lacks(server, monkeypatch):
+    work("before", NOW - DAY, 1, 0)
+    work("that-morning", NOW - HOUR, 10, 0)
     run("team", "sync")
     server.replies["DELETE devices/self?keep=true"] = {}
     run("team", "leave", "--keep-history")
-    work("after", NOW + DAY)
+    work("that-evening", NOW + HOUR, 100, 0)
+    work("after", NOW + DAY, 1000, 0)
     move_clock(monkeypatch, 2 * DAY)
     run("team", "join", server.url, "tot_inv_2")
-    assert [each["day"] for each in run_json("team", "preview")["buckets"]] == ["2027-01-04"]
+    rows = run_json("team", "preview")["buckets"]
+    assert {row["day"]: row["tokens"] for row in rows} == {"2027-01-03": 100, "2027-01-04": 1000}
 
 
 def test_a_share_boundary_holds_an_upload_until_it_is_approved(server):
