@@ -13,7 +13,10 @@ from ..reports.registry import REPORTS, report_named
 from ..reports.words import printable
 from ..settings.errors import TokenOpsError, UsageError
 from ..sinks.team.admin_table import ADMIN
+from .completion import starting_with
+from .purposes import sections
 from .report_commands import command_for, root
+from .spellings import add_spellings
 
 
 class Command(NamedTuple):
@@ -71,7 +74,7 @@ COMMANDS = {
     "lake check": written("lake_commands.check", "Check the lake, and rebuild what is damaged."),
     "lake sync": written("lake_commands.sync", "Share the history among your machines."),
     "lake forget": written("lake_commands.forget", "Delete old rows, or a repository's."),
-    "plan": Command("Name your plans, and see what is left of them and which would fit."),
+    "plan": Command("Name your plans; see what is left, and which would fit."),
     "plan set": written("plan_commands.set_plan", "Record a provider's plan, and since when."),
     "plan unset": written("plan_commands.unset_plan", "End a provider's plan from now on."),
     "pricing": Command("Show, refresh and override model prices."),
@@ -179,7 +182,7 @@ def children(path: str) -> dict[str, str]:
 
 def build(path: str = "") -> Any:
     (summary, load, *_), below = COMMANDS[path], children(path)
-    listed = {name: COMMANDS[full] for name, full in below.items() if not COMMANDS[full].hidden}
+    listed = {n: COMMANDS[full].summary for n, full in below.items() if not COMMANDS[full].hidden}
 
     class Group(TyperGroup):
         def list_commands(self, ctx: Any) -> list[str]:
@@ -202,8 +205,14 @@ def build(path: str = "") -> Any:
             return command
 
         def format_commands(self, ctx: Any, formatter: Any) -> None:
-            with formatter.section("Commands"):
-                formatter.write_dl([(name, each.summary) for name, each in listed.items()])
+            groups = {"Commands": list(listed)} if path else sections(list(listed))
+            for title, names in groups.items():
+                with formatter.section(title):
+                    formatter.write_dl([(name, listed[name]) for name in names])
+
+        def shell_complete(self, ctx: Any, incomplete: str) -> list[Any]:
+            options = super(TyperGroup, self).shell_complete(ctx, incomplete)
+            return [*starting_with(incomplete, listed), *options]
 
     name = path.rpartition(" ")[2] or "tokenops"
     app = typer.Typer(
@@ -218,7 +227,9 @@ def build(path: str = "") -> Any:
     else:
         own = load() if load else lambda: None
         app.callback(help=summary, invoke_without_command=bool(load), no_args_is_help=not load)(own)
-    return typer.main.get_command(app)
+    command = typer.main.get_command(app)
+    add_spellings(command.params)
+    return command
 
 
 def run() -> None:

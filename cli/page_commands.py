@@ -13,6 +13,7 @@ import typer
 from ..server import client
 from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
+from ..settings.extras import needs
 from ..settings.paths import tilde
 from ..wiring import desktop
 from .report_commands import DemoOption
@@ -56,7 +57,7 @@ def menubar(
     ] = None,
 ) -> None:
     if at_login is not False and not (find_spec("pystray") and find_spec("PIL")):
-        raise TokenOpsError("The tray icon needs the extra `tray`: install 'tokenops[tray]'.")
+        raise TokenOpsError(f"The tray icon {needs('tray')}")
     if at_login is None:
         from ..server.tray import run
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ..settings.errors import TokenOpsError
+from ..settings.extras import needs
 from ..settings.paths import data_dir
 
 EXTRA = ("alembic", "authlib", "httpx2", "limits", "psycopg", "sqlalchemy")
@@ -37,7 +38,7 @@ def server(
     ] = False,
 ) -> None:
     if not all(map(find_spec, EXTRA)):
-        raise TokenOpsError("The team server is an extra. Install `tokenops[team]`.")
+        raise TokenOpsError(f"The team server {needs('team')}")
     from ..server.team import serve
     from ..server.team.database import URL_VARIABLE, address, connect, described
 

@@ -68,7 +68,7 @@ def build(options: NoOptions) -> Status:
     try:
         lake, storage = configured_lake(), load_config().storage
         sources = list(source_states())
-        blockers += _of_sources(sources)
+        blockers += _of_sources(sources, synced=bool(lake.others()))
         blockers += _of_wiring()
         blockers += _of_vendors()
         blockers += _of_team(health)
@@ -160,11 +160,11 @@ def _of_team(health: daemon.Health) -> Iterator[Blocker]:
         yield Blocker("team_boundaries", fault, "Run `tokenops team sync` to fetch them again.")
 
 
-def _of_sources(sources: list[SourceState]) -> Iterator[Blocker]:
+def _of_sources(sources: list[SourceState], *, synced: bool) -> Iterator[Blocker]:
     for each in sources:
         for said in describe_faults(each.faults):
             action = f"Make {each.label}'s files readable, or upgrade if their format is new."
             yield Blocker("source_failing", f"{each.label}: {said}", action)
-    if all(each.state in ("no_files", "off") for each in sources):
+    if not synced and all(each.state in ("no_files", "off") for each in sources):
         action = "Use a coding agent once. `tokenops sources` shows where its files are looked for."
         yield Blocker("no_transcripts", "No agent's transcripts were found.", action)

@@ -45,7 +45,7 @@ def limits(glance: Json) -> Iterator[str]:
     now, providers = glance["now"], [plan["provider"] for plan in glance["plans"]]
     for plan in glance["plans"]:
         several = providers.count(plan["provider"]) > 1
-        seat = label(plan["provider"], plan["account"] if several else None)
+        seat = plan.get("api_name") or label(plan["provider"], plan["account"] if several else None)
         for window in _by_length(plan):
             yield f"{seat} {window['name']}: {_window(window, now)}"
         if plan["spend_pct"] is not None:

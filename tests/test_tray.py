@@ -146,7 +146,7 @@ def test_with_no_desktop_or_no_extra_it_says_so(monkeypatch):
     assert "No desktop was found" in tokenops("menubar", check=False).stderr
     without = "import sys; sys.modules['pystray'] = None; import tokenops.cli.main as m; m.main()"
     command = [sys.executable, "-P", "-c", without, "menubar"]
-    assert b"tokenops[tray]" in subprocess.run(command, capture_output=True).stderr
+    assert b"needs the extra `tray`" in subprocess.run(command, capture_output=True).stderr
 
 
 def desktop_entry(data):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...settings.errors import TokenOpsError, UsageError
+from ...settings.extras import needs
 from ...settings.files import private_folder, write_file
 from ...settings.paths import tilde
 from .layout import Lake
@@ -162,4 +163,4 @@ def cause_of(error: Exception) -> str:
 
 def _needs_extra() -> None:
     if not find_spec("s3fs"):
-        raise TokenOpsError("An s3:// URL needs the extra `s3`: install 'tokenops[s3]'.")
+        raise TokenOpsError(f"An s3:// URL {needs('s3')}")

@@ -12,10 +12,10 @@ def view(result: Audit) -> Iterator[RenderableType]:
     if not result.entries:
         yield "No changes are recorded. Commands such as `tokenops config set` add them."
         return
-    entries = table("WHEN", "ACTION", "BY", "WHAT")
+    entries = table("WHEN", "ACTION", "WHAT")
     for entry in result.entries:
         what = f"{entry.target}: {_change(entry)}".removesuffix(": ")
-        entries.add_row(local_time(entry.at), entry.action, entry.actor, what)
+        entries.add_row(local_time(entry.at), entry.action, f"{what} · by {entry.actor}")
     yield entries
     if result.older:
         yield note(f"{count(result.older, 'older change')}; --limit 0 lists all.")

@@ -7,13 +7,13 @@ from ..daily import Daily
 from ..money import amount, rate_line
 from ..words import tokens
 from .parts import note, table, title
-from .spend import span
+from .spend import no_turns, span
 
 
 def view(result: Daily) -> Iterator[RenderableType]:
     yield from (title("Spend by day and model", span(result.window, result.timezone)), "")
     if not result.rows:
-        yield "No turns in this window. Look further back with `--since all`."
+        yield no_turns(result.window)
         return
     rows = table("DAY", "MODEL", ">TURNS", ">TOKENS", ">API VALUE")
     for day, models in groupby(result.rows, lambda row: row.day):

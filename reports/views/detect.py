@@ -17,6 +17,7 @@ def view(result: Detected) -> Iterator[RenderableType]:
         yield rows
     else:
         yield f"Found none of {', '.join(client.label for client in CLIENTS.values())}."
+        yield note("Install one and run it once, or look around with `tokenops --demo`.")
     for key in result.api_keys:
         yield f"{key.variable} is set: {key.provider} usage is metered, with no plan to bind."
     if commands := dict.fromkeys(each.command for each in result.clients if each.command):

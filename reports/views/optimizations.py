@@ -12,6 +12,7 @@ SHOWN_OF_ID = len("decision:") + 8
 def view(result: Optimizations) -> Iterator[RenderableType]:
     if not result.optimizations:
         yield "No route was applied or recommended in this period."
+        yield note("Rows come from `tokenops routing rule set` and `tokenops fmt -- COMMAND`.")
         return
     rows = table("WHEN", "ROUTE", "STATUS", "SOURCE", ">SAVING")
     for each in result.optimizations:

@@ -8,7 +8,7 @@ from .parts import table
 
 def view(result: PreferredModels) -> Iterator[RenderableType]:
     if not result.preferred_models:
-        yield "Routes have no ceiling. Set one with `tokenops preferred-model set PROVIDER MODEL`."
+        yield "Routes have no ceiling.\nSet one with `tokenops preferred-model set PROVIDER MODEL`."
         return
     rows = table("PROVIDER", "PREFERRED MODEL")
     for provider, model in result.preferred_models.items():

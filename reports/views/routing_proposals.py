@@ -10,6 +10,7 @@ from .parts import indented, local_time, note, title
 def view(result: Proposals) -> Iterator[RenderableType]:
     if not result.proposals:
         yield "No route waits for your answer."
+        yield note("`tokenops routing rule list` shows the rules that can raise one.")
     for each in (*result.proposals, *result.answered):
         yield title(f"{each.provider} {each.from_model} → {each.to_model}", each.status)
         over = f"it is not within your preferred model, {each.preferred_model}"

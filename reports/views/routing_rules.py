@@ -9,7 +9,7 @@ from .parts import indented, local_time, note, table, title
 
 def view(result: Rules) -> Iterator[RenderableType]:
     if not result.rules:
-        yield "No routing rule is set. Add one with `tokenops routing rule set PROVIDER FROM TO`."
+        yield "No routing rule is set.\nAdd one with `tokenops routing rule set PROVIDER FROM TO`."
         return
     yield title("Routing rules", f"replayed on history since {local_time(result.window.since)}")
     rows = table("ROUTE", "STATE", ">QUALITY", ">TURNS", ">API VALUE", ">WOULD SAVE")

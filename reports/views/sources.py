@@ -20,3 +20,5 @@ def view(result: Sources) -> Iterator[RenderableType]:
     for each in result.sources:
         if each.roots:
             yield note(f"{each.source} reads {', '.join(each.roots)}")
+    if not any(each.files or each.turns for each in result.sources):
+        yield from ("", "Use a coding agent once, or look around with `tokenops --demo`.")

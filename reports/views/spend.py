@@ -48,7 +48,7 @@ def view(result: Spend) -> Iterator[RenderableType]:
     elif result.unknown_usage:
         yield "No response in this window said what it used."
     else:
-        yield "No turns in this window. Look further back with `tokenops spend --since all`."
+        yield no_turns(result.window)
     if result.fleet and result.rows:
         yield note("Your plans apply to your own turns only, and no plan's fee is counted.")
     yield from plan_lines(result)
@@ -61,6 +61,12 @@ def view(result: Spend) -> Iterator[RenderableType]:
 
 def _local(moment: datetime, result: Spend) -> datetime:
     return moment.astimezone(ZoneInfo(result.timezone) if result.timezone else None)
+
+
+def no_turns(window: clock.Window) -> str:
+    if window.since <= EPOCH:
+        return "No turns were found. `tokenops sources` shows where they are looked for."
+    return "No turns in this window. Look further back with `--since all`."
 
 
 def span(window: clock.Window, timezone: str | None) -> str:

@@ -9,6 +9,7 @@ from filelock import FileLock
 from lines import CLAUDE, CODEX, claude_reply, write
 from support import DAY, NOW, tokenops
 from tokenops.pipelines import later
+from tokenops.pipelines.lake.layout import configured_lake
 from tokenops.pipelines.lake.refresh import refresh
 from tokenops.reports import status, wiring_steps
 from tokenops.reports.answer import answer
@@ -37,6 +38,8 @@ def test_no_daemon_is_no_blocker_but_no_transcripts_is(home, transcript):
     assert not (home / ".tokenops").exists()
     transcript.unlink()
     assert kinds() == ["no_transcripts"]
+    configured_lake().other("laptop").root.mkdir(parents=True)
+    assert kinds() == []  # a machine may only look at the others' synced history
 
 
 def test_it_answers_on_a_config_that_does_not_load():

@@ -31,6 +31,7 @@ from tokenops.settings import daemon
 from tokenops.settings.config import load_config
 from tokenops.settings.edits import edit_config
 from tokenops.settings.providers import Upstream
+from tokenops.sinks.html.render import section
 
 ASKED = {"model": "m", "messages": [{"role": "user", "content": PROMPT}]}
 
@@ -96,6 +97,8 @@ def test_spend_and_glance_say_what_their_totals_lack(upstream):
     glance = tokenops("glance")
     assert "too low: the usage of 2 proxied responses" in glance.stderr
     assert ("OpenAI API" in glance.stdout, "Codex" in glance.stdout) == (True, False)
+    page = section("plans", 7)
+    assert ("OpenAI API" in page, "Codex" in page) == (True, False)
 
 
 def refuses(url):
