@@ -1,11 +1,10 @@
 """The rate card, without the YAML parser and the many snapshots that making it takes."""
 
-from contextlib import suppress
-
 import msgspec
 
 from ..settings import notes, places, snapshot
 from ..settings.rates import RATES_FILE, Rate, RateCard, rate_card
+from ..settings.state_files import read_state
 
 KEPT = 4
 
@@ -22,9 +21,7 @@ def current_card() -> tuple[RateCard, str]:
     """The card, and something that differs once any rate does."""
     sources = map(notes.version, (str(RATES_FILE), places.data("pricing", "snapshots")))
     path = places.data("cache", "cards", f"{notes.digest(snapshot.path(), *sources)}.json")
-    packed = None
-    with suppress(msgspec.DecodeError):
-        packed = msgspec.json.decode(notes.content(path), type=Packed)
+    packed = read_state(path, Packed)
     if packed is None or notes.version(packed.own_file) != packed.own_version:
         packed = _packed()
         notes.write(path, msgspec.to_builtins(packed), KEPT)

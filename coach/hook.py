@@ -11,6 +11,7 @@ from ..guards.calls import CLAUDE_CODE, CURSOR, RESET, STOP, Call, Verdict
 from ..guards.interruptions import SAID
 from ..guards.segments import Style
 from ..settings import epoch, notes, places
+from ..settings.state_files import converted
 from ..settings.tips import LIMITS_FILE, session_budget
 from ..settings.waste import MODEL_ADVICE
 from . import cursor, journal, policy, tips
@@ -167,6 +168,4 @@ def _status_line_windows(call: Call) -> list[Window]:
 
 
 def _limits() -> list[Limit]:
-    with suppress(msgspec.ValidationError):
-        return msgspec.convert(notes.read(places.data(*LIMITS_FILE)).get("limits"), list[Limit])
-    return []
+    return converted(notes.read(places.data(*LIMITS_FILE)).get("limits"), list[Limit]) or []

@@ -1,13 +1,14 @@
 """The recent tips of all sessions, which the quiet policy and the answers work on."""
 
 from collections.abc import Generator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import msgspec
 
 from ..guards import open_tip, state
 from ..guards.calls import CLAUDE_CODE
 from ..guards.interruptions import JOURNAL, KEPT_TIPS
+from ..settings.state_files import converted
 from .records import Journal
 
 KEPT_SECONDS = 35 * 86_400  # longer than any window
@@ -16,7 +17,7 @@ KEPT_SECONDS = 35 * 86_400  # longer than any window
 @contextmanager
 def editing(now: float) -> Generator[Journal]:
     with state.Editing(*JOURNAL) as note:
-        yield (journal := _journal(note))
+        yield (journal := converted(note, Journal) or Journal())
         journal.tips = [tip for tip in journal.tips[-KEPT_TIPS:] if now - tip.at < KEPT_SECONDS]
         note.update(msgspec.to_builtins(journal))
 
@@ -28,9 +29,3 @@ def post_open_tip(journal: Journal, session: str) -> None:
         open_tip.post(session, tip.id, tip.short, tip.until)
     else:
         open_tip.withdraw(session)
-
-
-def _journal(note: object) -> Journal:
-    with suppress(msgspec.ValidationError):
-        return msgspec.convert(note, Journal)
-    return Journal()

@@ -8,6 +8,7 @@ import msgspec
 
 from ..guards import ledger
 from ..settings import epoch, notes, places
+from ..settings.state_files import read_state
 
 KEPT = 512
 Status = Literal["pending", "approved", "denied"]
@@ -33,7 +34,7 @@ class Proposal(msgspec.Struct, frozen=True):
 def raised(provider: str, asked: str, target: str, ceiling: str | None) -> tuple[Proposal, bool]:
     """The route's proposal, and whether it is new. No answer carries over to another ceiling."""
     new = Proposal(provider, asked, target, ceiling, epoch.seconds())
-    if (known := _read(_path(new.key))) and known.ceiling == ceiling:
+    if (known := read_state(_path(new.key), Proposal)) and known.ceiling == ceiling:
         return known, False
     with suppress(OSError):  # the route then goes on waiting
         save(new)
@@ -46,16 +47,8 @@ def save(proposal: Proposal) -> None:
 
 def stored() -> list[Proposal]:
     """The newest first."""
-    folder = os.path.dirname(_path(""))
-    names = os.listdir(folder) if os.path.isdir(folder) else []
-    found = (_read(os.path.join(folder, name)) for name in names if name.endswith(".json"))
+    found = (read_state(path, Proposal) for path in notes.in_folder(os.path.dirname(_path(""))))
     return sorted(filter(None, found), key=lambda each: (-each.raised_at, each.key))
-
-
-def _read(path: str) -> Proposal | None:
-    with suppress(msgspec.DecodeError):
-        return msgspec.json.decode(notes.content(path), type=Proposal)
-    return None
 
 
 def _path(key: str) -> str:

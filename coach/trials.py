@@ -4,7 +4,6 @@ This note only deals out the arms. Results come from the lake, which gets each s
 assignment as a row.
 """
 
-from contextlib import suppress
 from functools import lru_cache
 from random import SystemRandom
 from typing import Any
@@ -15,6 +14,7 @@ from ..guards import ledger, state
 from ..settings import epoch, notes
 from ..settings.errors import TokenOpsError
 from ..settings.model_ids import read_spelling
+from ..settings.state_files import converted
 from ..settings.trials import ARMS, ASSIGNMENT, ROUTE_DAYS, trusted_routes_file
 
 NOTE = ("trials", "all")
@@ -79,7 +79,7 @@ def enrol(id: str, provider: str, baseline: str, variant: str, pairs: int, ends_
     with state.Editing(*NOTE) as note:
         require_no_rival(provider, baseline)
         # Ended trials stay for as long as they are evidence, so that no execution joins two.
-        kept = [t for t in _trials(note) if epoch.seconds() < t.ends_at + ROUTE_DAYS * 86_400]
+        kept = [t for t in _trials(note) if epoch.seconds() < t.ends_at + ROUTE_DAYS * epoch.DAY]
         trial = Trial(id, provider, baseline, variant, ends_at, arms)
         note["trials"] = msgspec.to_builtins([*kept, trial])
 
@@ -139,6 +139,4 @@ def _saved(path: str, *version: int) -> list[Trial]:
 
 
 def _trials(note: dict[str, Any]) -> list[Trial]:
-    with suppress(msgspec.ValidationError):
-        return msgspec.convert(note.get("trials", []), list[Trial])
-    return []
+    return converted(note.get("trials"), list[Trial]) or []

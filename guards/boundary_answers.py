@@ -7,6 +7,7 @@ answer for one step is used by exactly one. Once it is, the rule asks again unde
 import os
 
 from ..settings import notes
+from ..settings.epoch import DAY
 from . import ledger, state
 from .boundary_policy import binds, crossed
 from .payload import field, number
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     Request = dict[str, Any]  # id, rule, crossed, client, session, scope, asked_at, answer
 
 NOTES, COUNTS = "boundaries", "boundaries-matches"
-DAY = 86_400
 
 
 def settle(
@@ -91,12 +91,10 @@ def _live_answer(request: object, now: float) -> "Any":
 
 def requests(now: float) -> "list[Request]":
     """Those of enforced rules from the last day, the newest first."""
-    folder = os.path.dirname(state.path(NOTES, ""))
-    names = [n for n in os.listdir(folder) if n.endswith(".json")] if os.path.isdir(folder) else []
     found = [
         request | {"answer": _live_answer(request, now)}
-        for name in names
-        for request in notes.read(os.path.join(folder, name)).values()
+        for path in notes.in_folder(os.path.dirname(state.path(NOTES, "")))
+        for request in notes.read(path).values()
         if field(request, "rule", "stage") == "enforce"
         and now - (number(request, "asked_at") or 0) < DAY
         and (_live_answer(request, now) or not field(request, "answer"))

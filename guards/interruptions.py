@@ -3,6 +3,7 @@
 They are worked out from the coach's journal, a note whose `tips` are `Given` records as plain JSON.
 """
 
+from ..settings.epoch import DAY
 from ..settings.tips import IGNORES_DAYS, IGNORES_IN_A_ROW
 from .payload import field, moment, text
 
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
 JOURNAL = ("coach", "journal")
 KEPT_TIPS = 600
 SAID = "said"
-DAY = 86_400
 
 
 def tips_in(journal: "dict[str, Any]") -> "list[dict[str, Any]]":

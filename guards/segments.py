@@ -2,6 +2,7 @@
 
 import time
 
+from ..settings.epoch import DAY
 from ..settings.risk import HIGH_PERCENT, MEDIUM_PERCENT
 from .limits import is_over
 from .payload import field, moment, number, text
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 BOLD, DIM, RED, GREEN, AMBER = 1, 2, 31, 32, 33  # the terminal's own, which suit its background
 NAMES = {"five_hour": "5h", "seven_day": "wk", "spend_limit": "spend"}
 CELLS = 6
-DAY = 86_400
 
 
 class Style:

@@ -1,7 +1,6 @@
 """Writes to the plan history: the user's bindings, and what clients report."""
 
-from collections.abc import Generator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,20 +10,12 @@ import polars as pl
 from msgspec.structs import asdict, replace
 
 from ..settings import clock, paths, spool
-from ..settings.errors import TokenOpsError, UsageError
-from ..settings.files import private_folder
-from ..settings.plan_history import (
-    FILE,
-    Binding,
-    Moment,
-    Span,
-    append_line,
-    holders,
-    in_force,
-    read_lines,
-)
+from ..settings.errors import UsageError
+from ..settings.files import holding
+from ..settings.plan_history import FILE, Binding, Span, holders, in_force
 from ..settings.plans import BY_USE, provider_named
 from ..settings.sign_ins import account_at, agent_folder
+from ..settings.state_files import Moment, append_line, read_lines
 from ..wiring.reported_plans import BASE_URLS, base_url
 from .plans import client_roots, limits_of, stored_bindings, unstored_bindings
 
@@ -32,7 +23,6 @@ if TYPE_CHECKING:
     from .runner import Run
 
 ROUTES_FILE = "route-history.jsonl"
-LOCK_SECONDS = 30
 TERMS = ("price", "currency", "spend_limit_usd", "limit_window", "rate_factor")
 
 
@@ -107,16 +97,9 @@ def spans_now(line: Binding, history: list[Binding]) -> list[Span]:
     return [span for span in found if span]
 
 
-@contextmanager
-def _one_writer() -> Generator[None]:
-    from filelock import FileLock, Timeout
-
-    lock = private_folder(paths.data_dir()) / f".{FILE}.lock"
-    try:
-        with FileLock(lock, timeout=LOCK_SECONDS, mode=0o600):
-            yield
-    except Timeout:
-        raise TokenOpsError("Another program is changing the plan history. Try again.") from None
+def _one_writer() -> AbstractContextManager[None]:
+    busy = "Another program is changing the plan history. Try again."
+    return holding(paths.data_dir() / f".{FILE}.lock", busy)
 
 
 def _store_news(readings: pl.LazyFrame, now: datetime) -> list[Binding]:

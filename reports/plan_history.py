@@ -5,7 +5,8 @@ from datetime import datetime
 
 from ..pipelines.plan_changes import ROUTES_FILE, Route
 from ..settings.periods import EPOCH
-from ..settings.plan_history import Binding, read_lines, starts
+from ..settings.plan_history import Binding, starts
+from ..settings.state_files import read_lines
 from .answer import Context
 from .plan_options import PlanOptions
 

@@ -12,7 +12,7 @@ from ..reports.words import printable
 from ..settings import daemon
 from ..settings.alerts import LEFT_PERCENTS
 from ..settings.files import write_file
-from ..settings.notes import content
+from ..settings.state_files import read_state
 from ..wiring import desktop
 from .answers import Answers
 
@@ -78,10 +78,7 @@ async def check(answers: Answers) -> datetime:
 def announce(reading: Reading) -> None:
     """What could not be shown is not noted, and so is tried again while it holds."""
     path = daemon.file(TOLD)
-    try:
-        told = msgspec.json.decode(content(str(path)), type=list[Told])
-    except (msgspec.DecodeError, UnicodeError):
-        told = []
+    told = read_state(path, list[Told]) or []
     told = [each for each in told if reading.now - each.at < REMEMBERED]
     for title, body in _news(reading, told):
         desktop.notify(printable(title), body)

@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from ..settings import clock, daemon
+from ..settings.daemon_config import Tls
 from ..settings.errors import TokenOpsError
 from ..settings.files import write_file
 from ..settings.paths import tilde
@@ -22,7 +23,7 @@ RENEW_BEFORE = timedelta(days=365)  # it is renewed at a start, so leave time fo
 LOCAL_NAMES = ("localhost", "127.0.0.1", "::1", daemon.MDNS_NAME)
 
 
-def pair(tls: daemon.Tls, listening_as: Iterable[str]) -> tuple[str, str]:
+def pair(tls: Tls, listening_as: Iterable[str]) -> tuple[str, str]:
     """The paths of the certificate and its key."""
     certificate, key = tls.folder / "cert.pem", tls.folder / "key.pem"
     now = datetime.fromtimestamp(clock.real_seconds(), UTC)

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from ..settings import clock, daemon, paths
 from ..settings.config import LAST_GOOD, Config, checked_config, load_config
+from ..settings.daemon_config import Address
 from ..settings.errors import TokenOpsError
 from ..settings.files import private_folder, write_file
 from ..wiring.launcher import launcher
@@ -155,7 +156,7 @@ class Daemon:
             with self._noting("listen"):
                 await self._open(wanted)
             if self.place != wanted:
-                await self._open(old._replace(listen=daemon.Address(self.info.addr)))
+                await self._open(old._replace(listen=Address(self.info.addr)))
                 self.place = old
         self.tried = config
 

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 
 from ..settings import daemon
 from ..settings.config import Config, load_config
+from ..settings.daemon_config import Address, Tls
 from ..settings.errors import TokenOpsError
 from ..settings.files import write_file
 
@@ -21,12 +22,12 @@ from ..settings.files import write_file
 class Place(NamedTuple):
     """The settings that take a new listener to change."""
 
-    listen: daemon.Address
-    tls: daemon.Tls
+    listen: Address
+    tls: Tls
 
     @classmethod
     def of(cls, config: Config) -> "Place":
-        return cls(config.listen, config.tls if config.tls.enabled else daemon.Tls())
+        return cls(config.listen, config.tls if config.tls.enabled else Tls())
 
 
 class _Server(uvicorn.Server):
@@ -80,7 +81,7 @@ async def listening(
             await serving
 
 
-def _bind(address: daemon.Address) -> socket.socket:
+def _bind(address: Address) -> socket.socket:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
         return socket.create_server((address.host, address.port), family=family)

@@ -9,6 +9,8 @@ from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 
 from ..settings import daemon
+from ..settings.daemon_config import Log
+from ..settings.places import open_private
 from ..settings.secrets import masked
 
 MOST_BYTES = 2 << 20
@@ -28,11 +30,10 @@ class _Lines(logging.Formatter):
 
 class _PrivateFile(RotatingFileHandler):
     def _open(self) -> TextIOWrapper:
-        handle = os.open(self.baseFilename, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-        return open(handle, "a", encoding="utf-8", errors="replace")
+        return open(self.baseFilename, "a", encoding="utf-8", errors="replace", opener=open_private)
 
 
-def apply(settings: daemon.Log) -> None:
+def apply(settings: Log) -> None:
     root = logging.getLogger()
     if not root.handlers:
         root.addHandler(_PrivateFile(daemon.file(daemon.LOG), maxBytes=MOST_BYTES, backupCount=1))

@@ -6,14 +6,15 @@ from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 
 from ..settings import daemon
+from ..settings.daemon_config import Address, Mdns
 from ..settings.errors import TokenOpsError
 
 KIND = "_tokenops._tcp.local."
 
 
-def interfaces(settings: daemon.Mdns, info: daemon.DaemonInfo) -> list[str]:
+def interfaces(settings: Mdns, info: daemon.DaemonInfo) -> list[str]:
     """The addresses to announce, each on its own interface. Empty while mDNS is off."""
-    host = ipaddress.ip_address(daemon.Address(info.addr).host)
+    host = ipaddress.ip_address(Address(info.addr).host)
     if not (not host.is_loopback if settings.enabled is None else settings.enabled):
         return []
     if not host.is_unspecified:
@@ -27,7 +28,7 @@ def interfaces(settings: daemon.Mdns, info: daemon.DaemonInfo) -> list[str]:
 
 @asynccontextmanager
 async def announcing(
-    addresses: list[str], settings: daemon.Mdns, info: daemon.DaemonInfo
+    addresses: list[str], settings: Mdns, info: daemon.DaemonInfo
 ) -> AsyncGenerator[None]:
     from zeroconf import Error, ServiceInfo
     from zeroconf.asyncio import AsyncZeroconf
@@ -37,7 +38,7 @@ async def announcing(
         service = ServiceInfo(
             KIND,
             f"{name}.{KIND}",
-            port=daemon.Address(info.addr).port,
+            port=Address(info.addr).port,
             server=f"{daemon.MDNS_NAME}.",
             parsed_addresses=addresses,
             properties={"scheme": info.url.partition(":")[0]},

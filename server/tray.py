@@ -8,8 +8,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from filelock import FileLock, Timeout
-
 from ..reports import coach_set
 from ..reports.words import printable
 from ..settings import clock, paths
@@ -17,7 +15,7 @@ from ..settings.coach import PRESETS, PresetName, preset_in_effect
 from ..settings.config import load_config
 from ..settings.edits import edit_config
 from ..settings.errors import TokenOpsError
-from ..settings.files import private_folder
+from ..settings.files import holding
 from ..wiring import desktop
 from . import client, tray_face
 from .tray_face import Json
@@ -106,11 +104,8 @@ def run() -> None:
         raise TokenOpsError(
             f"No desktop was found for a tray icon ({error}). `tokenops dashboard` needs none."
         ) from None
-    try:
-        with FileLock(private_folder(paths.data_dir()) / "tray.lock", timeout=0, mode=0o600):
-            _show(pystray, Tray())
-    except Timeout:
-        raise TokenOpsError("The tray icon is already running.") from None
+    with holding(paths.data_dir() / "tray.lock", "The tray icon is already running.", seconds=0):
+        _show(pystray, Tray())
 
 
 def _show(pystray: Any, tray: Tray) -> None:

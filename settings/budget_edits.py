@@ -4,14 +4,13 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from typing import Any
 
-from filelock import FileLock, Timeout
 from msgspec import Struct, structs
 
 from .budgets import Budget, Limit, Period
 from .config import Config, config_path
 from .edits import edit_config
-from .errors import Refused, TokenOpsError, UsageError
-from .files import LOCK_SECONDS, private_folder
+from .errors import Refused, UsageError
+from .files import holding
 from .schema import Key, fields, scalar
 from .yaml_files import decode_yaml, file_bytes, text_of
 from .yaml_nodes import parse
@@ -108,19 +107,16 @@ def _only_tighter(old: Budget, new: Budget) -> None:
 def _entry(name: str) -> Generator[Entry]:
     """Locked from the read on: two new budgets would otherwise take the same place in the list."""
     path = config_path()
-    try:
-        lock = private_folder(path.parent) / f".{path.name}.budgets.lock"
-        with FileLock(lock, timeout=LOCK_SECONDS, mode=0o600):
-            content = file_bytes(path) if path.exists() else b""
-            budgets = decode_yaml(content, path, Config).value.budgets
-            written = as_list(parse(text_of(content)).data()["budgets"]) if budgets else []
-            found = {
-                budget.name: Entry(("budgets", at), budget, written[at])
-                for at, budget in zip(_filled(written), budgets, strict=True)
-            }
-            yield next((e for n, e in found.items() if n == name), Entry(("budgets", len(written))))
-    except Timeout:
-        raise TokenOpsError("Another program is changing a budget. Try again.") from None
+    lock = path.with_name(f".{path.name}.budgets.lock")
+    with holding(lock, "Another program is changing a budget. Try again."):
+        content = file_bytes(path) if path.exists() else b""
+        budgets = decode_yaml(content, path, Config).value.budgets
+        written = as_list(parse(text_of(content)).data()["budgets"]) if budgets else []
+        found = {
+            budget.name: Entry(("budgets", at), budget, written[at])
+            for at, budget in zip(_filled(written), budgets, strict=True)
+        }
+        yield next((e for n, e in found.items() if n == name), Entry(("budgets", len(written))))
 
 
 def _filled(items: list[Any]) -> list[int]:

@@ -1,6 +1,7 @@
 """What can be configured. A new section is a Struct here and a field of `Config`."""
 
 import os
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,14 +13,14 @@ from .alerts import Alerts
 from .boundaries import Boundary, check_rules, needs_figures
 from .budgets import Budget, check_names
 from .coach import Coach, Coaching
-from .daemon import Address, HostName, Log, Mdns, Minutes, PriceRefresh, Shutdown, Tls, Watch
+from .daemon_config import Address, HostName, Log, Mdns, PriceRefresh, Shutdown, Tls, Watch
 from .errors import TokenOpsError, UsageError
 from .otel import Otel
 from .providers import Upstream, check_provider_names
 from .routing import ModelId, ModelPolicy, Optimizer
 from .rules import Rules
 from .team import Team
-from .values import AbsoluteGlob, Currency, Duration, ZoneName
+from .values import AbsoluteGlob, Currency, Duration, Minutes, ZoneName
 
 PREFIX = "TOKENOPS_"
 LAST_GOOD = "_TOKENOPS_LAST_GOOD"  # names the copy that the daemon and its children fall back on
@@ -208,6 +209,14 @@ def checked_config() -> tuple[Config, bytes]:
             "or create the file with `tokenops config set`."
         )
     return _load(path, content, overrides(), Path.home()), content or b""
+
+
+def keep_parsed() -> None:
+    """A broken file is left for the next command to report."""
+    from .yaml_files import keep_tree
+
+    with suppress(TokenOpsError):
+        keep_tree(checked_config()[1])
 
 
 def overrides() -> tuple[Override, ...]:

@@ -1,17 +1,17 @@
-"""The daemon's settings, and the files by which other processes find it and see how it is."""
+"""The files by which other processes find the daemon, and see how it is."""
 
 import os
 import re
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
+from typing import TYPE_CHECKING
 
-import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-from . import paths, periods
-from .values import Checked
+from . import paths
+from .daemon_config import Address, Tls
+from .state_files import read_state
 
 if TYPE_CHECKING:
     import ssl
@@ -20,85 +20,6 @@ INFO, HEALTH, LOCK, LOG = "daemon.url", "daemon.health", "daemon.lock", "daemon.
 GOOD_CONFIG = "last-good-config.yaml"
 SUPERVISED = "_TOKENOPS_SUPERVISED"  # set by the service unit
 MDNS_NAME = "tokenops.local"
-HostName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9.:*\[\]_-]+$")]
-
-
-class Address(Checked):
-    allowed = "a host and a port, such as 127.0.0.1:7878 or [::1]:7878"
-
-    @staticmethod
-    def tidy(text: str) -> str | None:
-        found = re.fullmatch(r"(\[[0-9a-f:.]+\]|[a-z0-9.-]+):([0-9]{1,5})", text := text.lower())
-        return text if found and int(found[2]) < 1 << 16 else None
-
-    @property
-    def host(self) -> str:
-        return self.rpartition(":")[0].strip("[]")
-
-    @property
-    def port(self) -> int:
-        return int(self.rpartition(":")[2])
-
-
-class Span(Checked):
-    allowed = "a duration such as 15s, 5m or 1h"
-    floor: ClassVar[timedelta] = timedelta(seconds=1)
-
-    def __new__(cls, text: str) -> Self:
-        if (span := super().__new__(cls, text)).timedelta < cls.floor:
-            raise ValueError(f"Give {cls.allowed}.")
-        return span
-
-    @staticmethod
-    def tidy(text: str) -> str | None:
-        return text.lower() if periods.duration(text) else None
-
-    @property
-    def timedelta(self) -> "timedelta":
-        return periods.duration(self) or timedelta()
-
-
-class Minutes(Span):
-    allowed = "a minute or more, such as 15m or 1h"
-    floor = timedelta(minutes=1)
-
-
-class Hours(Span):
-    allowed = "an hour or more, such as 24h or 7d"
-    floor = timedelta(hours=1)
-
-
-class Log(Struct, frozen=True):
-    level: Literal["debug", "info", "warn", "error"] = "info"
-    format: Literal["text", "json"] = "text"
-
-
-class Shutdown(Struct, frozen=True):
-    timeout: Span = Span("15s")
-
-
-class Tls(Struct, frozen=True):
-    enabled: bool = False
-    cert_dir: Path | None = None
-    hostnames: list[HostName] = []
-
-    @property
-    def folder(self) -> Path:
-        return self.cert_dir or paths.data_dir() / "certs"
-
-
-class Mdns(Struct, frozen=True):
-    enabled: bool | None = None  # unset: only when other machines can reach the daemon
-    instance_name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9 _-]{1,63}$")] | None = None
-
-
-class Watch(Struct, frozen=True):
-    interval: Minutes = Minutes("15m")
-
-
-class PriceRefresh(Struct, frozen=True):
-    disabled: bool = False
-    interval: Hours = Hours("24h")
 
 
 class DaemonInfo(Struct, frozen=True):
@@ -139,12 +60,9 @@ def build() -> str:
 
 def token() -> str:
     """Made on first use and kept, so that a client's copy outlives a restart."""
-    from filelock import FileLock
+    from .files import locked, write_file
 
-    from .files import private_folder, write_file
-
-    path = private_folder(paths.data_dir()) / "dashboard.token"
-    with FileLock(path.with_suffix(".lock"), mode=0o600):
+    with locked(path := file("dashboard.token")):
         with suppress(FileNotFoundError, UnicodeError):
             if re.fullmatch("[!-~]{32,}", kept := path.read_text("ascii").strip()):
                 return kept
@@ -154,9 +72,7 @@ def token() -> str:
 
 def running() -> DaemonInfo | None:
     """A killed daemon leaves its file behind and its pid may be reused, so its lock decides."""
-    try:
-        info = msgspec.json.decode(file(INFO).read_bytes(), type=DaemonInfo)
-    except (OSError, msgspec.DecodeError, UnicodeError):
+    if not (info := read_state(file(INFO), DaemonInfo)):
         return None
     from filelock import FileLock, Timeout
 
@@ -208,7 +124,4 @@ def healthy(info: DaemonInfo, seconds: float = 2) -> bool:
 
 
 def health() -> Health:
-    try:
-        return msgspec.json.decode(file(HEALTH).read_bytes(), type=Health)
-    except (OSError, msgspec.DecodeError, UnicodeError):
-        return Health()
+    return read_state(file(HEALTH), Health) or Health()

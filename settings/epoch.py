@@ -3,6 +3,8 @@
 import os
 import time
 
+DAY = 86_400
+
 
 def pinned() -> float | None:
     """The time that TOKENOPS_NOW gives."""

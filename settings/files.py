@@ -1,4 +1,4 @@
-"""Private, atomic writes."""
+"""Private, atomic writes, and the locks that writers take turns by."""
 
 import os
 from collections.abc import Generator
@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from .errors import TokenOpsError
 from .paths import tilde
-from .places import make_private
+from .places import make_private, open_private
 
 LOCK_SECONDS = 30
 
@@ -29,7 +29,7 @@ def replacing(path: Path, scratch: Path | None = None) -> Generator[BinaryIO]:
     private_folder(path.parent)
     draft = private_folder(scratch or path.parent) / f".{path.name}.{os.urandom(6).hex()}.tmp"
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+        with open(draft, "xb", opener=open_private) as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
@@ -42,16 +42,25 @@ def replacing(path: Path, scratch: Path | None = None) -> Generator[BinaryIO]:
 
 
 @contextmanager
-def locked(path: Path) -> Generator[None]:
-    """Take turns with other writers of the file, through a lock beside it."""
+def holding(lock: Path, busy: str, seconds: float = LOCK_SECONDS) -> Generator[None]:
+    """`busy` is the error for a lock that stays taken."""
     from filelock import FileLock, Timeout
 
+    private_folder(lock.parent)
     try:
-        lock = private_folder(path.parent) / f".{path.name}.lock"
-        with FileLock(lock, timeout=LOCK_SECONDS, mode=0o600):
+        with FileLock(lock, timeout=seconds, mode=0o600):
             yield
     except Timeout:
-        raise TokenOpsError(f"Another program is changing {tilde(path)}. Try again.") from None
+        raise TokenOpsError(busy) from None
+
+
+@contextmanager
+def locked(path: Path) -> Generator[None]:
+    """Take turns with other writers of the file, through a lock beside it."""
+    busy = f"Another program is changing {tilde(path)}. Try again."
+    try:
+        with holding(path.with_name(f".{path.name}.lock"), busy):
+            yield
     except OSError as error:
         place = tilde(error.filename or path)
         raise TokenOpsError(f"Cannot write {place}: {error.strerror}.") from None

@@ -37,3 +37,15 @@ def make_private(folder: str) -> None:
         if (parent := os.path.dirname(folder)) != folder:
             make_private(parent)
         os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def open_private(path: str, flags: int) -> int:
+    """As `os.open`, and an `opener` for `open`. A file that it makes is for this user only."""
+    return os.open(path, flags, 0o600)
+
+
+def append(path: str, line: str) -> int:
+    """One write, so that any number of processes can append at once. Returns the file's size."""
+    with open(path, "ab", buffering=0, opener=open_private) as stream:
+        stream.write(f"\n{line}\n".encode())  # the first break ends a torn line before it
+        return stream.tell()

@@ -1,23 +1,18 @@
 """`plan-history.jsonl`: who said that which plan holds, and the periods that follow from it."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated, NamedTuple, TypeVar
+from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
 
-from . import paths
 from .config import LimitWindow
-from .files import private_folder
 from .periods import EPOCH
+from .state_files import Moment
 
 FILE = "plan-history.jsonl"
 FOREVER = datetime(2200, 1, 1, tzinfo=UTC)
-Moment = Annotated[datetime, Meta(tz=True)]
-T = TypeVar("T")
 
 
 class Binding(Struct, frozen=True, omit_defaults=True):
@@ -41,26 +36,6 @@ class Span(NamedTuple):
     binding: Binding
     since: datetime
     until: datetime
-
-
-def read_lines(name: str, shape: type[T]) -> list[T]:
-    """A line that was torn or mistyped costs only itself."""
-    found: list[T] = []
-    with suppress(FileNotFoundError, NotADirectoryError):
-        for line in (paths.data_dir() / name).read_bytes().splitlines():
-            with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-                found.append(msgspec.json.decode(line, type=shape))
-    return found
-
-
-def append_line(name: str, line: Struct) -> None:
-    path = private_folder(paths.data_dir()) / name
-    with open(path, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        file.seek(max(file.tell() - 1, 0))
-        torn = file.read(1) not in (b"", b"\n")
-        file.write(b"\n" * torn + msgspec.json.encode(line) + b"\n")
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def holders(history: Iterable[Binding]) -> list[tuple[str, str | None]]:

@@ -8,17 +8,12 @@ from . import epoch, places
 
 
 def append(table: str, **row: object) -> None:
-    """One write of one line, so that any number of processes can append at once."""
     now = epoch.seconds()
     row_id = f"{epoch.stamp():016x}{os.urandom(6).hex()}"  # sorts rows of one millisecond
     line = {"type": table, "id": row_id, "at": int(now * 1000), **row}
     places.make_private(places.data("spool"))
     path = places.data("spool", time.strftime("%Y-%m-%d.jsonl", time.gmtime(now)))
-    handle = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    try:
-        os.write(handle, b"\n" + json.dumps(line).encode() + b"\n")  # ends a torn line before it
-    finally:
-        os.close(handle)
+    places.append(path, json.dumps(line))
 
 
 def record_event(kind: str, target: str, actor: str | None = None, **detail: object) -> None:

@@ -1,25 +1,23 @@
 """Tasks that the user marked. `tasks.jsonl` gets a line as each starts, and one as it ends."""
 
 import os
-from contextlib import suppress
 from datetime import datetime
-from typing import Annotated
 
 import msgspec
 
-from . import clock, paths
+from . import clock
 from .errors import TokenOpsError, UsageError
-from .files import private_folder
 from .own_text import checked_text
+from .state_files import Moment, append_line, each_line
 
-Time = Annotated[datetime, msgspec.Meta(tz=True)]
+FILE = "tasks.jsonl"
 
 
 class Task(msgspec.Struct, frozen=True):
     id: str
     title: str
-    started_at: Time
-    completed_at: Time | None = None
+    started_at: Moment
+    completed_at: Moment | None = None
 
     def open_since(self, time: datetime) -> bool:
         return self.completed_at is None or self.completed_at >= time
@@ -27,19 +25,9 @@ class Task(msgspec.Struct, frozen=True):
 
 def read_tasks() -> tuple[list[Task], int]:
     """Each task as its last line has it, oldest first, and how many lines could not be read."""
-    lines: list[bytes] = []
-    with suppress(FileNotFoundError):
-        lines = (paths.data_dir() / "tasks.jsonl").read_bytes().split(b"\n")
-    tasks: dict[str, Task] = {}
-    damaged = 0
-    for line in filter(bytes.strip, lines):
-        try:
-            task = msgspec.json.decode(line, type=Task)
-        except (ValueError, RecursionError):
-            damaged += 1
-        else:
-            tasks[task.id] = task
-    return sorted(tasks.values(), key=lambda task: task.started_at), damaged
+    lines = list(each_line(FILE, Task))
+    tasks = {task.id: task for task in lines if task}
+    return sorted(tasks.values(), key=lambda task: task.started_at), lines.count(None)
 
 
 def open_tasks() -> list[Task]:
@@ -65,10 +53,5 @@ def finish(id_prefix: str | None) -> Task:
 
 
 def _saved(task: Task) -> Task:
-    """One write of one line, so that several terminals can append at once."""
-    path = private_folder(paths.data_dir()) / "tasks.jsonl"
-    with open(path, "a+b", 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
-        stream.seek(max(0, stream.tell() - 1))
-        torn = stream.read(1) not in (b"", b"\n")
-        stream.write(b"\n" * torn + msgspec.json.encode(task) + b"\n")
+    append_line(FILE, task)
     return task

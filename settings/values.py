@@ -39,6 +39,34 @@ class Duration(Checked):
         return periods.duration(self)
 
 
+class Span(Checked):
+    allowed = "a duration such as 15s, 5m or 1h"
+    floor: ClassVar[timedelta] = timedelta(seconds=1)
+
+    def __new__(cls, text: str) -> Self:
+        if (span := super().__new__(cls, text)).timedelta < cls.floor:
+            raise ValueError(f"Give {cls.allowed}.")
+        return span
+
+    @staticmethod
+    def tidy(text: str) -> str | None:
+        return text.lower() if periods.duration(text) else None
+
+    @property
+    def timedelta(self) -> "timedelta":
+        return periods.duration(self) or timedelta()
+
+
+class Minutes(Span):
+    allowed = "a minute or more, such as 15m or 1h"
+    floor = timedelta(minutes=1)
+
+
+class Hours(Span):
+    allowed = "an hour or more, such as 24h or 7d"
+    floor = timedelta(hours=1)
+
+
 class Currency(Checked):
     allowed = "a three-letter ISO 4217 code such as USD or EUR"
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from .daemon import Minutes
 from .providers import Upstream
+from .values import Minutes
 
 # Sources with a block of their own, and its key for the secret. The rest share `accounts`.
 BLOCKS = {

@@ -13,7 +13,8 @@ from tokenops.pipelines.runner import Run
 from tokenops.reports.answer import Context
 from tokenops.reports.options import SpendOptions
 from tokenops.reports.spend import build
-from tokenops.settings.plan_history import FILE, Binding, append_line
+from tokenops.settings.plan_history import FILE, Binding
+from tokenops.settings.state_files import append_line
 from tokenops.sinks.focus import caveat, focus_csv
 from tokenops.transforms.contracts.base import contract_of
 

@@ -23,6 +23,7 @@ from tokenops.reports.answer import answer
 from tokenops.reports.registry import report_named
 from tokenops.server.otel import push
 from tokenops.settings import daemon, spool
+from tokenops.settings.daemon_config import Address
 from tokenops.settings.edits import edit_config
 from tokenops.settings.errors import TokenOpsError, UsageError
 from tokenops.settings.gauges import GAUGES
@@ -89,7 +90,7 @@ def free_port():
 
 def listens(address):
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", daemon.Address(address).port)) == 0
+        return probe.connect_ex(("127.0.0.1", Address(address).port)) == 0
 
 
 def report(command, **options):

@@ -19,9 +19,10 @@ from tokenops.reports.plan_options import PlanOptions
 from tokenops.reports.plan_set import Terms, set_plan
 from tokenops.settings.config import config_path, load_config
 from tokenops.settings.errors import TokenOpsError, UsageError
-from tokenops.settings.plan_history import FILE, Binding, in_force, read_lines
+from tokenops.settings.plan_history import FILE, Binding, in_force
 from tokenops.settings.plans import catalog, plan_on
 from tokenops.settings.sign_ins import account_at
+from tokenops.settings.state_files import read_lines
 from tokenops.wiring.reported_plans import claude_plan
 
 PRO, MAX, ULTRA = "claude-pro", "claude-max-5x", "claude-max-20x"

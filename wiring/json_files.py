@@ -12,11 +12,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
-from filelock import FileLock, Timeout
-
 from ..settings import notes, paths, places
 from ..settings.errors import TokenOpsError
-from ..settings.files import private_folder, write_file
+from ..settings.files import holding, write_file
 from ..settings.paths import tilde
 from . import json_text, jsonc_text
 from .json_text import Key, Splice
@@ -24,7 +22,6 @@ from .json_text import Key, Splice
 Settings = dict[str, Any]
 Changes = Mapping[Key, Any]  # made in order; None removes the key
 EMPTY = "{}\n"
-LOCK_SECONDS = 30
 RECEIPTS_KEPT = 64
 
 
@@ -35,12 +32,9 @@ def read_json(path: Path) -> Settings:
 
 def edit_json(path: Path, plan: Callable[[Settings], Changes]) -> bool:
     """Make the changes that `plan` asks for, given the settings. False if they alter nothing."""
-    lock = private_folder(paths.data_dir() / "wiring") / "lock"
-    try:
-        with FileLock(lock, timeout=LOCK_SECONDS, mode=0o600):
-            return _edit(path, plan)
-    except Timeout:
-        raise TokenOpsError(f"Another program is changing {tilde(path)}. Try again.") from None
+    busy = f"Another program is changing {tilde(path)}. Try again."
+    with holding(paths.data_dir() / "wiring/lock", busy):
+        return _edit(path, plan)
 
 
 def before_our_edits(path: Path) -> Settings | None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 KEPT_DAYS, MOST_FILES, MOST_BYTES = 7, 1000, 256 << 20
 LONGEST_RUN = 2 << 30  # bytes
 INDEXES, INDEX_BYTES, INDEX_DAYS = ("index.old.jsonl", "index.jsonl"), 1 << 20, 90
-DAY, SUFFIX = 86_400, ".out"
+SUFFIX = ".out"
 
 
 def folder() -> str:
@@ -64,7 +64,7 @@ def outputs() -> list[str]:
 
 def expire() -> None:
     """The newest run stays however large, or it could never be recovered."""
-    oldest, total = _stamp(epoch.seconds() - KEPT_DAYS * DAY), 0
+    oldest, total = _stamp(epoch.seconds() - KEPT_DAYS * epoch.DAY), 0
     for at, run_id in enumerate(outputs()):
         try:
             size = os.path.getsize(path(run_id))
@@ -92,17 +92,10 @@ def erase(before: float | None) -> None:
 
 
 def note(**record: object) -> None:
-    """One write of one line, so that any number of runs can append at once."""
     import json
 
     old, current = (os.path.join(folder(), name) for name in INDEXES)
-    file = os.open(current, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    try:
-        os.write(file, f"\n{json.dumps({'ts': int(epoch.seconds()), **record})}\n".encode())
-        full = os.fstat(file).st_size > INDEX_BYTES
-    finally:
-        os.close(file)
-    if full:
+    if places.append(current, json.dumps({"ts": int(epoch.seconds()), **record})) > INDEX_BYTES:
         os.replace(current, old)
 
 
@@ -111,6 +104,6 @@ def index(where: str | None = None) -> "list[dict[str, Any]]":
     from ...settings import notes
 
     text = b"".join(notes.content(os.path.join(where or folder(), name)) for name in INDEXES)
-    oldest = epoch.seconds() - INDEX_DAYS * DAY
+    oldest = epoch.seconds() - INDEX_DAYS * epoch.DAY
     found = map(notes.parsed, filter(None, text.splitlines()))
     return [each for each in found if type(each.get("ts")) is int and each["ts"] >= oldest]

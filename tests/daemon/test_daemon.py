@@ -21,6 +21,7 @@ from tokenops.reports.options import NoOptions
 from tokenops.server import client
 from tokenops.settings import daemon
 from tokenops.settings.config import config_path
+from tokenops.settings.daemon_config import Address
 from tokenops.settings.errors import TokenOpsError
 from tokenops.settings.files import write_file
 from tokenops.wiring import service
@@ -148,7 +149,7 @@ def test_an_upgrade_takes_over_and_a_stop_lets_a_request_finish(tmp_path):
         until(lambda: release() == "new" and service.status().answers)
 
         info = daemon.running()
-        with socket.create_connection(("127.0.0.1", daemon.Address(info.addr).port)) as line:
+        with socket.create_connection(("127.0.0.1", Address(info.addr).port)) as line:
             head = f"Host: localhost\r\nAuthorization: Bearer {info.dashboard_token}"
             line.sendall(f"GET /api/spend/summary HTTP/1.1\r\n{head}\r\n\r\n".encode())
             assert daemon.healthy(info, 30)  # so the request before it has been read
