@@ -4,6 +4,7 @@ import polars as pl
 
 from ..settings.clock import last_days
 from ..transforms.measures import FINDINGS
+from .results import stored_or
 
 DAYS = 30
 STAGE = "cheaper_plans"
@@ -11,7 +12,6 @@ STAGE = "cheaper_plans"
 
 def known_advice(turns: pl.LazyFrame, readings: pl.LazyFrame) -> pl.LazyFrame:
     """Takes tables and not the stage, whose query takes too long even to build."""
-    from .later import stored_or
     from .runner import Run
 
     no_lake = pl.LazyFrame(schema=FINDINGS)

@@ -11,6 +11,7 @@ import polars as pl
 from ..settings import spool
 from ..settings.budgets import Budget
 from ..settings.clock import Window
+from .results import stored, stored_or
 
 if TYPE_CHECKING:
     from .runner import Run
@@ -25,15 +26,11 @@ def budget_trends(budgets: Sequence[Budget], fitted_budget_trends: pl.LazyFrame)
     """The stored fits, for a report that has no time to make them."""
     if not any(budget.has_forecast for budget in budgets):
         return fitted_budget_trends
-    from .later import stored_or
-
     return stored_or(TRENDS, fitted_budget_trends)
 
 
 def current_trends(run: "Run") -> pl.DataFrame:
     """Loading statsmodels takes over a second, so the stored fits serve while their days stand."""
-    from .later import stored
-
     history, last = run["budget_history"].collect(), stored(TRENDS)
     if last and last.frame.select(history.columns).equals(history):
         return last.frame
@@ -49,8 +46,6 @@ def record_alerts(run: "Run") -> pl.DataFrame | None:
 
     Should that list be lost, an alert comes with the id it had before, and the lake keeps one.
     """
-    from .later import stored
-
     if not run["budgets"]:
         return None
     last = stored(ALERTS)

@@ -10,6 +10,7 @@ from ..settings.coach import Power, Rung, rungs
 from ..settings.config import load_config
 from ..settings.evidence import EVIDENCE_DAYS
 from ..transforms.measures import FINDINGS as FINDING
+from .results import jobs_run, stored_or
 
 if TYPE_CHECKING:
     from .runner import Run
@@ -45,8 +46,6 @@ def holdout(run: "Run") -> pl.DataFrame:
 
 def known_savings(run: "Run") -> pl.LazyFrame:
     """As the last refresh found them. With no lake, from the days that the run holds."""
-    from .later import jobs_run, stored_or
-
     return stored_or(SAVINGS, NO_SAVINGS) if jobs_run() else holdout(run).lazy()
 
 
@@ -57,7 +56,6 @@ def store_findings(run: "Run") -> pl.DataFrame:
 
 def known_coaching(uncut: Mapping[str, pl.LazyFrame], coach_rungs: dict[str, str]) -> pl.LazyFrame:
     """With no lake they are worked out now, leaving out the holdout."""
-    from .later import jobs_run, stored_or
     from .runner import Run
 
     if not jobs_run() and {"decisions", "events"} <= set(uncut):

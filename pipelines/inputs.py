@@ -41,7 +41,7 @@ INPUTS: dict[str, Callable[..., Any] | str] = {
     "plan_tiers": "plan_tiers",
     "known_advice": "advice",
     "anomaly_answers": "coach_figures",
-    "known_bands": "later",
+    "known_bands": "results",
     "known_waste": "waste",
     "known_coaching": "evidence",
     "coach_rungs": "evidence",

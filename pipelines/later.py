@@ -1,38 +1,34 @@
 """Work too slow for a report. Each full refresh does what is stale, and stores the results."""
 
 import os
-import shutil
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from datetime import datetime, timedelta
-from pathlib import Path
+from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
 from ..guards.fmt import recovery
-from ..settings import clock, paths
+from ..settings import clock
 from ..settings.boundaries import FIGURE_DAYS
-from ..settings.config import config_path, load_config
+from ..settings.config import config_path, keep_parsed
 from ..settings.evidence import EVIDENCE_DAYS
-from ..settings.files import replacing
 from ..settings.tips import BUDGET_DAYS
 from ..settings.trials import TRIAL_DAYS
 from . import budgets, coach_figures, evidence, offers, trials, waste
 from .boundary_figures import write_figures
 from .git.inputs import place_turns
 from .lake.cursors import is_today
-from .lake.layout import Lake, configured_lake
+from .lake.layout import Lake
 from .lake.others import with_others
-from .lake.partitions import UNREADABLE, months_in, scan
+from .lake.partitions import months_in, scan
 from .plan_changes import follow
 from .readers.rows import TABLES
+from .results import LOCK, path_of, store, stored
 from .snapshot import renew_snapshot
 
 if TYPE_CHECKING:
     from .runner import Run
-
-LOCK = "later"
 
 
 class Job(NamedTuple):
@@ -42,11 +38,6 @@ class Job(NamedTuple):
     days: int  # of history
     work: "Callable[[Run], pl.DataFrame | None] | None" = None
     lasts: timedelta = timedelta(hours=1)  # at most: midnight or a config change ends it sooner
-
-
-class Stored(NamedTuple):
-    frame: pl.DataFrame
-    time: datetime
 
 
 def _spend_bands(run: "Run") -> pl.DataFrame:
@@ -77,6 +68,7 @@ JOBS: list[Job] = [
     Job("recent_models", offers.RECENT_DAYS, offers.note_recent_models),
     Job("recovery_store", 0, lambda _: recovery.expire()),
     Job("guard_snapshot", 0, lambda _: renew_snapshot()),
+    Job("parsed_config", 0, lambda _: keep_parsed()),
 ]
 
 
@@ -98,7 +90,7 @@ def _stale(job: Job) -> bool:
         return True
     recent = timedelta() <= clock.now() - last.time < job.lasts and is_today(last.time)
     with suppress(OSError):
-        return not recent or os.path.getmtime(config_path()) > os.path.getmtime(_path(job.name))
+        return not recent or os.path.getmtime(config_path()) > os.path.getmtime(path_of(job.name))
     return not recent
 
 
@@ -113,47 +105,3 @@ def _run(job: Job, lake: Lake) -> None:
         result = job.work(run) if job.work else run[job.name].collect()
     if result is not None:
         store(job.name, result)
-
-
-def store(name: str, frame: pl.DataFrame) -> None:
-    with replacing(_path(name)) as stream:
-        frame.write_parquet(stream, metadata={"time": clock.now().isoformat()})
-
-
-def stored(name: str) -> Stored | None:
-    """None for a result that is missing or damaged: the next refresh makes it again."""
-    with suppress(*UNREADABLE, KeyError, ValueError):
-        data = _path(name).read_bytes()
-        time = datetime.fromisoformat(pl.read_parquet_metadata(data)["time"])
-        return Stored(pl.read_parquet(data), time)
-    return None
-
-
-def jobs_run() -> bool:
-    return bool(load_config().storage.enabled and configured_lake().manifest())
-
-
-def stored_or(name: str, on_the_spot: pl.LazyFrame) -> pl.LazyFrame:
-    """For an input: a job's result, with no rows until it has run. With no lake no job runs."""
-    if not jobs_run():
-        return on_the_spot
-    last = stored(name)
-    return last.frame.lazy() if last else on_the_spot.clear()
-
-
-def known_bands(spend_bands: pl.LazyFrame) -> pl.LazyFrame:
-    return stored_or("spend_bands", spend_bands)
-
-
-def drop_results(lake: Lake) -> None:
-    """Waits for a job in hand, which may have read rows that are now gone."""
-    with lake.lock(LOCK), suppress(FileNotFoundError):
-        shutil.rmtree(_folder())
-
-
-def _folder() -> Path:
-    return paths.data_dir() / "cache/results"
-
-
-def _path(name: str) -> Path:
-    return _folder() / f"{name}.parquet"

@@ -9,6 +9,7 @@ from ..settings.clock import Window, last_days
 from ..settings.waste import SIZING_READ_DAYS
 from .evidence import known_savings
 from .git.inputs import place_turns
+from .results import stored_or
 
 if TYPE_CHECKING:
     from .runner import Run
@@ -51,6 +52,4 @@ def weekly_findings(wide: "Run") -> pl.DataFrame:
 
 def known_waste() -> pl.LazyFrame:
     """No row until a refresh has stored one: judging sessions takes too long for a glance."""
-    from .later import stored_or
-
     return stored_or(STAGE, pl.LazyFrame(schema=dict.fromkeys(FINDING, pl.String)))

@@ -7,7 +7,7 @@ import msgspec
 import polars as pl
 
 from ..pipelines.exchange import ExchangeRate, exchange_rate
-from ..pipelines.later import stored
+from ..pipelines.results import stored
 from ..pipelines.runner import Run
 from ..settings.clock import last_days
 from ..settings.config import load_config

@@ -14,8 +14,9 @@ from .files import locked, replacing
 from .paths import tilde
 from .secrets import MASK
 from .yaml_files import file_bytes, text_of
-from .yaml_nodes import YamlFault, parse
+from .yaml_nodes import parse
 from .yaml_splice import dumped
+from .yaml_tree import YamlFault
 
 # The config's keys that are stored here, whoever sets them.
 SECRET_KEYS = ("otel.headers.*", *vendors.SECRET_KEYS)

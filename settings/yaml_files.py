@@ -3,19 +3,21 @@
 import json
 import stat
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, msgpack
 
 from . import schema
 from .errors import TokenOpsError
-from .paths import tilde
+from .files import write_file
+from .paths import data_dir, tilde
 from .schema import Key, dotted
-from .yaml_nodes import Node, YamlFault, parse
+from .yaml_tree import Node, YamlFault
 
 LARGEST_BYTES = 1 << 20
+TREE = "cache/config-tree"
 SHAPES: dict[type, str] = {dict: "a section", list: "a list"}
 T = TypeVar("T", bound=Struct)
 
@@ -45,7 +47,26 @@ def file_bytes(path: Path) -> bytes:
 def decode_yaml(content: bytes, path: Path, struct: type[T]) -> Decoded[T]:
     reader = Reader(path.parent)
     with naming(path):
-        return Decoded(reader.read(parse(text_of(content)), struct), reader.unknown)
+        return Decoded(reader.read(_kept(content) or _parsed(content), struct), reader.unknown)
+
+
+def keep_tree(content: bytes) -> None:
+    """Spare later commands the parser, which takes longer to load than the tree does."""
+    if not _kept(content):
+        write_file(data_dir() / TREE, msgpack.encode((content, _parsed(content))))
+
+
+def _kept(content: bytes) -> Node | None:
+    with suppress(TokenOpsError, DecodeError, ValueError):
+        source, tree = msgpack.decode(file_bytes(data_dir() / TREE), type=tuple[bytes, Node])
+        return tree if source == content else None
+    return None
+
+
+def _parsed(content: bytes) -> Node:
+    from .yaml_nodes import parse
+
+    return parse(text_of(content))
 
 
 def text_of(content: bytes) -> str:

@@ -1,12 +1,8 @@
-"""YAML as a tree that knows where each value sits in the text.
+"""Parse YAML text into nodes, with limits, and with errors that say what to do."""
 
-A scalar stays text until the schema says what it is, so `no` and `007` can be names.
-"""
-
-import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ruamel.yaml import YAML, events
@@ -14,43 +10,13 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from .secrets import masked
+from .yaml_tree import Node, YamlFault
 
 MOST_VALUES = 100_000  # with aliases expanded
 MOST_CHARACTERS = 10_000_000
 DEEPEST = 50
 NULLS = ("", "~", "null", "Null", "NULL")
 _COLON = re.compile(" *:")
-
-
-class YamlFault(Exception):
-    """What is wrong, and on which line. It never quotes a value that may be a secret."""
-
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(problem)
-        self.line = line
-
-
-@dataclass(slots=True)
-class Node:
-    value: "str | list[Node] | dict[str, Node] | None"
-    line: int = 1
-    start: int = 0  # offsets into the text
-    end: int = 0
-    style: str = ""  # a quote, `|`, `>`, `{` for brackets of either kind, or `*` for an alias
-    key: "Node | None" = None
-    merged: bool = False  # it came through `<<`
-
-    def data(self) -> Any:
-        """Plain dicts and lists. Only JSON's spellings of numbers and booleans are not text."""
-        match self.value:
-            case dict():
-                return {name: node.data() for name, node in self.value.items()}
-            case list():
-                return [node.data() for node in self.value]
-            case str(text) if re.fullmatch(r"true|false|-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?", text):
-                return text if self.style not in ("", "*") else json.loads(text)
-            case _:
-                return self.value
 
 
 def parse(text: str) -> Node:

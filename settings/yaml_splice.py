@@ -11,7 +11,8 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from .schema import Key
-from .yaml_nodes import Node, parse
+from .yaml_nodes import parse
+from .yaml_tree import Node
 
 UNWRAPPED = 1 << 20
 

@@ -10,7 +10,7 @@ from rich.console import Console
 
 from support import DAY, HOUR, MINUTE, NOW, ROOT, run_of, tokenops, tokenops_json
 from tokenops.pipelines.demo.home import write_home
-from tokenops.pipelines.later import stored
+from tokenops.pipelines.results import stored
 from tokenops.reports.advise import build
 from tokenops.reports.advise_options import AdviseOptions
 from tokenops.reports.answer import Context

@@ -11,7 +11,7 @@ import pytest
 from spending import configure, worth
 from support import DAY, HOUR, NOW, frame
 from tokenops.pipelines import budgets as jobs
-from tokenops.pipelines import later
+from tokenops.pipelines import results
 from tokenops.pipelines.lake.layout import configured_lake
 from tokenops.pipelines.runner import Run
 from tokenops.reports.answer import Context
@@ -238,7 +238,7 @@ def test_findings_use_the_stored_forecast_and_never_fit(monkeypatch):
         configured_lake().begin()
     assert titles() == []
     run = run_with("{name: b, limit_usd: 11}", daily(*[2] * 9))
-    later.store(jobs.TRENDS, jobs.fit_trends(run))
+    results.store(jobs.TRENDS, jobs.fit_trends(run))
     refuse_to_fit(monkeypatch)
 
     assert titles() == ["Budget b is heading over its monthly limit on Wed 6 Jan"]
@@ -301,7 +301,7 @@ def refreshed(monkeypatch, now, turns):
     """Run the alert job at a moment, and return every event so far."""
     monkeypatch.setenv("TOKENOPS_NOW", now.isoformat())
     budget = "{name: b, basis: equivalent, window: daily, limit_usd: 10}"
-    later.store(jobs.ALERTS, jobs.record_alerts(run_with(budget, turns)))
+    results.store(jobs.ALERTS, jobs.record_alerts(run_with(budget, turns)))
     spooled = "".join(path.read_text() for path in sorted(paths.data_dir().glob("spool/*")))
     events = [json.loads(line) for line in spooled.splitlines() if line]
     return [(e["kind"], json.loads(e["detail"])["opened_at"][:10]) for e in events]

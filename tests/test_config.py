@@ -14,6 +14,7 @@ from msgspec import Meta, Struct
 from ruamel.yaml import YAML
 
 from support import ROOT, tokenops, tokenops_json
+from tokenops.pipelines.lake.refresh import refresh
 from tokenops.pipelines.readers.registry import LABELS
 from tokenops.reports.config import build
 from tokenops.reports.options import NoOptions
@@ -64,6 +65,25 @@ def test_no_file_means_defaults_and_costs_no_parser_and_no_write(home):
     done = subprocess.run([sys.executable, "-Pc", code], capture_output=True, text=True)
     assert done.stdout == f"{home / '.tokenops/lake'} False\n"
     assert list(home.iterdir()) == []
+
+
+def test_a_refresh_spares_commands_the_parser_until_the_file_changes(home):
+    def loaded():
+        code = (
+            "import sys; from tokenops.settings.config import load_config;"
+            "print(load_config().money.currency, 'ruamel.yaml' in sys.modules)"
+        )
+        return subprocess.check_output([sys.executable, "-Pc", code], text=True).split()
+
+    save(EUROS)
+    refresh()
+    assert loaded() == ["EUR", "False"]
+    save(EUROS.replace("EUR", "GBP"))
+    assert loaded() == ["GBP", "True"]
+    refresh()
+    tree = home / ".tokenops/cache/config-tree"
+    tree.write_bytes(tree.read_bytes()[:-9])
+    assert loaded() == ["GBP", "True"]
 
 
 SAVED = {

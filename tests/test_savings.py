@@ -12,7 +12,7 @@ from bench.holdout import LOSS, SAVING, percent, verdicts
 from judging import context_of, shown
 from support import DAY, HOUR, MINUTE, NOW, run_of, tokenops, tokenops_json
 from tokenops.guards import ledger
-from tokenops.pipelines import later
+from tokenops.pipelines import results
 from tokenops.pipelines.readers.rows import millis
 from tokenops.reports import coach_stats
 from tokenops.reports.coach_options import StatsOptions
@@ -350,7 +350,7 @@ def test_the_glance_shows_stored_findings_until_the_setting_changes_and_loads_no
         counts = dict.fromkeys(("input_tokens", "cache_read_tokens", "cache_write_tokens"), 0)
         spool.append("turns", **counts, output_tokens=1, model=MODEL, provider=None, **whose)
     tokenops("refresh")
-    assert later.stored("holdout_savings").frame["estimate"].to_list() == [0, 0]
+    assert results.stored("holdout_savings").frame["estimate"].to_list() == [0, 0]
     command = [sys.executable, "-P", "-X", "importtime", "-m", "tokenops.cli", "glance", "--json"]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     commands = {each["kind"]: each["command"] for each in json.loads(done.stdout)["findings"]}

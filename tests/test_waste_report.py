@@ -9,7 +9,7 @@ from lines import CLAUDE, claude_prompt, claude_reply, write
 from spending import configure
 from support import DAY, HOUR, MINUTE, NOW, tokenops, tokenops_json
 from tokenops.cli.app import COMMANDS
-from tokenops.pipelines import later
+from tokenops.pipelines import results
 from tokenops.pipelines.lake.refresh import refresh
 from tokenops.pipelines.readers.rows import millis
 from tokenops.reports.findings import worded
@@ -84,7 +84,7 @@ def test_the_view_says_what_is_not_measured_and_which_limit_was_passed():
 
 def test_a_refresh_stores_the_weeks_finding_for_the_glance():
     refresh()
-    [found] = worded(later.stored("waste_findings").frame.lazy())
+    [found] = worded(results.stored("waste_findings").frame.lazy())
     assert (found.title, found.command) == ("Last 7 days: ~$0.30 avoidable", "tokenops spend waste")
     assert found.title in [each["title"] for each in tokenops_json("glance")["findings"]]
 

@@ -108,13 +108,14 @@ class _Visit:
 
         from ...transforms.identity import merged
         from ..frames import id_column
-        from .forgetting import unwanted
         from .partitions import months_in, months_touched, read, scan
 
         lake, months = self.lake, months_in(self.lake, name, self.window)
         parts = [each.tables[name] for each in self.unstored if name in each.tables]
         if not parts:
             return scan(lake, name, months, self.handles)
+        from .forgetting import unwanted
+
         wanted = pl.concat(parts).filter(~unwanted(name, self.intake.manifest))
         if len(parts) == 1 and not lake.months(name):
             return wanted

@@ -11,8 +11,8 @@ from ...guards.fmt import recovery
 from ...settings import clock, spool
 from ...settings.config import load_config
 from ...settings.values import Duration
-from ..later import drop_results
 from ..readers.rows import LAKE_TABLES, millis
+from ..results import drop_results
 from .cursors import Cursors
 from .layout import Lake, Manifest, new_manifest
 from .partitions import count, delete, naming_damage

@@ -62,7 +62,7 @@ def state_for(lake: Lake, target: str | None) -> State | None:
 
 
 def _exchange(lake: Lake, store: Store, state: State, folders: list[str]) -> Moved:
-    from ..later import drop_results  # these load Polars, which waits until a refresh has forked
+    from ..results import drop_results  # these load Polars, which waits until a refresh has forked
     from .others import note_earliest
     from .partitions import naming_damage
     from .sync_publish import is_anothers, publish
@@ -100,7 +100,7 @@ def _new_id(lake: Lake, state: State) -> str:
 
 def stop(actor: str = "cli") -> tuple[str, list[str]]:
     """Withdraw this machine's rows and drop the others'. Returns the target, and warnings."""
-    from ..later import drop_results
+    from ..results import drop_results
     from .sync_publish import is_anothers
 
     lake, warnings = writable_lake(), list[str]()

@@ -10,7 +10,7 @@ from lake.stored import answered
 from lines import CLAUDE, claude_reply, write
 from spending import configure
 from support import DAY, HOUR, MINUTE, NOW
-from tokenops.pipelines import later
+from tokenops.pipelines import later, results
 from tokenops.pipelines.lake.cursors import Cursors
 from tokenops.pipelines.lake.forgetting import Wish, forget
 from tokenops.pipelines.lake.layout import configured_lake
@@ -35,13 +35,13 @@ def runs(home, monkeypatch):
 
 
 def counted():
-    return later.stored_or("count", FRESH).collect()["turns"].to_list()
+    return results.stored_or("count", FRESH).collect()["turns"].to_list()
 
 
 def test_a_job_sees_what_was_just_read_and_its_result_has_a_time():
     refresh()
     assert counted() == [1]
-    assert later.stored("count").time == NOW
+    assert results.stored("count").time == NOW
 
 
 def test_a_background_refresh_runs_jobs_without_the_writers_lock(monkeypatch):
@@ -52,13 +52,13 @@ def test_a_background_refresh_runs_jobs_without_the_writers_lock(monkeypatch):
     monkeypatch.setattr(os, "nice", int, raising=False)
     later.JOBS[:] = [later.Job("lock", 1, look)]
     refresh_in_background()
-    assert later.stored("lock").frame.item() is True
+    assert results.stored("lock").frame.item() is True
 
 
 def test_a_job_with_no_work_stores_the_stage_of_its_name():
     later.JOBS[:] = [later.Job("usage_total", 35)]
     refresh()
-    assert later.stored("usage_total").frame["turns"].to_list() == [1]
+    assert results.stored("usage_total").frame["turns"].to_list() == [1]
 
 
 @pytest.mark.parametrize(
@@ -122,4 +122,4 @@ def test_a_damaged_result_is_made_again(home):
 def test_forgetting_drops_the_results():
     refresh()
     forget(configured_lake(), Wish(NOW + DAY, None), "test")
-    assert later.stored("count") is None
+    assert results.stored("count") is None
