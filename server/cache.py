@@ -43,12 +43,14 @@ class Cache:
     async def get(self, key: str, make: Callable[[], Awaitable[Any]]) -> Any:
         now = self._now()
         self._slots[key] = slot = self._slots.pop(key, None) or _Slot(make)
-        if now - slot.asked < HOT_SECONDS:
+        # One in use is being made again as fast as the worker can, so waiting would gain little.
+        grace = LASTS_SECONDS if now < slot.hot_until else GRACE_SECONDS
+        if slot.done and now - slot.asked < HOT_SECONDS:
             slot.hot_until = now + HOT_SECONDS
         slot.asked = now
         if len(self._slots) > MOST_KEPT:
             del self._slots[next(iter(self._slots))]
-        if slot.done and slot.done.good(now, GRACE_SECONDS):
+        if slot.done and slot.done.good(now, grace):
             if not slot.done.good(now):
                 self._renewal(slot, now)
             return slot.done.task.result()
@@ -93,5 +95,8 @@ class Cache:
                 value = await slot.make()
             slot.done = attempt
             return value
+        except Exception:
+            slot.done = None  # it would hide the failure
+            raise
         finally:
             self._pending.discard(attempt)

@@ -30,6 +30,8 @@ from tokenops.settings.errors import TokenOpsError, UsageError
         pytest.param("ask 3600 ask", [1, 2], id="nor after sleep"),
         pytest.param("ask -60 ask", [1, 2], id="nor when the clock is set back"),
         pytest.param("ask ask change renew ask", [1, 1, 2], id="one in use is renewed unasked"),
+        pytest.param("ask ask change 5 ask", [1, 1, 1], id="and served until that is done"),
+        pytest.param("ask ask change" + " 9 ask" * 4, [1] * 5 + [2], id="for half a minute"),
         pytest.param("ask change renew ask", [1, 1], id="one asked for once is not"),
         pytest.param("ask ask 11 change renew ask", [1, 1, 1], id="nor one no longer in use"),
         pytest.param("ask 60 ask change renew ask", [1, 2, 2], id="nor one asked for each minute"),
@@ -76,6 +78,34 @@ def test_callers_share_one_try_and_a_change_during_it_still_counts():
     assert asyncio.run(play()) == ({1}, 2)
 
 
+def test_an_answer_in_use_does_not_wait_for_a_slow_report_nor_hide_a_failure():
+    async def play():
+        now, broken, finish = [0.0], [], asyncio.Event()
+        kept = cache.Cache(asyncio.Lock(), lambda: now[0])
+
+        async def quick():
+            if broken:
+                raise TokenOpsError("The lake is damaged.")
+            return "quick"
+
+        await kept.get("quick", quick)
+        await kept.get("quick", quick)
+        slow = asyncio.create_task(kept.get("slow", finish.wait))
+        await asyncio.sleep(0)
+        kept.outdate()
+        now[0] += 5
+        assert await asyncio.wait_for(kept.get("quick", quick), 1) == "quick"
+
+        broken.append(True)
+        finish.set()
+        await slow
+        await kept.renew_hot()
+        with pytest.raises(TokenOpsError, match="damaged"):
+            await kept.get("quick", quick)
+
+    asyncio.run(play())
+
+
 def workers():
     live = (p for p in psutil.Process().children() if p.status() != psutil.STATUS_ZOMBIE)
     return [each for each in live if "tokenops.server.work" in each.cmdline()]
@@ -92,7 +122,8 @@ def test_the_worker_passes_errors_on_and_is_replaced_when_lost_or_large(monkeypa
             [first] = workers()
 
             os.mkfifo(stuck := Path.home() / "pipe")
-            waiting = asyncio.create_task(one.call("settings.notes.content", str(stuck)))
+            opening = one.call("pipelines.readers.blocks.open_bytes", str(stuck))
+            waiting = asyncio.create_task(opening)
             await asyncio.sleep(0)
             first.kill()
             with pytest.raises(worker.WorkerLost):
