@@ -12,6 +12,7 @@ from fsspec.core import url_to_fs
 
 from ..settings.clock import Window
 from ..settings.errors import TokenOpsError, UsageError
+from ..settings.extras import needs
 from .lake.layout import FORMAT_VERSION, Version
 from .lake.partitions import UNREADABLE, scan_files
 from .lake.sync_layout import INDEX, PARTITION, Entry, digest
@@ -55,7 +56,7 @@ def matching(pattern: str) -> tuple[Store, list[str]]:
     try:
         store, path = url_to_fs(pattern, use_listings_cache=False, **limits)
     except ImportError as error:
-        fix = "Install 'tokenops[s3]'." if limits else f"{error}."
+        fix = f"It {needs('s3')}" if limits else f"{error}."
         raise TokenOpsError(f"--lakes names a store that is not installed. {fix}") from None
     except ValueError as error:
         raise UsageError(f"--lakes is no folder or URL that can be read: {error}.") from None
@@ -126,8 +127,11 @@ def _listed(store: Store, root: str) -> dict[str, Entry] | None:
 def _fetch(store: Store, root: str, part: Part) -> bytes:
     with _fetching(part.name):
         data = store.cat_file(f"{root}/{part.name}")
-    if part.sha256 and digest(data) != part.sha256:
-        raise Unusable(f"{part.name} is not the file that {INDEX} lists, so it is half-written")
+    if part.sha256 and (found := digest(data)) != part.sha256:
+        # In a large fleet some machines will have synced again since the survey.
+        entry = (_listed(store, root) or {}).get(part.name)
+        if not entry or entry.sha256 != found:
+            raise Unusable(f"{part.name} is not the file that {INDEX} lists, so it is half-written")
     return data
 
 

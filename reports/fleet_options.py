@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from ..settings.errors import TokenOpsError, UsageError
+from ..settings.extras import needs
 from .words import count
 
 
@@ -28,6 +29,11 @@ class Reach:
     copied_turns: int  # not counted, as another lake holds them too
     left_out: list[LeftOut]
 
+    @property
+    def exit_code(self) -> int:
+        """A total that is short of a lake must not look whole to a script."""
+        return int(bool(self.left_out))
+
     def sentence(self) -> str:
         parts = [f"Over {count(self.lakes, 'lake')}"]
         if self.left_out:
@@ -47,5 +53,5 @@ def fleet_of(lakes: str | None, scheduler: str | None, *, demo: bool) -> Fleet |
     if demo:
         raise UsageError("The demo has no lakes. Give --demo or --lakes.")
     if not all(map(find_spec, ("dask", "distributed", "fsspec"))):
-        raise TokenOpsError("--lakes needs the extra `fleet`: install 'tokenops[fleet]'.")
+        raise TokenOpsError(f"--lakes {needs('fleet')}")
     return Fleet(lakes, scheduler)

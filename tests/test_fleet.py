@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 from collections import Counter
+from contextlib import redirect_stdout
 from dataclasses import fields
 
 import msgspec
@@ -18,8 +19,10 @@ from bench.lakes import by_duckdb, by_key, same, turns_of, write_lake
 from lake import s3
 from spending import configure, shown, worth
 from support import DAY, HOUR, MINUTE, NOW, ROOT, frame, tokenops
+from tokenops.cli.app import build
 from tokenops.pipelines import fleet as graph
 from tokenops.pipelines.fleet_cluster import cluster_at
+from tokenops.pipelines.fleet_lakes import matching, opened, surveyed
 from tokenops.pipelines.lake.layout import configured_lake
 from tokenops.pipelines.lake.sync_layout import digest
 from tokenops.reports import fleet_options
@@ -27,6 +30,7 @@ from tokenops.reports.answer import answer
 from tokenops.reports.fleet import answer_over
 from tokenops.reports.fleet_options import Fleet, fleet_of
 from tokenops.reports.registry import REPORTS, report_named
+from tokenops.settings.clock import last_days
 from tokenops.settings.errors import TokenOpsError, UsageError
 from tokenops.settings.sign_ins import account_at
 from tokenops.sinks import focus
@@ -276,6 +280,34 @@ def test_every_lake_that_cannot_be_counted_is_named(fleet, lakes):
     assert "Over 2 lakes; 8 more left out." in shown(result)
     with pytest.raises(TokenOpsError, match=r"No lake that matches can be read.\n.*/cut: turns"):
         ask(Fleet(f"{lakes}/cu*", fleet.scheduler))
+
+
+@pytest.mark.parametrize("command", ["spend --csv", "spend waste --json", "spend export"])
+def test_figures_that_lack_a_lake_are_printed_and_exit_with_failure(fleet, lakes, command):
+    def finished():
+        where = ["--lakes", fleet.lakes, "--scheduler", fleet.scheduler]
+        with redirect_stdout(out := io.TextIOWrapper(io.BytesIO())):
+            code = build().main([*command.split(), *where], standalone_mode=False)
+        return code or 0, out.buffer.getvalue()
+
+    by_hand(lakes / "sound", worth(3))
+    whole = finished()
+    (by_hand(lakes / "newer", worth(1)) / "lake.json").write_text('{"format": 2}')
+    short = finished()
+
+    assert (whole[0], short[0]) == (0, 1)
+    assert b"3.0" in short[1]
+
+
+def test_a_lake_that_syncs_again_during_the_report_still_counts(lakes):
+    publish(by_hand(lakes / "busy", worth(1)))
+    store, [root] = matching(f"{lakes}/*")
+    lake = surveyed(store, root, ["turns"], last_days(1))
+    shutil.rmtree(root)
+    publish(by_hand(lakes / "busy", worth(1), worth(2)))
+
+    with opened(store, lake, ["turns"]) as tables:
+        assert len(tables["turns"].collect()) == 2
 
 
 def test_the_target_of_a_sync_is_a_fleet(fleet, lakes, tmp_path):

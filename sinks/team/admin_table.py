@@ -1,7 +1,8 @@
 """Every `team admin` command that is one request. Every command line loads this, so it is data."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+Role = Literal["member", "lead", "admin", "owner"]  # the wire's would load msgspec for --help
 REQUIRED: Any = ...
 
 
@@ -40,7 +41,7 @@ ADMIN = {
         "POST invites",
         (
             Input("team", "team", "The team's name or id."),
-            Input("--role", "role", "member, lead, admin or owner.", "member"),
+            Input("--role", "role", "The role that they get.", "member", Role),
             Input("--ttl-hours", "ttl_hours", "How long it lasts, up to 720.", 168, int),
             Input("--email", "email", "Who it is for. Only admins see it.", None),
         ),
@@ -56,7 +57,7 @@ ADMIN = {
     "role": Request(
         "Change a member's role.",
         "PUT members/{member}/role",
-        (MEMBER, Input("role", "role", "member, lead, admin or owner.")),
+        (MEMBER, Input("role", "role", "The new role.", kind=Role)),
         says="{member} is now {role}.",
     ),
     "grants": Request(

@@ -10,7 +10,7 @@ from boundaries.bounded import answer, configure, hook, id_in
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from team.machines import ENROLLED, TOKEN, joined, recording, run, run_json, signed
 
-from support import DAY, NOW
+from support import DAY, NOW, tokenops
 from tokenops.reports.words import UNPRINTABLE
 from tokenops.settings import places
 from tokenops.settings.config import config_path
@@ -112,6 +112,12 @@ def test_an_admin_token_goes_only_to_the_server_that_was_typed(server, pauses):
     server.replies["GET teams"] = [(200, [], {})]
     assert run_json("team", "admin", "teams") == []
     assert (other.asked, "Bearer tot_adm_1" in server.asked[-1][1]) == ([], True)
+
+
+@pytest.mark.parametrize("command", ["role someone king", "invite core --role king"])
+def test_a_wrong_role_is_wrong_usage_and_lists_the_right_ones(command):
+    done = tokenops("team", "admin", *command.split(), check=False)
+    assert (done.returncode, "owner" in done.stderr) == (2, True)
 
 
 def test_a_refused_code_leaves_no_credential(server, pauses, home):
