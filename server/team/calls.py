@@ -23,7 +23,7 @@ Text = Annotated[str, Meta(max_length=300, pattern=ONE_LINE)]
 Name = Annotated[str, Meta(max_length=100, pattern=rf"(?=\S){ONE_LINE}")]
 
 
-class Body(Struct, frozen=True, forbid_unknown_fields=True):
+class Body(Struct, forbid_unknown_fields=True):
     """What a request may hold."""
 
 

@@ -91,7 +91,7 @@ def purge(db: Session) -> None:
         (Event.at, AUDIT_DAYS),
         (View.at, AUDIT_DAYS),
     ):
-        db.execute(delete(column.class_).where(column < now - timedelta(days)))
+        db.execute(delete(column.table).where(column < now - timedelta(days)))
     for org in db.scalars(select(Org)).all():
         oldest = now.date() - timedelta(org.retention_days)
         devices = select(Device.id).join(Member).where(Member.org_id == org.id)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, timedelta
 from itertools import product
+from types import GenericAlias
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
@@ -22,7 +23,7 @@ Cut = Literal["team", "repo", "kind"]
 Period = Literal["day", "week"]
 DAYS_TO_RELEASE = 7 + 3  # from its Monday: machines get three days to catch up
 Row = msgspec.defstruct("Row", ["week", "day", "key", *FIGURES], gc=False)
-ROWS = msgspec.json.Decoder(list[Row])
+ROWS: Any = msgspec.json.Decoder(GenericAlias(list, Row))
 
 
 class Question(Body):
@@ -122,7 +123,7 @@ def _sheets(db: Session, week: Week, cells: list[Cell]) -> Iterable[Sheet]:
 
 def _shares(db: Session, whose: Any, since: date, until: date) -> list[Share]:
     columns = (buckets.c[name] for name in ("day", "repo", "kind", *FIGURES))
-    rows = db.execute(
+    rows: Any = db.execute(
         select(Member.id, Member.team_id, *columns)
         .select_from(buckets.join(Device).join(Member))
         .where(whose, buckets.c.day.between(since, until))

@@ -41,7 +41,7 @@ def ingest(call: Call) -> Receipt:
         db.execute(insert(DeviceDay), [stamp | {"day": day} for day in days])
     if rows:
         db.execute(insert(buckets), rows)
-        mondays = sorted({monday_of(row["day"]) for row in rows})
+        mondays = sorted({monday_of(day) for day in days})
         _note_weeks(db, [{"org_id": call.me.org_id, "monday": each} for each in mondays])
     return Receipt(len(rows), stale=sorted(stale))
 

@@ -14,6 +14,7 @@ from hooks import hooks
 from measure import Command, peak_megabytes, row, seconds
 from repositories import fifty_repositories
 from setup import ROOT, grown, install_peers, install_wheel, newest_tenth, scratch_home
+from team import team
 
 from coach import coach
 from fmt import fmt
@@ -224,6 +225,7 @@ GROUPS = {
         vendors,
         proxy,
         fleet,
+        team,
     )
 }
 
