@@ -18,9 +18,10 @@ SCHEMA = {"harness": pl.String, "directory": pl.String, "path": pl.String, "byte
 
 
 class Loads(NamedTuple):
-    own: Callable[[], Path]  # the user's file, loaded in every directory
-    names: tuple[str, ...]  # looked for in the working directory and each parent
-    first_only: bool = True  # a later name is only a fallback
+    own: Callable[[], tuple[Path, ...]]  # the first that exists is loaded in every directory
+    # Looked for in the working directory and each parent. A later group is only a fallback.
+    names: tuple[tuple[str, ...], ...]
+    by_folder: bool = False  # whether each folder falls back alone, or only if none has a file
     within_repository: bool = False  # whether it stops at the repository's top
     imports: bool = False  # whether it follows `@path`
     rules: str | None = None  # a folder of files, each loaded unless it names the paths it is for
@@ -34,22 +35,28 @@ class Loaded(NamedTuple):
 
 LOADS = {
     "claude-code": Loads(
-        lambda: paths.claude_dir() / "CLAUDE.md",
-        ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
-        first_only=False,
+        lambda: (paths.claude_dir() / "CLAUDE.md",),
+        (("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"), ("AGENTS.md", ".claude/AGENTS.md")),
         imports=True,
         rules=".claude/rules",
     ),
     "codex": Loads(
-        lambda: paths.codex_dir() / "AGENTS.md",
-        ("AGENTS.override.md", "AGENTS.md"),
+        lambda: (paths.codex_dir() / "AGENTS.override.md", paths.codex_dir() / "AGENTS.md"),
+        (("AGENTS.override.md",), ("AGENTS.md",)),
+        by_folder=True,
         within_repository=True,
     ),
     "opencode": Loads(
-        lambda: paths.opencode_config_dir() / "AGENTS.md", ("AGENTS.md", "CLAUDE.md")
+        lambda: (paths.opencode_config_dir() / "AGENTS.md", Path.home() / ".claude/CLAUDE.md"),
+        (("AGENTS.md",), ("CLAUDE.md",)),
+        within_repository=True,
     ),
-    "gemini-cli": Loads(lambda: paths.gemini_dir() / "GEMINI.md", ("GEMINI.md",), imports=True),
-    "pi": Loads(lambda: paths.pi_dir() / "AGENTS.md", ("AGENTS.md", "CLAUDE.md")),
+    "gemini-cli": Loads(
+        lambda: (paths.gemini_dir() / "GEMINI.md",), (("GEMINI.md",),), imports=True
+    ),
+    "pi": Loads(
+        lambda: (paths.pi_dir() / "AGENTS.md",), (("AGENTS.md",), ("CLAUDE.md",)), by_folder=True
+    ),
 }
 
 
@@ -88,14 +95,21 @@ def _found(loads: Loads, directory: str | None) -> Iterator[tuple[Path, bool]]:
     if loads.within_repository:
         top = next((n for n, each in enumerate(folders) if os.path.exists(each / ".git")), 0)
         folders = folders[: top + 1]
-    yield loads.own(), False
-    for folder in folders:
-        found = [folder / name for name in loads.names if os.path.isfile(folder / name)]
-        yield from ((each, False) for each in (found[:1] if loads.first_only else found))
+    own = loads.own()
+    yield from ((each, False) for each in islice(filter(os.path.isfile, own), 1))
+    for searched in ([each] for each in folders) if loads.by_folder else [folders]:
+        groups = (_present(searched, names, own) for names in loads.names)
+        yield from ((each, False) for each in next(filter(None, groups), ()))
     if loads.rules:
-        places = [loads.own().parent / "rules", *(each / loads.rules for each in folders)]
+        places = [own[0].parent / "rules", *(each / loads.rules for each in folders)]
         for folder in filter(os.path.isdir, places):
             yield from ((each, True) for each in islice(folder.rglob("*.md"), MOST_FILES))
+
+
+def _present(folders: list[Path], names: tuple[str, ...], own: tuple[Path, ...]) -> list[Path]:
+    """The user's own file is no project's, though the home is a parent."""
+    files = (folder / name for folder in folders for name in names)
+    return [each for each in files if each not in own and os.path.isfile(each)]
 
 
 def _read(path: str) -> Loaded | None:

@@ -184,6 +184,24 @@ def test_each_agent_pays_only_for_what_it_loads(home, shop, harness, loaded):
     assert inside | {each.path for each in result.elsewhere} == loaded
 
 
+@pytest.mark.parametrize(
+    ("harness", "present", "loaded"),
+    [
+        ("claude-code", ["AGENTS.md", "CLAUDE.md"], ["CLAUDE.md"]),
+        ("claude-code", ["AGENTS.md", "CLAUDE.local.md"], ["CLAUDE.local.md"]),
+        ("claude-code", ["AGENTS.md", "../CLAUDE.md"], []),
+        ("claude-code", ["AGENTS.md", "../.claude/CLAUDE.md"], ["AGENTS.md"]),
+        ("opencode", ["AGENTS.md", "api/CLAUDE.md"], ["AGENTS.md"]),
+    ],
+)
+def test_a_fallback_is_paid_for_only_where_no_folder_has_the_first_choice(
+    shop, harness, present, loaded
+):
+    save(shop, dict.fromkeys([".git/HEAD", *present], "text"))
+    result = analysis([turn(shop / "api", 0, input=9000, harness=harness)])
+    assert [each.source_id for each in result.files if each.cost] == loaded
+
+
 def test_the_command_that_checkup_suggests_shows_its_files_from_any_folder(home, monkeypatch):
     monkeypatch.chdir(home)
     checkup = tokenops_json("checkup", "--demo")
