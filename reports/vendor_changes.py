@@ -69,6 +69,8 @@ def enable(name: str, *, on: bool, actor: str) -> Done:
         return Done([said, *[left] * bool(own and not on and block == "accounts")])
     if not (sources := [each for each in connecting.sources_named(name) if not each.served_by]):
         raise UsageError(f"{name} has no switch here: it is read where its hook is installed.")
+    if on and not any(each.requests for each in sources):
+        raise UsageError(f"{name} cannot be read. {sources[0].missing}")
     finder, changes = Finder(), dict[str, Any]()
     for source in sources:
         chosen = choices(source.tag)

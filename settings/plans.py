@@ -87,6 +87,11 @@ def provider_named(name: str) -> str:
 def plan_named(provider: str, name: str) -> str:
     """The plan's id. Raises ValueError for one that the provider does not have."""
     wanted = name.strip().lower()
+    if provider == "anthropic" and "enterprise" in wanted and "seat" in wanted:
+        raise ValueError(
+            "Seat-based Enterprise, an allowance with metered overflow, is not modelled. "
+            "Give subscription to see its windows, or claude-enterprise for its spend limit."
+        )
     known = [each for each, rows in versions().items() if rows[0].provider in (provider, None)]
     if (found := RENAMED.get(wanted, wanted)) not in known:
         raise ValueError(f"{name!r} is no plan of {provider}. Give one of: {', '.join(known)}.")

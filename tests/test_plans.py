@@ -229,6 +229,7 @@ def test_each_month_keeps_its_spend_limit():
     [
         ("gpt-plus", {}, "no plan of anthropic"),
         ("", {}, "no plan of anthropic"),
+        ("claude-enterprise-seat", {}, "Seat-based Enterprise.* is not modelled"),
         ("claude-enterprise", {}, "--spend-limit"),
         (PRO, {"since": "2027-02-01"}, "in the future"),
         (PRO, {"price": float("nan")}, "--price"),

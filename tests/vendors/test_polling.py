@@ -118,6 +118,7 @@ def test_a_key_is_saved_only_once_the_vendor_has_taken_it(user, home):
         ("setup deepseek", "Nothing was given"),
         ("setup litellm", "--base-url"),
         ("setup codex-jsonl", "is not polled"),
+        ("enable claude-code-stats-cache", "cannot be read. The file does not split"),
         ("probe deepseek", "not in use"),
         ("backfill", "setup anthropic-admin"),
     ],
