@@ -14,6 +14,7 @@ from ..settings.errors import TokenOpsError
 from ..wiring.clients import installed_clients
 from ..wiring.json_files import Settings
 from ..wiring.lent_keys import Values, lend, lent, take_back, value_at
+from ..wiring.mcp import HOSTS
 
 VARIABLE = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 CLAUDE_RESERVE = 33_000  # Claude Code compacts this far short of its window
@@ -75,18 +76,13 @@ def _opencode_models() -> set[tuple[str, str]]:
     return {(turn.provider, turn.model) for turn in recent if turn.provider and turn.model}
 
 
-def _opencode_file() -> Path:
-    with_comments = paths.opencode_config_dir() / "opencode.jsonc"
-    return with_comments if with_comments.exists() else with_comments.with_suffix(".json")
-
-
 OWN_VALUE = "it has a value of your own"
 # Each client's file, its keys, and why there may be none to write.
 CLIENTS: dict[str, tuple[Callable[[], Path], Callable[[int, Settings], Values], str]] = {
-    "claude-code": (lambda: paths.claude_dir() / "settings.json", _claude_code, OWN_VALUE),
+    "claude-code": (paths.claude_settings, _claude_code, OWN_VALUE),
     "codex": (lambda: paths.codex_dir() / "config.toml", _codex, OWN_VALUE),
     "opencode": (
-        _opencode_file,
+        HOSTS["opencode"].file,
         _opencode,
         f"no model used in {OPENCODE_DAYS} days has a known window and no limit of your own",
     ),

@@ -4,6 +4,7 @@ import os
 
 from ..settings import notes, places
 from .boundary_policy import Floor
+from .calls import PROVIDERS
 from .payload import field, number
 
 TYPE_CHECKING = False
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
 LAKE_FIGURES = ("budget_used_pct", "plan_left_pct")
 RENEWED_SECONDS, FRESH_SECONDS, STATUS_LINE_SECONDS = 60, 300, 1800
-PROVIDERS = {"claude-code": "anthropic", "codex": "openai"}
 
 
 def path() -> str:

@@ -5,6 +5,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 CLAUDE_CODE, CODEX, CURSOR, OPENCODE = "claude-code", "codex", "cursor", "opencode"
+PROVIDERS = {CLAUDE_CODE: "anthropic", CODEX: "openai"}  # of a client that names none
 
 BEFORE_TOOL = "before_tool"
 AFTER_TOOL = "after_tool"  # only of a call that succeeded

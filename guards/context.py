@@ -31,7 +31,7 @@ def compaction_window(payload: object) -> float | None:
     variable = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "")
     if variable.isdecimal() and int(variable):
         return int(variable)
-    files = [os.path.join(places.claude_dir(), "settings.json")]
+    files = [places.claude_settings()]
     if project := text(payload, "workspace", "project_dir"):
         names = ("settings.local.json", "settings.json")
         files[:0] = (os.path.join(project, ".claude", name) for name in names)

@@ -6,6 +6,7 @@ has a note of what it last said, and each account a note of its newest figures.
 
 from ..settings import notes, places, spool
 from ..settings.sign_ins import account_at, sign_in_file
+from .ledger import storable
 from .payload import field, moment, number, text
 
 TYPE_CHECKING = False
@@ -164,7 +165,7 @@ def _spool(figure: "Figure", minutes: int | None, at: float, account: str, sessi
         harness=HARNESS,
         source="claude-code-statusline",
         account=account,
-        session_id=session_id.encode(errors="replace").decode()[:200],
+        session_id=storable(session_id),
         provider="anthropic",
         kind="window" if minutes else "spend",
         series="claude",

@@ -5,7 +5,7 @@ A session's note has its `model`, the `kind` of its work, what was `advised`, an
 
 from ..settings import notes
 from . import state, tiers
-from .calls import BEFORE_TOOL, CLAUDE_CODE, PROMPT, RESET, Call, Verdict
+from .calls import BEFORE_TOOL, CLAUDE_CODE, PROMPT, PROVIDERS, RESET, Call, Verdict
 from .payload import number, text
 
 TYPE_CHECKING = False
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 NAME = "route-guard"
-PROVIDERS = {CLAUDE_CODE: "anthropic", "codex": "openai"}
 WORK = {"lookup": "a lookup", "research": "research", "edit": "a routine edit"}
 PATIENCE_TURNS = 4
 QUIET_GAP = 2  # tiers

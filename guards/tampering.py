@@ -2,7 +2,7 @@
 
 import os
 
-from ..settings import places
+from ..settings import epoch, places
 from .payload import text
 
 TYPE_CHECKING = False
@@ -17,16 +17,17 @@ EDIT_WORDS = ("edit", "write", "patch", "move", "delete", "create")  # in a tool
 PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "source", "destination")
 PATCH_HEADS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 SWITCH = "disableAllHooks"  # it works from a project's settings too
+LONGEST_PATH = 4096
+PATIENCE_SECONDS = 3  # a client stops waiting after ten, and then no rule would hold
 
 
 def hook_files() -> dict[str, list[str]]:
     """Where each client is told to run our hooks. Codex keeps its trust in them in config.toml."""
-    codex = places.from_env("CODEX_HOME", places.home(".codex"))
-    opencode = os.path.join(places.from_env("XDG_CONFIG_HOME", places.home(".config")), "opencode")
+    codex = places.codex_dir()
     return {
-        "claude-code": [os.path.join(places.claude_dir(), "settings.json")],
+        "claude-code": [places.claude_settings()],
         "codex": [os.path.join(codex, "hooks.json"), os.path.join(codex, "config.toml")],
-        "opencode": [os.path.join(opencode, "plugins", "tokenops-read-guard.ts")],
+        "opencode": [places.config_home("opencode", "plugins", "tokenops-read-guard.ts")],
         "cursor": [places.home(".cursor", "hooks.json")],
     }
 
@@ -35,7 +36,7 @@ class Guarded:
     """The files that boundaries rest on, as seen from a working directory."""
 
     def __init__(self, cwd: str | None) -> None:
-        self.cwd = cwd or os.getcwd()
+        self.cwd, self.deadline = cwd or os.getcwd(), epoch.stopwatch() + PATIENCE_SECONDS
         self.paths = {
             places.config_file(): "the rules",
             places.data("boundaries"): "the rules' figures",
@@ -47,14 +48,21 @@ class Guarded:
         }
         self.paths |= {os.path.realpath(path): what for path, what in self.paths.items()}
 
+    def keep_time(self) -> None:
+        if epoch.stopwatch() > self.deadline:
+            raise TimeoutError
+
     def absolute(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.cwd, os.path.expanduser(path)))
 
     def hit(self, path: str, *, with_contents: bool = False) -> str | None:
         """What a change to the path would change. `with_contents` for one such as `rm -r`."""
-        if not path or len(path) > 4096 or "\0" in path:
+        self.keep_time()
+        if not path or len(path) > LONGEST_PATH:
             return None
-        for spelling in {(whole := self.absolute(path)), os.path.realpath(whole)}:
+        if len(whole := self.absolute(path)) > 2 * LONGEST_PATH:  # after many a `cd`
+            raise OverflowError
+        for spelling in {whole, os.path.realpath(whole)}:
             parts = os.path.normcase(spelling).rstrip(os.sep).split(os.sep)
             for guarded, what in self.paths.items():
                 wanted = os.path.normcase(guarded).split(os.sep)

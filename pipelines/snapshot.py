@@ -33,7 +33,7 @@ def write_snapshot() -> dict[str, Any]:
         "broken": broken,
         "enabled": config.statusline.enabled,
         "storing": config.storage.enabled,
-        "refreshing": config.storage.enabled and config.storage.background_refresh,
+        "refreshing": config.storage.refreshes,
         "coach": for_hooks(config.coach, config.coaching),
         "boundaries": boundaries.compiled(config.boundaries, config.budgets),
         "routing": routing(config),

@@ -151,7 +151,7 @@ class _Reach:
         status_line = client == "claude-code" and hooks.status_line_installed()
         if uses(rule, "budget_used_pct") or (uses(rule, "plan_left_pct") and not status_line):
             storage = self.config and self.config.storage
-            if not (storage and (self.daemon or (storage.enabled and storage.background_refresh))):
+            if not (storage and (self.daemon or storage.refreshes)):
                 return NO_RENEWAL if storage else "its figures wait for a config that loads"
         if uses(rule, "plan_left_pct") and not status_line:
             provider = boundary_figures.PROVIDERS.get(client)

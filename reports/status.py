@@ -77,7 +77,7 @@ def build(options: NoOptions) -> Status:
         blockers += (Blocker("job_failed", said, REFRESH) for said in failed_jobs(lake))
         if lake.manifest() and (at := Cursors.load(lake).complete_at):
             refreshed_at = datetime.fromtimestamp(at / 1000, UTC)
-        if process.pid and not (storage.enabled and storage.background_refresh):
+        if process.pid and not storage.refreshes:
             key = "background_refresh" if storage.enabled else "enabled"
             advice.append(
                 f"For the daemon to refresh, run `tokenops config set storage.{key} true`."

@@ -126,5 +126,4 @@ class Answers:
 def _keeps_the_lake() -> bool:
     """That is the daemon's job when one runs, however many MCP servers there are."""
     storage, keeper = load_config().storage, daemon.running()
-    wanted = storage.enabled and storage.background_refresh
-    return wanted and (keeper is None or keeper.pid == os.getpid())
+    return storage.refreshes and (keeper is None or keeper.pid == os.getpid())

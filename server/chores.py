@@ -2,11 +2,10 @@
 
 import asyncio
 from datetime import UTC, datetime
-from importlib import import_module
 
 from ..guards.boundary_figures import holds_until
 from .answers import Answers
-from .worker import Worker
+from .worker import Worker, loaded
 
 
 async def refresh(answers: Answers) -> None:
@@ -19,38 +18,34 @@ async def boundary_figures(answers: Answers) -> datetime:
 
 
 async def prices(answers: Answers) -> None:
-    async with Worker() as own:  # a slow download must not hold up the reports
-        await own.call("server.work.fetch_prices")
+    await _apart("server.work.fetch_prices")
     answers.changed()
 
 
 async def lake_sync(answers: Answers) -> None:
-    async with Worker() as own:  # a slow target must not hold up the reports
-        await own.call("pipelines.lake.sync.sync")
+    await _apart("pipelines.lake.sync.sync")
     answers.changed()
 
 
 async def vendors(answers: Answers) -> None:
     """A process is started only when a source is due. It waits for no report and no ingest."""
-    polling = await asyncio.to_thread(import_module, "..pipelines.vendors.polling", __package__)
+    polling = await loaded("pipelines.vendors.polling")
     if await asyncio.to_thread(polling.anything_due):
-        async with Worker() as own:
-            await own.call("pipelines.vendors.polling.poll_due")
+        await _apart("pipelines.vendors.polling.poll_due")
         answers.changed()
 
 
 async def team_upload(answers: Answers) -> None:
-    async with Worker() as own:  # a slow server must not hold up the reports
-        await own.call("sinks.team.uploading.sync")
+    await _apart("sinks.team.uploading.sync")
 
 
 async def team_boundaries(answers: Answers) -> None:
-    governance = await asyncio.to_thread(import_module, "..sinks.team.governance", __package__)
+    governance = await loaded("sinks.team.governance")
     await asyncio.to_thread(governance.fetch_rules)
 
 
 async def team_approvals(answers: Answers) -> None:
-    governance = await asyncio.to_thread(import_module, "..sinks.team.governance", __package__)
+    governance = await loaded("sinks.team.governance")
     await asyncio.to_thread(governance.exchange_approvals)
 
 
@@ -59,3 +54,9 @@ async def opencode_plugin(answers: Answers) -> None:
     from ..wiring.opencode_plugin import renew
 
     await asyncio.to_thread(renew)
+
+
+async def _apart(target: str) -> None:
+    """In a worker of its own, so that a slow server holds up no report."""
+    async with Worker() as own:
+        await own.call(target)

@@ -2,7 +2,6 @@
 
 import asyncio
 from datetime import timedelta
-from importlib import import_module
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -14,6 +13,7 @@ from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
 from ..settings.gauges import Point, Record
 from ..settings.otel import Otel
+from .worker import loaded
 
 if TYPE_CHECKING:
     from .answers import Answers
@@ -27,7 +27,7 @@ _commits: "WeakKeyDictionary[Answers, tuple[float, list[Point]]]" = WeakKeyDicti
 
 @router.get("/metrics", include_in_schema=False)
 async def metrics(request: Request) -> Response:
-    prometheus = await asyncio.to_thread(import_module, "..sinks.prometheus", __package__)
+    prometheus = await loaded("sinks.prometheus")
     text = prometheus.exposition(await points(request.app.state.answers))
     return Response(text, media_type="text/plain; version=0.0.4")
 
@@ -42,7 +42,7 @@ async def points(answers: "Answers") -> list[Point]:
 async def push(answers: "Answers") -> None:
     """Nothing is queued: gauges are made afresh each time, and records wait in the lake."""
     otel = (await asyncio.to_thread(load_config)).otel
-    otlp = await asyncio.to_thread(import_module, "..sinks.otlp", __package__)
+    otlp = await loaded("sinks.otlp")
     snapshot = await answers.call("pipelines.snapshot.write_snapshot", cached=True)
     if refusal := (await asyncio.to_thread(boundaries.check, snapshot, "share", "otel")).refusal:
         if otel.events:  # what was held back must not leave later

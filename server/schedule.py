@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
-from importlib import import_module
 
 import msgspec
 
@@ -15,6 +14,7 @@ from ..settings.files import write_file
 from ..settings.secrets import masked
 from .answers import Answers
 from .tasks import Task
+from .worker import loaded
 
 LOOK_SECONDS = 30.0  # timers stand still while the machine sleeps, so none is set for longer
 RETRY = timedelta(minutes=15)
@@ -77,8 +77,8 @@ class Schedule:
         self._rests.pop(task.name, None)
         try:
             module, _, name = task.target.rpartition(".")
-            loaded = await asyncio.to_thread(import_module, f".{module}", __package__)
-            if until := await getattr(loaded, name)(self._answers):
+            work = getattr(await loaded(f"server.{module}"), name)
+            if until := await work(self._answers):
                 self._rests[task.name] = news, until
             log.debug("Ran %s.", task.name)
         except Exception as error:

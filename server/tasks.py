@@ -19,8 +19,7 @@ class Task(NamedTuple):
 
 
 def _refreshes(config: Config) -> timedelta | None:
-    wanted = config.storage.enabled and config.storage.background_refresh
-    return config.watch.interval.timedelta if wanted else None
+    return config.watch.interval.timedelta if config.storage.refreshes else None
 
 
 def _syncs(config: Config) -> timedelta | None:

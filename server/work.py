@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from ..pipelines.lake import refresh
 from ..reports.answer import answer
 from ..reports.registry import PROGRAM_REPORTS, REPORTS
-from ..settings.errors import TokenOpsError, UsageError
+from ..settings.errors import TokenOpsError, UsageError, described
 from .worker import LENGTH_BYTES, framed
 
 
@@ -48,8 +48,7 @@ def _reply(request: bytes) -> bytes:
     except TokenOpsError as error:
         return framed((type(error), str(error)))
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        return framed((TokenOpsError, f"{place}{error.strerror or error}."))
+        return framed((TokenOpsError, described(error)))
     except BaseException as error:  # a Polars panic is no Exception
         traceback.print_exc()
         return framed((RuntimeError, f"{type(error).__name__}: {error}"))

@@ -8,6 +8,8 @@ import os
 import pickle
 import sys
 from contextlib import suppress
+from importlib import import_module
+from types import ModuleType
 from typing import Any, Self
 
 import psutil
@@ -81,3 +83,8 @@ class Worker:
             with suppress(ProcessLookupError):
                 process.kill()
             await process.communicate(b"")
+
+
+async def loaded(module: str) -> ModuleType:
+    """`folder.module`, for this process. A slow import would hold up every request."""
+    return await asyncio.to_thread(import_module, f"..{module}", __package__)

@@ -42,6 +42,11 @@ class Storage(Struct, frozen=True):
     def folder(self) -> Path:
         return self.path or paths.data_dir() / "lake"
 
+    @property
+    def refreshes(self) -> bool:
+        """Whether the lake is kept up to date unasked."""
+        return self.enabled and self.background_refresh
+
 
 class Retention(Struct, frozen=True):
     keep: dict[Table, Duration] = {}

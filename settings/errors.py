@@ -15,3 +15,8 @@ class UsageError(TokenOpsError):
 
 class Refused(TokenOpsError):
     """A program asked for a change that only the user may make, in a terminal."""
+
+
+def described(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}."

@@ -19,8 +19,12 @@ def claude_dir() -> Path:
     return Path(places.claude_dir())
 
 
+def claude_settings() -> Path:
+    return Path(places.claude_settings())
+
+
 def codex_dir() -> Path:
-    return from_env("CODEX_HOME", Path.home() / ".codex")
+    return Path(places.codex_dir())
 
 
 def gemini_dir() -> Path:
@@ -32,7 +36,17 @@ def opencode_dir() -> Path:
 
 
 def opencode_config_dir() -> Path:
-    return from_env("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
+    return config_home() / "opencode"
+
+
+def config_home() -> Path:
+    """Where programs keep their settings on Linux, and command-line ones everywhere."""
+    return Path(places.config_home())
+
+
+def roaming_dir() -> Path:
+    """The same on Windows."""
+    return from_env("APPDATA", Path.home() / "AppData/Roaming")
 
 
 def pi_dir() -> Path:

@@ -26,9 +26,20 @@ def claude_dir() -> str:
     return from_env("CLAUDE_CONFIG_DIR", home(".claude"))
 
 
+def claude_settings() -> str:
+    return os.path.join(claude_dir(), "settings.json")
+
+
+def codex_dir() -> str:
+    return from_env("CODEX_HOME", home(".codex"))
+
+
+def config_home(*below: str) -> str:
+    return os.path.join(from_env("XDG_CONFIG_HOME", home(".config")), *below)
+
+
 def config_file() -> str:
-    folder = from_env("XDG_CONFIG_HOME", home(".config"))
-    return from_env("TOKENOPS_CONFIG", os.path.join(folder, "tokenops", "config.yaml"))
+    return from_env("TOKENOPS_CONFIG", config_home("tokenops", "config.yaml"))
 
 
 def make_private(folder: str) -> None:

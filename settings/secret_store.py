@@ -36,13 +36,8 @@ def reaches(key: str) -> bool:
     return any(all(map(fnmatchcase, parts, pattern.split("."))) for pattern in SECRET_KEYS)
 
 
-def get_secret(key: str) -> str | None:
-    """A variable named for the key outranks the file."""
-    return os.environ.get(_variable(key)) or stored().get(key)
-
-
 def secrets_under(section: str) -> dict[str, str]:
-    """By their names within the section, in lower case, as a variable's name has no other."""
+    """By their names within it, in lower case. A variable named for one outranks the file."""
     below, start = f"{section}.", _variable(f"{section}.")
     from_file = {k.removeprefix(below): v for k, v in stored().items() if k.startswith(below)}
     from_variables = {
@@ -51,14 +46,6 @@ def secrets_under(section: str) -> dict[str, str]:
         if name.startswith(start) and value
     }
     return {name.lower(): value for name, value in (*from_file.items(), *from_variables.items())}
-
-
-def set_secret(key: str, value: str, *, actor: str) -> bool:
-    return bool(edit_secrets({key: value}, actor=actor))
-
-
-def unset_secret(key: str, *, actor: str) -> bool:
-    return bool(edit_secrets({key: None}, actor=actor))
 
 
 def edit_secrets(changes: Mapping[str, str | None], *, actor: str) -> dict[str, bool]:

@@ -7,9 +7,18 @@ from tokenops.settings import secret_store
 from tokenops.settings.config import config_path
 from tokenops.settings.edits import edit_config
 from tokenops.settings.errors import TokenOpsError, UsageError
-from tokenops.settings.secret_store import get_secret, secrets_under, set_secret, unset_secret
+from tokenops.settings.secret_store import edit_secrets, secrets_under
 
 SECRET = "open: sesame #1"
+
+
+def get_secret(key):
+    section, _, name = key.rpartition(".")
+    return secrets_under(section).get(name)
+
+
+def set_secret(key, value):
+    return edit_secrets({key: value}, actor="cli")
 
 
 def holders(home):
@@ -50,12 +59,12 @@ def test_it_is_read_from_standard_input_and_never_shown(home):
 
 
 def test_a_variable_outranks_the_file(monkeypatch):
-    assert set_secret("vendor.x-key", "007", actor="cli")
-    assert not set_secret("vendor.x-key", "007", actor="cli")
+    assert set_secret("vendor.x-key", "007")
+    assert not set_secret("vendor.x-key", "007")
     assert get_secret("vendor.x-key") == "007"
     monkeypatch.setenv("TOKENOPS_VENDOR_X_KEY", "008")
     assert (get_secret("vendor.x-key"), secrets_under("vendor")) == ("008", {"x-key": "008"})
-    assert unset_secret("vendor.x-key", actor="cli")
+    assert set_secret("vendor.x-key", None)
     assert secret_store.stored() == {}
 
 
@@ -63,15 +72,15 @@ def test_a_refused_edit_stores_no_secret_and_a_loose_file_is_made_private(home):
     with pytest.raises(UsageError):
         edit_config({"otel": {"interval": "soon", "headers": {"key": SECRET}}}, actor="cli")
     assert holders(home) == []
-    set_secret("a", "1", actor="cli")
+    set_secret("a", "1")
     secret_store.path().chmod(0o644)
-    set_secret("b", "2", actor="cli")
+    set_secret("b", "2")
     assert secret_store.path().stat().st_mode & 0o777 == 0o600
 
 
 def test_a_broken_file_is_named_but_not_quoted():
-    set_secret("a", "1", actor="cli")
+    set_secret("a", "1")
     secret_store.path().write_text('a: "sesame\n')
     with pytest.raises(TokenOpsError, match=r"secrets\.yaml, line \d+: this is not YAML") as raised:
-        set_secret("b", "2", actor="cli")
+        set_secret("b", "2")
     assert "sesame" not in str(raised.value)

@@ -31,8 +31,8 @@ def claude_desktop_dir() -> Path:
     if sys.platform == "darwin":
         return Path.home() / "Library/Application Support/Claude"
     if sys.platform == "win32":
-        return paths.from_env("APPDATA", Path.home() / "AppData/Roaming") / "Claude"
-    return paths.from_env("XDG_CONFIG_HOME", Path.home() / ".config") / "Claude"
+        return paths.roaming_dir() / "Claude"
+    return paths.config_home() / "Claude"
 
 
 def cursor_dir() -> Path:

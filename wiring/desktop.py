@@ -53,13 +53,11 @@ def notify(title: str, body: str) -> None:
 
 
 def login_file() -> Path:
-    home = Path.home()
     if sys.platform == "darwin":
-        return home / f"Library/LaunchAgents/{LABEL}.plist"
+        return Path.home() / f"Library/LaunchAgents/{LABEL}.plist"
     if sys.platform == "win32":
-        roaming = paths.from_env("APPDATA", home / "AppData/Roaming")
-        return roaming / f"Microsoft/Windows/Start Menu/Programs/Startup/{LABEL}.cmd"
-    return paths.from_env("XDG_CONFIG_HOME", home / ".config") / f"autostart/{LABEL}.desktop"
+        return paths.roaming_dir() / f"Microsoft/Windows/Start Menu/Programs/Startup/{LABEL}.cmd"
+    return paths.config_home() / f"autostart/{LABEL}.desktop"
 
 
 def launch_at_login(wanted: bool) -> Path | None:

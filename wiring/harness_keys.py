@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..settings import notes, paths
+from ..settings import notes, paths, places
 from .jsonc_text import plain
 
 Table = dict[str, Any]
@@ -32,18 +32,14 @@ def harness_keys() -> list[HarnessKey]:
 def fireconnect_helper() -> list[str]:
     """Claude Code's apiKeyHelper, only if it is FireConnect's export and nothing else."""
     with suppress(ValueError):
-        program, *rest = shlex.split(_text(_claude_settings(), "apiKeyHelper"))
+        program, *rest = shlex.split(_text(notes.read(places.claude_settings()), "apiKeyHelper"))
         if Path(program).stem in ("fireconnect", "nexus") and rest == ["key", "export"]:
             return [os.path.expanduser(program), *rest]
     return []
 
 
-def _claude_settings() -> Table:
-    return notes.read(str(paths.claude_dir() / "settings.json"))
-
-
 def _claude_code() -> Iterator[HarnessKey]:
-    env = _table(_claude_settings(), "env")
+    env = _table(notes.read(places.claude_settings()), "env")
     if url := _text(env, "ANTHROPIC_BASE_URL"):
         secret = _text(env, "ANTHROPIC_AUTH_TOKEN") or _text(env, "ANTHROPIC_API_KEY")
         yield HarnessKey(secret, "Claude Code's settings", url)

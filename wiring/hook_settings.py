@@ -34,7 +34,7 @@ class _Found(NamedTuple):
 
 def file(client: str) -> Path:
     return {
-        "claude-code": paths.claude_dir() / "settings.json",
+        "claude-code": paths.claude_settings(),
         "codex": paths.codex_dir() / "hooks.json",
         "cursor": cursor_dir() / "hooks.json",
     }[client]

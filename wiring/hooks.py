@@ -2,13 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Collection
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from ..settings import paths, spool
+from ..settings import notes, paths, places, spool
 from ..settings.errors import TokenOpsError, UsageError
 from . import launcher
 from .hook_table import BOUNDARY, COACH, COMMANDS, EVENTS, LIMITS, REFUSALS, Entry
@@ -28,7 +27,7 @@ class Change(NamedTuple):
     hooks: list[str]  # those that are now installed, or now gone
     changed: bool
     notices: list[str]
-    error: str | None = None  # only from the functions that go on to the next client
+    error: str | None = None  # only from `install_everywhere`, which goes on to the next client
 
 
 def supported(client: str) -> list[str]:
@@ -86,21 +85,10 @@ def install_everywhere(hooks: Collection[str] = COACHING, *, actor: str = "cli")
     """On each installed client, as far as it supports them."""
     from .clients import installed_clients
 
-    return _on_each(
-        [client for client in installed_clients() if client in EVENTS],
-        lambda client: install(set(hooks) & set(supported(client)), client, actor=actor),
-    )
-
-
-def uninstall_everywhere(*, actor: str = "cli") -> list[Change]:
-    return _on_each(EVENTS, lambda client: uninstall(HOOKS, client, actor=actor))
-
-
-def _on_each(clients: Collection[str], act: Callable[[str], Change]) -> list[Change]:
     changes: list[Change] = []
-    for client in clients:
+    for client in (client for client in installed_clients() if client in EVENTS):
         try:
-            changes.append(act(client))
+            changes.append(install(set(hooks) & set(supported(client)), client, actor=actor))
         except (TokenOpsError, OSError) as error:
             changes.append(Change(client, hooks_file(client), [], False, [], str(error)))
     return changes
@@ -142,7 +130,4 @@ def command_of(entry: Any) -> str | None:
 
 
 def _setting(key: str) -> Any:
-    """None where the file cannot be read."""
-    with suppress(OSError, ValueError, AttributeError):
-        return json.loads((paths.claude_dir() / "settings.json").read_bytes()).get(key)
-    return None
+    return notes.read(places.claude_settings()).get(key)

@@ -4,13 +4,11 @@ import json
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 
 import msgspec
 
-from .. import settings
-from ..settings import paths
+from ..settings import daemon, paths
 from ..settings.errors import TokenOpsError
 from ..settings.files import write_file
 from . import launcher
@@ -76,8 +74,7 @@ def _wired() -> _Wired | None:
 def _write(wired: _Wired) -> bool:
     hooks = {hook: wired.hooks[hook] for hook in COMMANDS if hook in wired.hooks}
     data = json.dumps({"launcher": wired.launcher, "hooks": hooks, "timeout": TIMEOUT_SECONDS})
-    version = (files(settings) / "build.txt").read_text("utf-8").split()[0]
-    text = TEMPLATE.read_text("utf-8").replace("$VERSION", version)
+    text = TEMPLATE.read_text("utf-8").replace("$VERSION", daemon.build())
     plugin = text.replace("$WIRED", data).encode()
     if changed := not file().exists() or file().read_bytes() != plugin:
         write_file(file(), plugin)

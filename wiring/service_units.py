@@ -25,7 +25,7 @@ class Manager(NamedTuple):
 
 
 def _systemd_file() -> Path:
-    return paths.from_env("XDG_CONFIG_HOME", Path.home() / ".config") / "systemd/user" / UNIT
+    return paths.config_home() / "systemd/user" / UNIT
 
 
 def _systemd_unit(command: list[str], environment: dict[str, str]) -> bytes:

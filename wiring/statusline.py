@@ -18,7 +18,7 @@ REDRAW_SECONDS = 30  # an idle line still has to count down, and to show a reset
 
 
 def settings_file() -> Path:
-    return paths.claude_dir() / "settings.json"
+    return paths.claude_settings()
 
 
 def install(*, subagents: bool, actor: str, remember: bool = True) -> bool:

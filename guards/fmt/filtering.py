@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from .sieve import Sieve
 
 LEVELS = ("conservative", "balanced", "aggressive")
-DEFAULT_LEVEL = "balanced"
 
 # Each has its rules in formatters/<name>.txt.
 BUILT_IN = (

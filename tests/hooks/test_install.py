@@ -135,9 +135,8 @@ def test_everywhere_is_each_installed_client_and_goes_on_past_a_broken_file(home
     changes = {change.client: change for change in hooks.install_everywhere()}
     assert "is not JSON" in changes["claude-code"].error
     assert changes["cursor"].hooks == ["coach", "route-guard"]
-    assert [change.client for change in hooks.uninstall_everywhere() if change.changed] == [
-        client for client, change in changes.items() if change.changed
-    ]
+    installed = [client for client, change in changes.items() if change.changed]
+    assert [each for each in installed if hooks.uninstall(hooks.HOOKS, each).changed] == installed
 
 
 def test_the_daemon_renews_our_plugin_as_it_was_wired_and_no_other():
