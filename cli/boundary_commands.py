@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from ..reports import boundary_changes as changes
-from ..reports.words import printable
 from ..settings.errors import Refused, TokenOpsError
-from .config_commands import NoRestartOption
+from .options import NoRestartOption
+from .output import say, warn
 
 IdArgument = Annotated[str, typer.Argument(help="The bnd-… id that the boundary gave.")]
 NameArgument = Annotated[str, typer.Argument(help="The rule's name.")]
@@ -28,9 +28,9 @@ def approve(
     request = changes.approvable(id)
     if confirm:
         where = " ".join((request["client"], request["session"])).strip()
-        typer.echo(printable(f"Rule:    {request['rule']['name']} ({request['rule']['require']})"))
-        typer.echo(printable(f"Crossed: {request['crossed']}"))
-        typer.echo(printable(f"Where:   {where if request['session'] else request['scope']}"))
+        say(f"Rule:    {request['rule']['name']} ({request['rule']['require']})")
+        say(f"Crossed: {request['crossed']}")
+        say(f"Where:   {where if request['session'] else request['scope']}")
         if not typer.confirm(f"Approve for {changes.covers(request, session)}?"):
             raise TokenOpsError("Not approved. It still waits.")
     _tell(changes.give(request, "approved", session=session, actor="cli"))
@@ -46,8 +46,7 @@ def promote(name: NameArgument, no_restart: NoRestartOption = False) -> None:
     changed = changes.set_stage(name, "enforce", actor="cli")
     changes.renew_figures()
     typer.echo(f"{name} is {'now' if changed else 'already'} enforced.")
-    for caution in cautions(name):
-        typer.echo(f"warning: {caution}", err=True)
+    warn(*cautions(name))
 
 
 def demote(name: NameArgument, no_restart: NoRestartOption = False) -> None:
@@ -61,4 +60,4 @@ def figures() -> None:
 
 
 def _tell(done: changes.Answered) -> None:
-    typer.echo(printable(f"{done.answer.title()} {done.id} ({done.rule}) for {done.covers}."))
+    say(f"{done.answer.title()} {done.id} ({done.rule}) for {done.covers}.")

@@ -1,55 +1,51 @@
 """`budget set` and `budget unset`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from ..reports.words import printable
 from ..settings.budgets import Basis, Mode, Period, Require
-from .config_commands import NoRestartOption
+from .options import NoRestartOption, option
+from .output import say, warn
 
 NameArgument = Annotated[str, typer.Argument(help="The budget's name.")]
 
 
-def _option(flag: str, help_text: str, metavar: str | None = None) -> Any:
-    return typer.Option(flag, help=help_text, metavar=metavar, case_sensitive=False)
-
-
 def set_budget(
     name: NameArgument,
-    limit_usd: Annotated[str | None, _option("--limit-usd", "The limit in dollars.", "USD")] = None,
+    limit_usd: Annotated[str | None, option("--limit-usd", "The limit in dollars.", "USD")] = None,
     limit_tokens: Annotated[
-        str | None, _option("--limit-tokens", "The limit in tokens, cached ones included.", "N")
+        str | None, option("--limit-tokens", "The limit in tokens, cached ones included.", "N")
     ] = None,
     basis: Annotated[
-        Basis | None, _option("--basis", "Money billed (the default), API value or tokens.")
+        Basis | None, option("--basis", "Money billed (the default), API value or tokens.")
     ] = None,
     window: Annotated[
-        Period | None, _option("--window", "The period (default monthly), or the one to change.")
+        Period | None, option("--window", "The period (default monthly), or the one to change.")
     ] = None,
     add_window: Annotated[
-        bool, _option("--add-window", "Add --window to those that the budget has.")
+        bool, option("--add-window", "Add --window to those that the budget has.")
     ] = False,
     warn_at: Annotated[
-        str | None, _option("--warn-at", "Warn at this share (default 0.75).", "SHARE")
+        str | None, option("--warn-at", "Warn at this share (default 0.75).", "SHARE")
     ] = None,
     crit_at: Annotated[
-        str | None, _option("--crit-at", "Alert at this share (default 0.95).", "SHARE")
+        str | None, option("--crit-at", "Alert at this share (default 0.95).", "SHARE")
     ] = None,
     workflow_id: Annotated[
-        str | None, _option("--workflow-id", "Count only this workflow; '' for all.", "ID")
+        str | None, option("--workflow-id", "Count only this workflow; '' for all.", "ID")
     ] = None,
     agent_id: Annotated[
-        str | None, _option("--agent-id", "Count only this subagent; '' for all.", "ID")
+        str | None, option("--agent-id", "Count only this subagent; '' for all.", "ID")
     ] = None,
     tag: Annotated[
-        str | None, _option("--tag", "Count only work with this tag; '' for all.", "KEY=VALUE")
+        str | None, option("--tag", "Count only work with this tag; '' for all.", "KEY=VALUE")
     ] = None,
     mode: Annotated[
-        Mode | None, _option("--mode", "Soft notifies; hard stops agents, once promoted.")
+        Mode | None, option("--mode", "Soft notifies; hard stops agents, once promoted.")
     ] = None,
     require: Annotated[
-        Require | None, _option("--require", "What a hard window is to do once it is spent.")
+        Require | None, option("--require", "What a hard window is to do once it is spent.")
     ] = None,
     no_restart: NoRestartOption = False,
 ) -> None:
@@ -71,14 +67,13 @@ def set_budget(
     }
     given = {key: text for key, text in options.items() if text is not None}
     budget, changed = budget_edits.set_budget(name, given, add_window=add_window, actor="cli")
-    typer.echo(printable(f"{'Set' if changed else 'Nothing changed in'} {summary(budget)}"))
-    for caution in cautions(budget):
-        typer.echo(printable(f"warning: {caution}"), err=True)
+    say(f"{'Set' if changed else 'Nothing changed in'} {summary(budget)}")
+    warn(*cautions(budget))
 
 
 def unset_budget(
     name: NameArgument,
-    window: Annotated[Period | None, _option("--window", "Remove only this window.")] = None,
+    window: Annotated[Period | None, option("--window", "Remove only this window.")] = None,
     no_restart: NoRestartOption = False,
 ) -> None:
     from ..reports.budget_set import summary
@@ -86,4 +81,4 @@ def unset_budget(
 
     left = budget_edits.unset_budget(name, window, actor="cli")
     done = f"the {window} window. That leaves {summary(left)}" if left else f"budget {name}."
-    typer.echo(printable(f"Removed {done}"))
+    say(f"Removed {done}")

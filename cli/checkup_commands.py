@@ -8,6 +8,7 @@ import typer
 
 from ..reports.registry import report_named
 from ..settings.errors import UsageError
+from .options import declare
 from .report_commands import command_for, result_of
 
 REPORT = report_named("checkup")
@@ -33,7 +34,4 @@ def checkup(ctx: typer.Context, html: Path | None, **options: Any) -> None:
 _html = inspect.Parameter(
     "html", inspect.Parameter.POSITIONAL_OR_KEYWORD, default=None, annotation=HtmlOption
 )
-checkup.__signature__ = inspect.Signature(  # pyright: ignore[reportFunctionMemberAccess]
-    [*inspect.signature(_declared).parameters.values(), _html]
-)
-checkup.__annotations__ = _declared.__annotations__ | {"html": HtmlOption}
+declare(checkup, [*inspect.signature(_declared).parameters.values(), _html])

@@ -12,8 +12,8 @@ from ..settings.config import load_config
 from ..settings.errors import UsageError
 from ..settings.periods import duration
 from ..settings.tips import SNOOZE_HOURS, Answer
-from .config_commands import NoRestartOption
-from .report_commands import JsonOption, present
+from .options import JsonOption, NoRestartOption
+from .output import present, print_json
 
 RungArgument = Annotated[Rung, typer.Argument(help="Who acts.", case_sensitive=False)]
 IdOption = Annotated[
@@ -35,8 +35,6 @@ def _change(ctx: typer.Context, as_json: bool, **given: Any) -> None:
 
 
 def _say(as_json: bool, words: str, **figures: object) -> None:
-    from .output import print_json
-
     print_json(figures) if as_json else typer.echo(words)
 
 

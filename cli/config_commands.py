@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from .options import NoRestartOption
+from .output import warn
+
 if TYPE_CHECKING:
     from ..settings.edits import Change
 
-NoRestartOption = Annotated[
-    bool, typer.Option("--no-restart", help="Does nothing: no setting needs a restart.")
-]
 KeyArgument = Annotated[str, typer.Argument(help="A dotted key, such as money.currency.")]
 
 
@@ -63,7 +63,7 @@ def tell(changes: "list[Change]", otherwise: str) -> None:
         typer.echo(f"{done} {tilde(file)}.")
         for override in overrides():
             if override.key[: len(key)] == key[: len(override.key)]:
-                typer.echo(f"warning: {override.variable} is set and outranks the file.", err=True)
+                warn(f"{override.variable} is set and outranks the file.")
     if keys := [dotted(key) for key, *_ in changes if key[0] in ("coach", "coaching")]:
         _follow_compaction(keys)
 
@@ -76,7 +76,7 @@ def _follow_compaction(keys: list[str]) -> None:
     if any(key.startswith(its) or its.startswith(key) for key in keys for its in compaction.KEYS):
         for each in compaction.follow(load_config(), actor="cli"):
             if each.state == "failed":
-                typer.echo(f"warning: {each.reason}", err=True)
+                warn(each.reason)
             elif each.changed:
                 did = "Set compaction in" if each.state == "set" else "Took compaction out of"
                 typer.echo(f"{did} {each.file}.")

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from .report_commands import JsonOption, present
+from .options import JsonOption
+from .output import present, warn
 
 
 def start() -> None:
@@ -27,9 +28,7 @@ def install(
         typer.echo("To start it, now and at each login, run `tokenops daemon install`.")
     else:
         _say_where()
-    if launcher.is_fleeting(program := launcher.launcher()[0]):
-        warning = f"An upgrade may remove {tilde(program)}. Install again after one."
-        typer.echo(f"warning: {warning}", err=True)
+    warn(*launcher.cautions())
 
 
 def uninstall() -> None:

@@ -1,22 +1,19 @@
 """`experiment start`, `status` and `stop`. Each prints the experiment's status as JSON."""
 
-from typing import Annotated, Any
+from typing import Annotated, get_args
 
 import typer
 
 from ..reports.registry import report_named
 from ..reports.trial_options import ID, TrialOptions, TrialStart, TrialStop
-from ..reports.words import printable
 from ..settings.trials import MOST_DAYS, MOST_PAIRS, Metric
-from .output import print_json
-from .report_commands import DemoOption, result_of
+from .options import DemoOption, option
+from .output import print_json, warn
+from .report_commands import result_of
 
 ACTOR = "cli"
+METRICS = ", ".join(get_args(Metric))
 Json = Annotated[bool, typer.Option("--json", hidden=True)]
-
-
-def _option(flag: str, metavar: str | None, help_text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help_text)
 
 
 def start(
@@ -24,25 +21,24 @@ def start(
     baseline: Annotated[str, typer.Argument(help="The model that requests ask for.")],
     variant: Annotated[str, typer.Argument(help="The model to try in its place.")],
     objective: Annotated[
-        Metric, _option("--objective", None, "What the variant should lower.")
+        Metric, option("--objective", f"What to lower: {METRICS}.", "METRIC")
     ] = "tokens",
     least: Annotated[
-        float, _option("--min-improvement-pct", "N", "By how much, in the typical pair.")
+        float, option("--min-improvement-pct", "By how much, in the typical pair.", "N")
     ] = 10,
     guardrails: Annotated[
         list[str] | None,
-        _option("--guardrail", "RULE", "quality, which always applies, or such as latency_ms:20."),
+        option("--guardrail", "quality, which always applies, or such as latency_ms:20.", "RULE"),
     ] = None,
-    pairs: Annotated[int, _option("--pairs", "N", f"Up to {MOST_PAIRS}.")] = MOST_PAIRS,
-    days: Annotated[int, _option("--days", "N", f"Up to {MOST_DAYS}.")] = MOST_DAYS,
+    pairs: Annotated[int, option("--pairs", f"Up to {MOST_PAIRS}.", "N")] = MOST_PAIRS,
+    days: Annotated[int, option("--days", f"Up to {MOST_DAYS}.", "N")] = MOST_DAYS,
     _: Json = False,
 ) -> None:
     terms = TrialStart(provider, baseline, variant, objective, least, guardrails, pairs, days)
     from ..reports import trial_changes
 
     print_json(started := trial_changes.start(terms, actor=ACTOR))
-    for warning in started.warnings:  # a person would not find them at the end of the JSON
-        typer.echo(printable(f"warning: {warning}"), err=True)
+    warn(*started.warnings)  # a person would not find them at the end of the JSON
 
 
 def status(
@@ -57,7 +53,7 @@ def status(
 
 def stop(
     experiment_id: Annotated[str, typer.Argument(help=ID)],
-    reason: Annotated[str | None, _option("--reason", "TEXT", "Why, kept with it.")] = None,
+    reason: Annotated[str | None, option("--reason", "Why, kept with it.", "TEXT")] = None,
     _: Json = False,
 ) -> None:
     from ..reports import trial_changes

@@ -1,13 +1,14 @@
 """`explain`, whose term may be left out or typed as several words."""
 
-from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
 from ..reports.explain import build
 from ..reports.explain_options import ExplainOptions
-from .report_commands import ColorOption, JsonOption, NoColorOption, present
+from .options import ColorOption, JsonOption, NoColorOption
+from .output import present
+from .report_commands import home_for
 
 Words = Annotated[
     list[str] | None,
@@ -24,9 +25,5 @@ def explain(
 ) -> None:
     options = ExplainOptions(" ".join(words or ()))
     as_json = as_json or bool(options.decision_id())
-    with ExitStack() as stack:
-        if options.decision_id() and ctx.obj["demo"]:
-            from ..pipelines.demo.home import demo_home
-
-            stack.enter_context(demo_home(git=False))
+    with home_for(bool(options.decision_id()) and ctx.obj["demo"], git=False):
         present(ctx, build(options), "explain", as_json, "never" if no_color else color)

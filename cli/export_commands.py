@@ -3,16 +3,16 @@
 import os
 import sys
 from collections.abc import Iterable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from ..reports.words import count, printable
+from ..reports.words import count
 from ..settings.errors import TokenOpsError, UsageError
-from .output import print_bytes
-from .report_commands import DemoOption, LakesOption, SchedulerOption
+from .options import DemoOption, LakesOption, SchedulerOption
+from .output import print_bytes, say, warn
+from .report_commands import home_for
 
 FormatOption = Annotated[
     Literal["focus", "parquet"] | None,
@@ -45,7 +45,6 @@ def export(
     scheduler: SchedulerOption = None,
     demo: DemoOption = False,
 ) -> None:
-    from ..pipelines.demo.home import demo_home
     from ..reports.fleet_options import fleet_of
     from ..sinks import export as sink
     from .progress import progress_bar
@@ -55,7 +54,7 @@ def export(
         raise UsageError("Parquet is binary, and stdout is a terminal. Give -o FILE, or redirect.")
     demo = demo or ctx.obj["demo"]
     if not (fleet := fleet_of(lakes, scheduler, demo=demo)):
-        with demo_home(git=False) if demo else nullcontext(), progress_bar() as on_progress:
+        with home_for(demo, git=False), progress_bar() as on_progress:
             made = sink.export(format_name, since, until, demo=demo, on_progress=on_progress)
     elif format_name == "focus":
         with progress_bar("Reading lakes") as on_progress:
@@ -63,7 +62,8 @@ def export(
     else:
         raise UsageError("The lakes hold their turns as Parquet already. Give --format focus.")
     _write(output, made.pieces)
-    notes = [f"warning: {warning}" for warning in made.warnings]
+    warn(*made.warnings)
+    notes: list[str] = []
     if made.fleet:
         notes.append(f"{made.fleet.sentence()} No plan's fee is included.")
     if demo:
@@ -71,8 +71,7 @@ def export(
     if output != "-" or not made.rows:
         span = f"{made.window.since:%Y-%m-%d %H:%M} to {made.window.until:%Y-%m-%d %H:%M} UTC"
         notes.append(f"Wrote {count(made.rows, 'row')} for {span}.")
-    for note in notes:
-        print(printable(note), file=sys.stderr)
+    say(*notes, err=True)
     if made.fleet:
         raise typer.Exit(made.fleet.exit_code)
 

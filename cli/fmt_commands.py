@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from ..settings.errors import UsageError
-from .report_commands import JsonOption, present
+from .options import JsonOption
+from .output import present
 
 Level = Literal["conservative", "balanced", "aggressive"]
 RAW = "--raw-on-error/--no-raw-on-error"

@@ -12,6 +12,8 @@ from ..settings.errors import UsageError
 from ..settings.paths import tilde
 from ..wiring import hooks, launcher
 from ..wiring.hook_table import COACH, READ_GUARD
+from .options import JsonOption
+from .output import present
 
 Client = Annotated[
     Literal["claude-code", "codex", "cursor", "opencode"],
@@ -48,8 +50,7 @@ def install(
     notices = list(change.notices)
     if READ_GUARD in change.hooks and snapshot["coach"]["powers"]["waste"] != "autonomous":
         notices.append("The read guard only observes until `tokenops coach set waste autonomous`.")
-    if launcher.is_fleeting(program := launcher.launcher()[0]):
-        notices.append(f"An upgrade may remove {tilde(program)}. Install again after one.")
+    notices += launcher.cautions()
     _say(f"{done} in {tilde(change.file)}: {', '.join(change.hooks)}.", *notices)
 
 
@@ -71,10 +72,9 @@ def uninstall(
 def status(
     ctx: typer.Context,
     client: Client = "claude-code",
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     from ..reports.hooks import build
-    from .report_commands import present
 
     present(ctx, build(client), "hooks", as_json)
 

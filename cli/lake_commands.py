@@ -1,14 +1,15 @@
 """`refresh`, `lake check`, `lake forget` and `lake sync`."""
 
 import os
-import sys
 from typing import Annotated
 
 import typer
 
 from ..settings.errors import UsageError
+from .asking import go_ahead
+from .options import JsonOption, YesOption
+from .output import present
 from .progress import progress_bar
-from .report_commands import JsonOption, present
 
 
 def refresh(
@@ -52,7 +53,7 @@ def forget(
     repo: Annotated[
         str | None, typer.Option("--repo", help="Rows of the repository or folder at this path.")
     ] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
     if bool(before) == bool(repo):
@@ -73,7 +74,7 @@ def forget(
         return present(ctx, Upkeep(), "upkeep", as_json)
     if not yes:
         typer.echo(f"This deletes {doomed} for good. Transcripts are not touched.", err=True)
-        _ask("Delete them?", "Nothing was deleted.")
+        go_ahead("Delete them?", "Nothing was deleted.")
     removed = forgetting.forget(writable_lake(), wish, actor="cli")
     return present(ctx, Upkeep(removed=removed, warnings=withdraw_forgotten()), "upkeep", as_json)
 
@@ -89,7 +90,7 @@ def sync(
     stop: Annotated[
         bool, typer.Option("--stop", help="Withdraw this machine's rows, and drop the others'.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
     if stop and place is not None:
@@ -106,14 +107,5 @@ def sync(
     if not state_for(lake, target) and target:
         typer.echo(notice(target), err=True)
         if not yes:
-            _ask("Sync?", "Nothing was sent.")
+            go_ahead("Sync?", "Nothing was sent.")
     return present(ctx, synced(target), "sync", as_json)
-
-
-def _ask(question: str, otherwise: str) -> None:
-    try:
-        typer.confirm(question, abort=True, err=True)
-    except typer.Abort:
-        if not sys.stdin.isatty():
-            typer.echo(f"\n{otherwise} To go ahead unasked, add --yes.", err=True)
-        raise

@@ -1,32 +1,28 @@
 """`outcome record`, `outcome detect` and `outcome check-json`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ..settings.outcomes import Result
-from .report_commands import JsonOption, present
+from .options import JsonOption, option
+from .output import present
 
-
-def _option(flag: str, metavar: str, help_text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help_text)
-
-
-SESSION = _option("--session-id", "ID", "The session that did the work, or the start of its id.")
+SESSION = option("--session-id", "The session that did the work, or the start of its id.", "ID")
 Execution = Annotated[str, typer.Argument(help="Your name for the piece of work.")]
 Session = Annotated[str | None, SESSION]
-Workflow = Annotated[str | None, _option("--workflow-id", "ID", "The workflow that did the work.")]
-Decision = Annotated[str | None, _option("--decision-id", "ID", "The decision that this judges.")]
+Workflow = Annotated[str | None, option("--workflow-id", "The workflow that did the work.", "ID")]
+Decision = Annotated[str | None, option("--decision-id", "The decision that this judges.", "ID")]
 
 
 def record(
     ctx: typer.Context,
     execution_id: Execution,
     result: Annotated[Result, typer.Option("--result", help="How it went.", case_sensitive=False)],
-    caveat: Annotated[str | None, _option("--caveat", "TEXT", "A note to keep with it.")] = None,
+    caveat: Annotated[str | None, option("--caveat", "A note to keep with it.", "TEXT")] = None,
     attention_minutes: Annotated[
-        float | None, _option("--attention-minutes", "N", "The time you yourself spent on it.")
+        float | None, option("--attention-minutes", "The time you yourself spent on it.", "N")
     ] = None,
     session_id: Session = None,
     workflow_id: Workflow = None,
@@ -56,9 +52,9 @@ def detect(
 def check_json(
     ctx: typer.Context,
     execution_id: Execution,
-    file: Annotated[str, _option("--file", "FILE", "A local JSON file.")],
-    pointer: Annotated[str, _option("--pointer", "POINTER", "One value in it, such as /status.")],
-    equals: Annotated[str, _option("--equals", "VALUE", "What that value is on success.")],
+    file: Annotated[str, option("--file", "A local JSON file.", "FILE")],
+    pointer: Annotated[str, option("--pointer", "One value in it, such as /status.", "POINTER")],
+    equals: Annotated[str, option("--equals", "What that value is on success.", "VALUE")],
     session_id: Session = None,
     workflow_id: Workflow = None,
     decision_id: Decision = None,

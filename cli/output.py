@@ -1,8 +1,41 @@
-"""Results for programs: nothing else goes to stdout."""
+"""What commands print. With --json or --csv, nothing but the result goes to stdout."""
 
 import sys
-from types import ModuleType
+from importlib import import_module
 from typing import Any
+
+import typer
+
+from ..reports.words import printable
+from .options import Color
+
+
+def say(*lines: str, err: bool = False) -> None:
+    for line in lines:
+        typer.echo(printable(line), err=err)
+
+
+def warn(*warnings: str) -> None:
+    say(*(f"warning: {warning}" for warning in warnings), err=True)
+
+
+def present(
+    ctx: typer.Context, result: Any, module: str, as_json: bool, color: Color | None = None
+) -> None:
+    """Print a result as JSON or through its view, and leave with its exit code if it has one."""
+    if as_json:
+        print_json(result)
+    else:
+        from ..reports.views.terminal import show
+
+        view = import_module(f"..reports.views.{module}", __package__).view
+        show(result, view, color or ctx.obj["color"] or "auto")
+    _leave_with_code(result)
+
+
+def _leave_with_code(result: Any) -> None:
+    if code := getattr(result, "exit_code", 0):
+        raise typer.Exit(code)
 
 
 def print_json(result: Any) -> None:
@@ -11,24 +44,18 @@ def print_json(result: Any) -> None:
     from ..reports.payload import payload
 
     if hasattr(result, "json_field"):  # its JSON has no place for them
-        _warn(result)
+        warn(*getattr(result, "warnings", ()))
     print_bytes(msgspec.json.format(payload(result, quote=True)) + b"\n")
 
 
-def print_csv(report: ModuleType, result: Any) -> None:
+def print_csv(module: str, result: Any) -> None:
     from ..reports.spreadsheet import csv_bytes
 
-    _warn(result)
-    print_bytes(csv_bytes(*report.table(result)))
+    warn(*getattr(result, "warnings", ()))
+    print_bytes(csv_bytes(*import_module(f"..reports.{module}", __package__).table(result)))
+    _leave_with_code(result)
 
 
 def print_bytes(data: bytes) -> None:
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
-
-
-def _warn(result: Any) -> None:
-    from ..reports.words import printable
-
-    for warning in getattr(result, "warnings", ()):
-        print(f"warning: {printable(warning)}", file=sys.stderr)

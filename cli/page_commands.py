@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -16,7 +16,8 @@ from ..settings.errors import TokenOpsError
 from ..settings.extras import needs
 from ..settings.paths import tilde
 from ..wiring import desktop
-from .report_commands import DemoOption
+from .options import DemoOption
+from .report_commands import home_for
 
 
 def dashboard(
@@ -39,11 +40,8 @@ def dashboard(
     from ..server.dashboard import serve_while_open
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the demo is removed
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
+    with suppress(KeyboardInterrupt), home_for(demo):
         if demo:
-            from ..pipelines.demo.home import demo_home
-
-            stack.enter_context(demo_home())
             os.environ["TOKENOPS_STORAGE_ENABLED"] = "false"
         print("Serving the page until it is closed, or Ctrl-C.", file=sys.stderr)
         asyncio.run(serve_while_open(show, demo=demo))

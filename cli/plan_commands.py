@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from .config_commands import NoRestartOption
+from .options import JsonOption, NoRestartOption
+from .output import present
 from .progress import progress_bar
-from .report_commands import JsonOption, present
 
 ProviderArgument = Annotated[str, typer.Argument(help="Who bills it, such as anthropic.")]
 AccountOption = Annotated[

@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ..reports.words import printable
 from ..settings.errors import UsageError
-from .config_commands import NoRestartOption
-from .report_commands import ColorOption, JsonOption, NoColorOption, present
+from .options import ColorOption, JsonOption, NoColorOption, NoRestartOption
+from .output import present, say, warn
 
 if TYPE_CHECKING:
     from ..settings.edits import Change
@@ -54,13 +53,14 @@ def set_rate(
     provider: ProviderOption = None,
     no_restart: NoRestartOption = False,
 ) -> None:
+    from ..reports.pricing_lint import cautions
     from ..settings import private_rate_edits as edits
 
     given = zip(edits.KEYS, (uncached, output, read, write, long, search), strict=True)
     if not (prices := {name: price for name, price in given if price is not None}):
         raise UsageError("Give at least one price, such as --input 3 --output 15.")
     _tell(edits.set_rate(model, prices, provider, actor="cli"), "It already has those rates.")
-    _warn_about(model)
+    warn(*cautions(model))
 
 
 def alias(
@@ -88,19 +88,5 @@ def _tell(changes: "list[Change]", otherwise: str) -> None:
 
     for key, _, after in changes:
         done = f"Removed {dotted(key)}." if after is None else f"Set {dotted(key)} to {after}."
-        typer.echo(printable(done))
+        say(done)
     typer.echo(f"Saved {tilde(private_path())}." if changes else f"Nothing changed. {otherwise}")
-
-
-def _warn_about(model: str) -> None:
-    from ..reports.pricing_lint import anomalies_of
-    from ..settings.private_rates import card_id
-    from ..settings.rates import CACHE_PRICES, rate_card
-
-    card, name = rate_card(), card_id(model)
-    warnings = [f"{each.problem}." for each in anomalies_of(card, name)[:1]]
-    unknown = [p for p in CACHE_PRICES if any(getattr(r, p) is None for r in card.history(name))]
-    if flags := ", ".join(f"--{price.replace('_', '-')}" for price in unknown):
-        warnings.append(f"turns that need a rate you have not given stay unpriced: {flags}.")
-    for warning in warnings:
-        typer.echo(f"warning: {warning}", err=True)

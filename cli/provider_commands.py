@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ..settings.errors import UsageError
-from .config_commands import NoRestartOption, tell
+from .config_commands import tell
+from .options import NoRestartOption
 
 NameArgument = Annotated[str, typer.Argument(help="A preset such as anthropic, or your own name.")]
 
@@ -18,16 +18,9 @@ def set_provider(
     from ..settings import daemon
     from ..settings.config import load_config
     from ..settings.edits import edit_config
-    from ..settings.providers import PRESETS, Upstream, check_provider_names
+    from ..settings.providers import upstream_for
 
-    name = name.lower()
-    if not (url := url or PRESETS.get(name)):
-        raise UsageError(f"That is no preset, so give its URL too. Presets: {', '.join(PRESETS)}.")
-    try:
-        check_provider_names([name])
-        upstream = str(Upstream(url))
-    except ValueError as error:
-        raise UsageError(str(error)) from None
+    upstream = upstream_for(name := name.lower(), url)
     tell(edit_config({("providers", name): upstream}, actor="cli"), "It already has that URL.")
     config = load_config()
     typer.echo(f"Point the client at {daemon.local_url(config.listen, config.tls)}/{name}")

@@ -4,39 +4,27 @@ import dataclasses
 import inspect
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from importlib import import_module
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, get_args
 
 import typer
 
 from ..reports.registry import Report, report_named
 from ..settings.errors import UsageError
-from .output import print_csv, print_json
-
-Color = Literal["auto", "always", "never"]
-ColorOption = Annotated[
-    Color | None,
-    typer.Option("--color", help="When to use colour.", case_sensitive=False),
-]
-NoColorOption = Annotated[bool, typer.Option("--no-color", help="The same as --color never.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-CsvOption = Annotated[bool, typer.Option("--csv", help="Print the rows as CSV.")]
-WatchOption = Annotated[bool, typer.Option("--watch", help="Keep it up to date until Ctrl-C.")]
-EveryOption = Annotated[
-    float,
-    typer.Option("--every", metavar="SECONDS", min=1, help="The time between updates of --watch."),
-]
-DemoOption = Annotated[bool, typer.Option("--demo", help="Use a made-up month of work.")]
-LakesOption = Annotated[
-    str | None,
-    typer.Option(metavar="URL_GLOB", help="Add up these lakes, such as 's3://bucket/lakes/*'."),
-]
-SchedulerOption = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="The Dask scheduler for --lakes. Default: a local one."),
-]
+from .options import (
+    ColorOption,
+    CsvOption,
+    DemoOption,
+    EveryOption,
+    JsonOption,
+    LakesOption,
+    NoColorOption,
+    SchedulerOption,
+    WatchOption,
+    declare,
+)
+from .output import present, print_csv
 
 
 def root(
@@ -98,8 +86,7 @@ def command_for(report: Report) -> Callable[..., None]:
 
             keep_drawing(answer, draw, every, screen=not as_json)
         elif as_csv:
-            print_csv(import_module(f"..reports.{module}", __package__), result := answer())
-            _leave_with_code(result)
+            print_csv(module, answer())
         else:
             draw(answer())
 
@@ -108,29 +95,8 @@ def command_for(report: Report) -> Callable[..., None]:
     offered |= dict.fromkeys(("watch", "every"), report.live)
     offered |= dict.fromkeys(("lakes", "scheduler"), report.fleet)
     shared = [each for each in shared if offered.get(each.name, True)]
-    parameters = [ctx, *_parameters(report.options), *shared]
-    command.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportFunctionMemberAccess]
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    declare(command, [ctx, *_parameters(report.options), *shared])
     return command
-
-
-def present(
-    ctx: typer.Context, result: Any, module: str, as_json: bool, color: Color | None = None
-) -> None:
-    """Print a result as JSON or through its view, and leave with its exit code if it has one."""
-    if as_json:
-        print_json(result)
-    else:
-        from ..reports.views.terminal import show
-
-        view = import_module(f"..reports.views.{module}", __package__).view
-        show(result, view, color or ctx.obj["color"] or "auto")
-    _leave_with_code(result)
-
-
-def _leave_with_code(result: Any) -> None:
-    if code := getattr(result, "exit_code", 0):
-        raise typer.Exit(code)
 
 
 def _parameters(options: type[Any]) -> Iterator[inspect.Parameter]:
@@ -166,9 +132,14 @@ def result_of(
 
         with progress_bar("Reading lakes") as on_progress:
             return answer_over(fleet, report, options, on_progress)
-    with ExitStack() as stack:
-        if demo:
-            from ..pipelines.demo.home import demo_home
+    home = home_for(demo, git=report.given(options).git, coached=report.stored)
+    with home, progress_bar() as on_progress:
+        return answer(report, options, demo=demo, on_progress=on_progress)
 
-            stack.enter_context(demo_home(git=report.given(options).git, coached=report.stored))
-        return answer(report, options, demo=demo, on_progress=stack.enter_context(progress_bar()))
+
+def home_for(demo: bool, **how: bool) -> AbstractContextManager[object]:
+    if not demo:
+        return nullcontext()
+    from ..pipelines.demo.home import demo_home
+
+    return demo_home(**how)

@@ -6,8 +6,8 @@ import typer
 
 from ..reports import routing_changes as changes
 from ..reports.routing_options import Answer, CeilingChange, ProposalAnswer, RuleChange
-from ..reports.words import printable
-from .config_commands import NoRestartOption
+from .options import NoRestartOption
+from .output import say, warn
 
 Provider = Annotated[str, typer.Argument(help="Who serves the model, such as anthropic.")]
 FromModel = Annotated[str, typer.Argument(help="The model asked for. A last * matches any ending.")]
@@ -31,14 +31,15 @@ def set_rule(
     rule = (done := changes.rule(change, actor="cli")).rule
     targets = ", else ".join((rule.to_model, *rule.fallbacks))
     said = f"{rule.provider} {rule.from_model} → {targets}, at quality {rule.quality:g}."
-    _tell(f"{'Set' if done.changed else 'Nothing changed in'} {said}", done.warnings)
+    say(f"{'Set' if done.changed else 'Nothing changed in'} {said}")
+    warn(*done.warnings)
 
 
 def unset_rule(
     provider: Provider, from_model: FromModel, no_restart: NoRestartOption = False
 ) -> None:
     rule = changes.rule(RuleChange(provider, from_model, delete=True), actor="cli").rule
-    _tell(f"Removed {rule.provider} {rule.from_model} → {rule.to_model}.")
+    say(f"Removed {rule.provider} {rule.from_model} → {rule.to_model}.")
 
 
 def decide(
@@ -46,7 +47,7 @@ def decide(
     decision: Annotated[Answer, typer.Argument(help="Take the route, or not.")],
 ) -> None:
     done = changes.decide(ProposalAnswer(key, decision), actor="cli")
-    _tell(f"{done.status.title()} {done.provider} {done.from_model} → {done.to_model}.")
+    say(f"{done.status.title()} {done.provider} {done.from_model} → {done.to_model}.")
 
 
 def set_ceiling(
@@ -55,15 +56,10 @@ def set_ceiling(
     no_restart: NoRestartOption = False,
 ) -> None:
     done = changes.ceiling(CeilingChange(provider, model), actor="cli")
-    _tell(f"A route to a dearer {provider} model than {model} now waits for you.", done.warnings)
+    say(f"A route to a dearer {provider} model than {model} now waits for you.")
+    warn(*done.warnings)
 
 
 def unset_ceiling(provider: Provider, no_restart: NoRestartOption = False) -> None:
     changes.ceiling(CeilingChange(provider, clear=True), actor="cli")
-    _tell(f"Routes at {provider} have no ceiling now.")
-
-
-def _tell(said: str, warnings: list[str] | None = None) -> None:
-    typer.echo(printable(said))
-    for warning in warnings or ():
-        typer.echo(printable(f"warning: {warning}"), err=True)
+    say(f"Routes at {provider} have no ceiling now.")

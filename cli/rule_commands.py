@@ -10,7 +10,9 @@ import typer
 from ..reports.rule_options import CompressOptions, ProjectOptions
 from ..reports.words import printable
 from ..settings.errors import UsageError
-from .report_commands import JsonOption, present
+from .asking import go_ahead
+from .options import JsonOption
+from .output import present
 
 
 def _option(name: str) -> Any:
@@ -46,9 +48,8 @@ def compress(
     )
     for each in rewrites:
         _echo("\n".join(each.diff()), err=as_json)
-    if rewrites and not yes and not _confirmed():
-        typer.echo("\nNothing was changed. To go ahead unasked, add --yes.", err=True)
-        raise typer.Exit(1)
+    if rewrites and not yes:
+        go_ahead("Write these changes?", "Nothing was changed.")
     rule_rewrites.write(rewrites)
     result = dataclasses.replace(result, written=[each.name for each in rewrites])
     present(ctx, result, "rule_compression", as_json)
@@ -59,13 +60,6 @@ def compress(
 def _echo(text: str, err: bool = False) -> None:
     """A file's lines and tabs, but none of its escape sequences."""
     typer.echo(re.sub(r"[^\t\n]+", lambda found: printable(found[0]), text), err=err)
-
-
-def _confirmed() -> bool:
-    try:
-        return typer.confirm("Write these changes?", err=True)
-    except typer.Abort:
-        return False
 
 
 def bench(

@@ -1,17 +1,15 @@
 """`init` and `uninstall`."""
 
-import sys
-from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ..settings.coach import PresetName
 from ..settings.errors import UsageError
+from .asking import ask_until_valid, at_a_terminal
+from .options import JsonOption, YesOption
+from .output import present
 from .progress import progress_bar
-from .report_commands import JsonOption, present
-
-YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing.")]
 
 
 def init(
@@ -45,7 +43,7 @@ def init(
     if print_only:
         typer.echo(setup.config_text(options))
     else:
-        ask = _ask if _at_a_terminal() and not (yes or as_json) else take_default
+        ask = ask_until_valid if at_a_terminal() and not (yes or as_json) else take_default
         present(ctx, setup.init(options, ask, progress_bar), "init", as_json)
 
 
@@ -53,21 +51,7 @@ def uninstall(ctx: typer.Context, yes: YesOption = False, as_json: JsonOption = 
     from ..reports import init as setup
 
     if not yes:
-        if not _at_a_terminal():
+        if not at_a_terminal():
             raise UsageError("There is no terminal to ask at. Add --yes.")
         typer.confirm("Take TokenOps out of every client, and stop its daemon?", abort=True)
     present(ctx, setup.uninstall(), "init", as_json)
-
-
-def _at_a_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
-
-
-def _ask(question: str, default: str, read: Callable[[str], Any]) -> Any:
-    from ..reports.words import printable
-
-    while True:
-        try:
-            return read(typer.prompt(printable(question), default).strip() or default)
-        except ValueError as error:
-            typer.echo(error)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from .output import warn
+
 
 def statusline(
     ctx: typer.Context,
@@ -46,10 +48,7 @@ def install(
         typer.echo("Your own shows below it. `tokenops statusline uninstall` gives that back.")
     if subagents and wiring.SUBAGENTS not in entries:
         warnings.append(f"You have your own {wiring.SUBAGENTS}, which was left as it is.")
-    if launcher.is_fleeting(program := launcher.launcher()[0]):
-        warnings.append(f"An upgrade may remove {tilde(program)}. Install again after one.")
-    for warning in warnings:
-        typer.echo(f"warning: {warning}", err=True)
+    warn(*warnings, *launcher.cautions())
 
 
 def uninstall() -> None:

@@ -5,12 +5,12 @@ from typing import Any
 
 import typer
 
-from ..reports.registry import REPORTS
+from ..reports.registry import report_named
 from ..reports.story_options import StoryOptions
 from ..settings.errors import UsageError
 from .report_commands import command_for
 
-_declared = command_for(next(report for report in REPORTS if report.command == "story"))
+_declared = command_for(report_named("story"))
 
 
 @wraps(_declared)

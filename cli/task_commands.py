@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from .report_commands import JsonOption, present
+from .options import JsonOption
+from .output import present, warn
 
 
 def start(
@@ -20,9 +21,7 @@ def start(
     present(ctx, row_of(task, task.started_at), "task_mark", as_json)
     if others:
         still = f"{count(len(others), 'earlier task')} still open"
-        typer.echo(
-            f"warning: {still} will count the same turns; see `tokenops task list`.", err=True
-        )
+        warn(f"{still} will count the same turns; see `tokenops task list`.")
 
 
 def done(

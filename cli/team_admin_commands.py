@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ..sinks.team.admin_table import ADMIN, REQUIRED, Input
-from .report_commands import JsonOption
+from .options import JsonOption, declare
 from .team_commands import ServerOption
 
 
@@ -31,9 +31,7 @@ def command_for(name: str) -> Callable[..., None]:
 
     ctx, *shared, _ = inspect.signature(command).parameters.values()
     keywords = (each.replace(kind=each.KEYWORD_ONLY) for each in shared)
-    parameters = [ctx, *_parameters(request.inputs), *keywords]
-    command.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportFunctionMemberAccess]
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    declare(command, [ctx, *_parameters(request.inputs), *keywords])
     return command
 
 

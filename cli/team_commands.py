@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..reports.words import printable
-from .output import print_bytes, print_json
-from .report_commands import JsonOption
+from .options import JsonOption
+from .output import print_bytes, print_json, say, warn
 
 if TYPE_CHECKING:
     from ..settings.team import Enrolment
@@ -57,7 +56,7 @@ def preview(
 
     due = uploading.preview()
     if as_json:
-        _warn(due.warnings)
+        warn(*due.warnings)
         print_bytes(b"\n".join(due.bodies))
     else:
         _present(ctx, due, "preview", as_json)
@@ -81,7 +80,7 @@ def web() -> None:
     from ..sinks.team import membership
 
     link = membership.web_link()
-    typer.echo(printable(link.url))
+    say(link.url)
     typer.echo(f"The link signs you in once, until {local_time(link.expires_at)}.", err=True)
 
 
@@ -113,7 +112,7 @@ def login(server: ServerOption = None) -> None:
 
     done = membership.login(server, _names(None, None), _show_code)
     until = f"{done.expires_at:%Y-%m-%d}"
-    typer.echo(printable(f"Signed in to {done.org_name} as {done.role}, until {until}."))
+    say(f"Signed in to {done.org_name} as {done.role}, until {until}.")
 
 
 def logout(server: ServerOption = None) -> None:
@@ -130,22 +129,17 @@ def _names(name: str | None, device: str | None) -> dict[str, str]:
 
 
 def _show_code(code: "Code") -> None:
-    typer.echo(printable(f"Open {code.verification_url} and type this code: {code.user_code}"))
+    say(f"Open {code.verification_url} and type this code: {code.user_code}")
     typer.echo("Waiting for you to approve it there.")
 
 
 def _welcome(joined: "Enrolment") -> None:
     from ..sinks.team import governance
 
-    typer.echo(printable(f"This machine joined {joined.team_name} in {joined.org_name}."))
+    say(f"This machine joined {joined.team_name} in {joined.org_name}.")
     typer.echo("`tokenops team preview` shows what it shares. The daemon uploads that hourly,")
     typer.echo("and `tokenops team sync` does it now.")
-    _warn(governance.renew())
-
-
-def _warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        typer.echo(f"warning: {printable(warning)}", err=True)
+    warn(*governance.renew())
 
 
 def _present(ctx: typer.Context, result: Any, view: str, as_json: bool) -> None:

@@ -1,14 +1,14 @@
 """`vendor-usage setup`, `enable`, `backfill` and `probe`."""
 
-import sys
 from functools import partial
 from typing import Annotated, Literal
 
 import typer
 
 from ..settings.errors import UsageError
-from .config_commands import NoRestartOption
-from .report_commands import JsonOption, present
+from .asking import ask_hidden
+from .options import JsonOption, NoRestartOption
+from .output import present
 
 SourceArgument = Annotated[
     str, typer.Argument(help="Such as claude-subscription. `status --all` lists them.")
@@ -51,7 +51,7 @@ def setup(
 
     _refuse(secret or stray)
     wish = Wish(browser, paste, paste_request, use_app_login, keychain, scope, base_url)
-    terminal = Terminal(partial(typer.echo, err=True), _ask_hidden)
+    terminal = Terminal(partial(typer.echo, err=True), ask_hidden)
     done = vendor_changes.setup(source, wish, terminal, actor="cli")
     present(ctx, done, "vendor_changes", as_json)
 
@@ -97,32 +97,3 @@ def _refuse(secret: str | None) -> None:
             "A secret is not taken as an argument: other programs see it, and your shell keeps "
             "it. Run `tokenops vendor-usage setup SOURCE --paste`, and type or pipe it there."
         )
-
-
-def _ask_hidden(what: str) -> str:
-    if not sys.stdin.isatty():
-        return sys.stdin.read()
-    prompt = f"{what} (not shown): "
-    if sys.platform == "win32":
-        from getpass import getpass
-
-        text = getpass(prompt)
-        while text.endswith("\\"):
-            text += "\n" + getpass("")
-        return text
-    import termios
-    import tty
-
-    before = termios.tcgetattr(sys.stdin)
-    try:
-        tty.setcbreak(sys.stdin)  # a terminal that edits lines cuts a pasted one at 1,024 bytes
-        typer.echo(prompt, nl=False, err=True)
-        text = ""
-        while (key := sys.stdin.read(1)) not in ("", "\x04") and (key != "\n" or text[-1:] == "\\"):
-            text = text[:-1] if key in "\b\x7f" else text + key
-        return text
-    finally:
-        termios.tcsetattr(
-            sys.stdin, termios.TCSAFLUSH, before
-        )  # no rest of a paste reaches the shell
-        typer.echo(err=True)

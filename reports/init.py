@@ -115,8 +115,7 @@ def _wired(ask: Ask) -> Walk:
         supervise = can_supervise() and choice(ask, question, ("yes", "no"), "yes") == "yes"
         if not supervise:
             notices.append("No daemon runs. Reports need none; alerts need `tokenops start`.")
-    if launcher.is_fleeting(program := launcher.launcher()[0]):
-        notices.append(f"An upgrade may remove {tilde(program)}. Run init again after one.")
+    notices += launcher.cautions("Run init again")
     walk = wire(without=() if supervise else (DAEMON,))
     walk.notices.extend(notices)
     return walk

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from ..pipelines.prices.lint import anomalies
-from ..settings.rates import RateCard, rate_card
+from ..settings.private_rates import card_id
+from ..settings.rates import CACHE_PRICES, RateCard, rate_card
 from .options import NoOptions
 from .pricing_rows import Place, by_maker, place
 
@@ -39,3 +40,13 @@ def anomalies_of(card: RateCard, model: str) -> list[Anomaly]:
         for rate, problem in anomalies(card.in_force(model, day), private=model in card.private)
     )
     return list(dict.fromkeys(found))
+
+
+def cautions(model: str) -> list[str]:
+    """About a model that the user has just given rates."""
+    card, name = rate_card(), card_id(model)
+    found = [f"{each.problem}." for each in anomalies_of(card, name)[:1]]
+    unknown = [p for p in CACHE_PRICES if any(getattr(r, p) is None for r in card.history(name))]
+    if flags := ", ".join(f"--{price.replace('_', '-')}" for price in unknown):
+        found.append(f"turns that need a rate you have not given stay unpriced: {flags}.")
+    return found

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from .errors import UsageError
 from .values import Checked
 
 # A preset only saves typing its URL. Nothing is forwarded to one that is not in the config.
@@ -47,3 +48,14 @@ def check_provider_names(names: Iterable[str]) -> None:
             raise ValueError(f"The daemon itself serves /{name}. Give the provider another name.")
         if not re.fullmatch("[a-z0-9][a-z0-9_-]{0,39}", name):
             raise ValueError("Name a provider with up to 40 small letters, digits, - and _.")
+
+
+def upstream_for(name: str, url: str | None) -> str:
+    """The URL to store for a provider: the one given, else its preset's."""
+    if not (url := url or PRESETS.get(name)):
+        raise UsageError(f"That is no preset, so give its URL too. Presets: {', '.join(PRESETS)}.")
+    try:
+        check_provider_names([name])
+        return str(Upstream(url))
+    except ValueError as error:
+        raise UsageError(str(error)) from None

@@ -7,6 +7,8 @@ import sys
 import sysconfig
 from pathlib import Path
 
+from ..settings.paths import tilde
+
 SCRIPT = "tokenops.exe" if sys.platform == "win32" else "tokenops"
 AS_MODULE = ["-P", "-m", "tokenops.cli"]
 # A folder named for a version, or a cache such as `uvx` runs from.
@@ -51,3 +53,9 @@ def our_arguments(command: str) -> list[str] | None:
     if rest[: len(AS_MODULE)] == AS_MODULE:
         return rest[len(AS_MODULE) :]
     return rest if Path(program).name in ("tokenops", "tokenops.exe") else None
+
+
+def cautions(fix: str = "Install again") -> list[str]:
+    """For whoever has just written the command into another program's settings."""
+    program = launcher()[0]
+    return [f"An upgrade may remove {tilde(program)}. {fix} after one."] * is_fleeting(program)
