@@ -22,6 +22,7 @@ from .team_wire import SignedRules, canonical
 class Pin(msgspec.Struct, frozen=True):
     public_key: str
     salt: str  # part of each rule, so that no two machines ask for approval under one id
+    version: int = 0  # the latest that was seen
 
 
 class Held(NamedTuple):
@@ -46,9 +47,12 @@ def store(fetched: SignedRules) -> None:
     pin, signed = notes.content(pin_file) or first, msgspec.json.encode(fetched)
     if not _checked(pin, signed):
         raise TokenOpsError(
-            "The server's boundaries are not signed with the organisation's key, so the last ones "
-            "hold. If your admin has replaced the server, leave the team and join it again."
+            "The server's boundaries are not signed with the organisation's key, or are older than "
+            "the last ones, which hold. If the server was restored, an admin must set them again. "
+            "If it was replaced, leave the team and join it again."
         )
+    pinned = msgspec.json.decode(pin, type=Pin)
+    pin = msgspec.json.encode(msgspec.structs.replace(pinned, version=fetched.version))
     for path, content in ((rules_file, signed), (pin_file, pin)):
         if content != notes.content(path):
             write_file(Path(path), content)
@@ -68,8 +72,10 @@ def _checked(pinned: bytes, content: bytes) -> Held | None:
         pin = msgspec.json.decode(pinned, type=Pin)
         signed = msgspec.json.decode(content, type=SignedRules)
         key = Ed25519PublicKey.from_public_bytes(b64decode(pin.public_key))
-        key.verify(b64decode(signed.signature), canonical(signed.rules))
+        key.verify(b64decode(signed.signature), canonical(signed.rules, signed.version))
     except (InvalidSignature, msgspec.DecodeError, ValueError):
+        return None
+    if signed.version < pin.version:
         return None
     rules: list[dict[str, Any]] = []
     for each in signed.rules:

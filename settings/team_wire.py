@@ -89,9 +89,10 @@ class SignedRules(Struct, frozen=True):
     """An organisation's boundaries, each with the keys of one in the config."""
 
     rules: list[dict[str, Any]]
-    signature: str  # base64 of Ed25519 over `canonical(rules)`
+    version: int  # grows with each change, so that an earlier set cannot be played again
+    signature: str  # base64 of Ed25519 over `canonical(rules, version)`
     public_key: str  # base64 of the raw 32 bytes
 
 
-def canonical(rules: list[dict[str, Any]]) -> bytes:
-    return json.dumps(rules, sort_keys=True, separators=(",", ":")).encode()
+def canonical(rules: list[dict[str, Any]], version: int) -> bytes:
+    return json.dumps([version, rules], sort_keys=True, separators=(",", ":")).encode()

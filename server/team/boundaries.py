@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from msgspec import Meta
 from sqlalchemy import or_, select
 
+from ...settings import clock
 from ...settings.boundaries import Boundary
 from ...settings.team_wire import ROLES, Role, SignedRules, canonical
 from .calls import Body, Call, Name, Refusal, Text, at_least, malformed, missing
@@ -36,8 +37,8 @@ class Answer(Body):
 def signed(call: Call) -> SignedRules:
     org = call.me.org
     key = Ed25519PrivateKey.from_private_bytes(org.signing_key)
-    signature, public = key.sign(canonical(org.rules)), key.public_key().public_bytes_raw()
-    return SignedRules(org.rules, b64encode(signature).decode(), b64encode(public).decode())
+    proof = key.sign(canonical(org.rules, org.rules_version)), key.public_key().public_bytes_raw()
+    return SignedRules(org.rules, org.rules_version, *(b64encode(each).decode() for each in proof))
 
 
 def replace(call: Call) -> SignedRules:
@@ -48,7 +49,10 @@ def replace(call: Call) -> SignedRules:
             raise malformed(f"two rules are named {rule.name!r}")
         if rule.require.partition(":")[2] not in ("", *ROLES):
             raise malformed(f"the approver of {rule.name!r} must be one of {', '.join(ROLES)}")
-    call.me.org.rules = msgspec.to_builtins(rules)
+    org = call.me.org
+    org.rules = msgspec.to_builtins(rules)
+    # By the clock, so that it also passes the versions that a restored database has forgotten.
+    org.rules_version = max(org.rules_version + 1, int(clock.now().timestamp()))
     call.audit("boundaries", ", ".join(names) or "none")
     return signed(call)
 

@@ -3,6 +3,9 @@
 Cells do not overlap, each holds the work of enough people, and every total ever shown is a sum of
 whole cells. Any sum or difference of totals is then a combination of whole cells too, so it is
 either nothing or depends on enough people.
+
+No cell spans two teams. Grants are by team, so whoever held one for part of such a cell could
+subtract that part, and be left with someone whom no grant covers.
 """
 
 from collections import defaultdict
@@ -27,7 +30,7 @@ class Share(NamedTuple):
 class Cell(NamedTuple):
     """A label is None where groups were pooled."""
 
-    team: str | None
+    team: str
     day: date | None
     repo: str | None
     kind: str | None
@@ -53,11 +56,9 @@ def cells_of(shares: list[Share], least: int, labels: tuple[Any, ...] = ()) -> I
         groups[getattr(each, dimension)].append(each)
     small = [label for label, group in groups.items() if _people(group) < least]
     pool = [each for label in small for each in groups.pop(label)]
-    # Small teams that cannot make a pool are in no total. Inside a team, the smallest group that
-    # could be shown joins the pool, so that the team's total stays whole.
-    if labels and 0 < _people(pool) < least:
-        pool += groups.pop(min(groups, key=lambda label: (len(groups[label]), label)))
-    if _people(pool) >= least:
+    if pool and dimension != "team":  # a small team is in no total
+        if _people(pool) < least:  # the smallest other group joins, so the team stays whole
+            pool += groups.pop(min(groups, key=lambda label: (len(groups[label]), label)))
         groups[None] = pool
     for label, group in groups.items():
         yield from cells_of(group, least, (*labels, label))

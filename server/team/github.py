@@ -1,4 +1,4 @@
-"""Who GitHub says someone is. Its access token is used for two reads and then dropped."""
+"""Who GitHub says someone is. Its access token is used for one read and then dropped."""
 
 from typing import Any, NamedTuple
 
@@ -13,7 +13,6 @@ from .tokens import digest
 class Account(NamedTuple):
     id: str
     login: str
-    emails: list[str]  # only those that GitHub has verified
 
 
 def consent_url(github: GitHub, back_to: str, verifier: str) -> str:
@@ -33,9 +32,7 @@ def account(github: GitHub, back_to: str, verifier: str, code: str) -> Account:
                 f"{github.url}/login/oauth/access_token", code=code, code_verifier=verifier
             )
             user = client.get(f"{api}/user").raise_for_status().json()
-            emails = client.get(f"{api}/user/emails").raise_for_status().json()
-        verified = [each["email"].lower() for each in emails if each["verified"]]
-        return Account(str(user["id"]), user["login"], verified)
+        return Account(str(user["id"]), user["login"])
     except (AuthlibBaseError, httpx2.HTTPError, LookupError, TypeError, ValueError):
         raise Refusal(502, "GitHub did not confirm who you are.", "Sign in again.") from None
 
@@ -45,7 +42,6 @@ def _client(github: GitHub, back_to: str) -> Any:
         github.client_id,
         github.client_secret,
         token_endpoint_auth_method="client_secret_post",
-        scope="user:email",
         redirect_uri=back_to,
         code_challenge_method="S256",
         timeout=10,

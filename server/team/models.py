@@ -49,6 +49,7 @@ class Org(Base):
     min_group_size: Mapped[int] = mapped_column(default=3)
     retention_days: Mapped[int] = mapped_column(default=400)
     rules: Mapped[list[dict[str, Any]]] = mapped_column(sql.JSON, default=list)
+    rules_version: Mapped[int] = mapped_column(sql.BigInteger, default=0)
     signing_key: Mapped[bytes] = mapped_column(default=lambda: secrets.token_bytes(32))
 
 
@@ -67,7 +68,7 @@ class Member(Base):
     team_id: Mapped[str] = _of("teams")
     name: Mapped[str]
     role: Mapped[Role]
-    email: Mapped[str | None] = mapped_column(index=True)
+    email: Mapped[str | None]
     github_id: Mapped[str | None] = mapped_column(unique=True)
     org: Mapped[Org] = relationship()
     team: Mapped[Team] = relationship()

@@ -36,7 +36,7 @@ def person(call: Call) -> Response:
     cells = totals.own_cells(call.db, member, asked)
     summary = _summary(asked, lambda by: totals.rows_of(cells, by, "week"))
     own = people.me(call) if member is call.me else None
-    return page(call, "person", member=member, own=own, **summary)
+    return page(call, "person", member=member, own=own, github=bool(call.site.github), **summary)
 
 
 def answer(call: Call) -> Response:

@@ -116,7 +116,7 @@ def leave(call: Call) -> Any:
     db, member, keep = call.db, call.me, call.query(Leaving).keep
     device = db.get_one(Device, call.credential.device_id)
     call.audit("leave", device.name, "history kept" if keep else "figures erased")
-    tokens.revoke(db, member.id, "link", "session")  # this machine may have made them
+    tokens.revoke(db, member.id, "link", "tie", "session")  # this machine may have made them
     if keep:
         device.left_at = clock.now()
         db.delete(call.credential)

@@ -59,6 +59,7 @@ ROUTES = (
     Route("GET", "/device", SESSION, None, sign_in.code_page),
     Route("POST", "/device", SESSION, None, sign_in.answer_code, CODES),
     Route("GET", "/", SESSION, None, pages.home),
+    Route("GET", "/github", SESSION, "member", sign_in.to_github, SIGN_IN),
     Route("GET", "/people", SESSION, "member", pages.members),
     Route("GET", "/people/{id}", SESSION, "member", pages.person),
     Route("POST", "/approvals/{id}", SESSION, "member", pages.answer),

@@ -55,7 +55,9 @@ def logout(call: Call) -> Response:
 
 
 def to_github(call: Call) -> Response:
-    verifier = secrets.token_urlsafe(48)
+    """For a member who is signed in, the verifier is a token that says whom to tie it to."""
+    tie = call.token and tokens.issue(call.db, "tie", call.me.id)
+    verifier = tie.text if tie else secrets.token_urlsafe(48)
     response = RedirectResponse(github.consent_url(*_github(call), verifier), 303)
     _set_cookie(call, response, OAUTH_COOKIE, verifier, 600, "lax")
     return response
@@ -67,9 +69,9 @@ def from_github(call: Call) -> Response:
     if not (verifier and returned.code and returned.state == tokens.digest(verifier)):
         raise Refusal(400, "The sign-in was cancelled, or began elsewhere.", "Sign in again.")
     account = github.account(*provider, verifier, returned.code)
-    member = _member_of(call, account)
+    member = _member_of(call, account, verifier)
     if not (member or call.site.allow_signup):
-        hint = "Ask an admin for an invite. If you have joined, run `tokenops team web`."
+        hint = "If you have joined, run `tokenops team web` and tie the account on your own page."
         raise Refusal(403, "This GitHub account belongs to no member here.", hint)
     # A redirect would still count as coming from GitHub, and so carry no SameSite=Strict cookie.
     response = notice(None, "Signed in", "Going on to your organisation.")
@@ -114,17 +116,17 @@ def _new_owner(call: Call, org_name: str, wish: Wish) -> Member:
     return owner
 
 
-def _member_of(call: Call, account: github.Account) -> Member | None:
-    """An account is tied to a member the first time that it shows their invite's address."""
-    if member := call.db.scalar(select(Member).filter_by(github_id=account.id)):
-        return member
-    invited = select(Member).filter_by(github_id=None).where(Member.email.in_(account.emails))
-    matches = call.db.scalars(invited).all()
-    if len(matches) != 1:
-        return None
-    matches[0].github_id = account.id
-    audit(call.db, matches[0], "github", account.login)
-    return matches[0]
+def _member_of(call: Call, account: github.Account, verifier: str) -> Member | None:
+    """Only a member can tie an account to themselves. An invite's address is an admin's word."""
+    known = call.db.scalar(select(Member).filter_by(github_id=account.id))
+    if not (tie := tokens.redeem(call.db, "tie", verifier)):
+        return known
+    member = call.db.get_one(Member, tie[0])
+    if known not in (None, member):
+        raise Refusal(409, "This GitHub account is another member's.", "Use another account.")
+    member.github_id = account.id
+    audit(call.db, member, "github", account.login)
+    return member
 
 
 def _github(call: Call) -> tuple[GitHub, str]:

@@ -21,6 +21,7 @@ KINDS = {
     "invite": Kind("tot_inv_", timedelta(days=7)),
     "device": Kind("tot_dev_", None),
     "link": Kind("tot_lnk_", timedelta(minutes=10)),
+    "tie": Kind("tot_tie_", timedelta(minutes=10)),
     "session": Kind("tot_ses_", timedelta(hours=12)),
     "admin": Kind("tot_adm_", timedelta(days=30)),
 }

@@ -83,10 +83,29 @@ def release_due(db: Session, org: Org) -> None:
     waiting = select(Week).filter_by(org_id=org.id, released_at=None).where(due)
     for week in db.scalars(waiting.order_by(Week.monday).with_for_update()).all():
         shares = _shares(db, Member.org_id == org.id, week.monday, week.monday + timedelta(6))
+        people = _people(db, org) if shares else {}
+        shares = [s._replace(person=people[s.person]) for s in shares if any(s.figures)]
         # A week that shows nothing has given nothing away, so it can wait for more people.
-        if cells := list(cells_of([s for s in shares if any(s.figures)], org.min_group_size)):
+        if cells := list(cells_of(shares, org.min_group_size)):
             week.released_at = clock.now()
             db.add_all(_sheets(db, week, cells))
+
+
+def _people(db: Session, org: Org) -> dict[str, str]:
+    """Each member's person. Every invite makes a member, for a second machine or a return too."""
+    members = db.execute(select(Member.id, Member.name, Member.email).filter_by(org_id=org.id))
+    first_name: dict[str, str] = {}  # given with each address
+    person: dict[str, str] = {}  # by name
+
+    def root(name: str) -> str:
+        return name if person.setdefault(name, name) == name else root(person[name])
+
+    names: dict[str, str] = {}
+    for member_id, name, email in members:
+        names[member_id] = name = name.strip().casefold()
+        if email:
+            person[root(name)] = root(first_name.setdefault(email, name))
+    return {member_id: root(name) for member_id, name in names.items()}
 
 
 def rows_of(cells: Iterable[Cell], by: Cut, period: Period) -> list[Any]:
@@ -112,8 +131,8 @@ def _sheets(db: Session, week: Week, cells: list[Cell]) -> Iterable[Sheet]:
     names = {each.id: each.name for each in db.scalars(select(Team).filter_by(org_id=week.org_id))}
     scopes: dict[str, list[Cell]] = defaultdict(list)
     for cell in cells:
-        for scope in {"", cell.team or ""}:
-            scopes[scope].append(cell._replace(team=names.get(cell.team or "")))
+        for scope in ("", cell.team):
+            scopes[scope].append(cell._replace(team=names[cell.team]))
     for (scope, held), by, period in product(scopes.items(), get_args(Cut), get_args(Period)):
         rows = msgspec.json.encode(_week(week.monday, held, by, period))
         yield Sheet(

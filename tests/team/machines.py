@@ -6,6 +6,7 @@ from base64 import b64encode
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO, TextIOWrapper
+from itertools import count
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -40,11 +41,12 @@ def work(name, at, input=1000, output=100, prompt="fix the build", model="claude
     return file
 
 
-def signed(rules, key):
-    message = json.dumps(rules, sort_keys=True, separators=(",", ":")).encode()
+def signed(rules, key, version):
+    message = json.dumps([version, rules], sort_keys=True, separators=(",", ":")).encode()
     public = key.public_key().public_bytes_raw()
     return {
         "rules": rules,
+        "version": version,
         "signature": b64encode(key.sign(message)).decode(),
         "public_key": b64encode(public).decode(),
     }
@@ -56,13 +58,13 @@ class Recorder(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Routes)
         self.url, self.asked = f"http://127.0.0.1:{self.server_port}", []
-        self.key = Ed25519PrivateKey.generate()
+        self.key, self.versions = Ed25519PrivateKey.generate(), count()
         self.replies = {"POST enroll": ENROLLED, "POST ingest": {"accepted": 0}}
         self.replies |= {"POST approvals": {}, "DELETE devices/self": {}}
         self.publish()
 
     def publish(self, *rules):
-        self.replies["GET boundaries"] = signed(list(rules), self.key)
+        self.replies["GET boundaries"] = signed(list(rules), self.key, next(self.versions))
 
     def bodies(self, request="POST ingest"):
         return [body for route, _, body in self.asked if route == request]

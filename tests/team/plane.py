@@ -1,7 +1,7 @@
 """A real team server process, with a mock of GitHub beside it on loopback.
 
     with plane(tmp_path) as server:          # database=URL for PostgreSQL: see postgres.py
-        browser = server.browser(server.first_link)   # or server.github_browser(7, "owner")
+        browser = server.browser(server.first_link)
         approve(browser, code_that_create_printed, org_name="Example")
 
 In a real browser: open the link and press "Sign in"; fill "Code" and press "Continue"; fill
@@ -35,9 +35,8 @@ class MockGitHub(ThreadingHTTPServer):
         self.url, self.challenge = f"http://127.0.0.1:{self.server_port}", None
         self.sign_in_as(1, "owner")
 
-    def sign_in_as(self, id, login, email=None, verified=True):
+    def sign_in_as(self, id, login):
         self.user = {"id": id, "login": login}
-        self.emails = [{"email": email, "verified": verified}] if email else []
 
 
 class _GitHubRoutes(BaseHTTPRequestHandler):
@@ -51,7 +50,7 @@ class _GitHubRoutes(BaseHTTPRequestHandler):
         elif self.headers["Authorization"] != "Bearer planted-access-token":
             self.reply(401, {})
         else:
-            self.reply(200, self.server.user if url.path == "/api/v3/user" else self.server.emails)
+            self.reply(200, self.server.user)
 
     def do_POST(self):
         form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
@@ -103,12 +102,6 @@ class Plane:
         self.stack.callback(client.close)
         if link:
             client.post("/login", data={"token": link.partition("=")[2]}).raise_for_status()
-        return client
-
-    def github_browser(self, id, login, email=None):
-        self.github.sign_in_as(id, login, email)
-        client = self.browser()
-        client.get("/login/github").raise_for_status()
         return client
 
 

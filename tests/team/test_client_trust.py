@@ -200,12 +200,15 @@ def test_rules_follow_the_server_and_go_on_leaving(governed):
     assert not any(Path(each).exists() for each in places.org_rule_files())
 
 
-@pytest.mark.parametrize("forgery", ["another key", "another text"])
+@pytest.mark.parametrize("forgery", ["another key", "another text", "older", "older, relabelled"])
 @pytest.mark.parametrize("where", ["server", "disk"])
-def test_a_bad_signature_changes_nothing(governed, forgery, where):
-    forged = governed.replies["GET boundaries"] | {"rules": []}
-    if forgery == "another key":
-        forged = signed([], Ed25519PrivateKey.generate())
+def test_a_bad_signature_or_an_earlier_set_changes_nothing(governed, forgery, where):
+    forged = {
+        "another key": signed([], Ed25519PrivateKey.generate(), 9),
+        "another text": governed.replies["GET boundaries"] | {"rules": []},
+        "older": signed([], governed.key, 0),
+        "older, relabelled": signed([], governed.key, 0) | {"version": 9},
+    }[forgery]
     if where == "disk":
         Path(places.org_rule_files()[1]).write_text(json.dumps(forged))
         assert "team_boundaries" in run("status", "--json")

@@ -79,7 +79,7 @@ WHO = {
     "DELETE tokens/self",
     ("admin", "owner"): "POST grants, DELETE grants/{id}, GET settings, PUT settings",
     ("session", "member"): "GET /, GET /people, GET /people/{id}, POST /approvals/{id}, "
-    "GET /device, POST /device, POST /logout",
+    "GET /device, POST /device, GET /github, POST /logout",
 }
 CASES = [(route, *who) for who, routes in WHO.items() for route in routes.split(", ")]
 
@@ -104,7 +104,7 @@ def test_every_route_answers_only_those_it_is_for(world):
 
 def test_another_organisation_can_neither_see_nor_change_ours(world):
     ours, theirs = world.person("planted-owner"), world.person("outsider")
-    for each in (ours, *(world.person("planted", beside=ours) for _ in range(2))):
+    for each in (ours, *(world.person(f"planted-{n}", beside=ours) for n in range(2))):
         world.ok(each.device, "POST ingest", upload({"repo": "planted", "turns": 1}))
     assert world.ok(ours.admin, "GET aggregates?by=repo")["rows"][0]["key"] == "planted"
     grant = world.ok(ours.admin, "POST grants", {"grantee_id": ours.id, "reason": "planted"})
@@ -119,7 +119,7 @@ def test_another_organisation_can_neither_see_nor_change_ours(world):
             form = {"data": {"decision": "denied"}} if route.startswith("POST /") else {}
             reply = world.send(token, route.replace("{id}", id), **form)
             assert reply.status_code == 404, route
-        elif route.startswith("GET"):
+        elif route.startswith("GET") and route != "GET /github":
             reply = world.send(token, f"{route}?by=repo" if "aggregates" in route else route)
             assert (reply.status_code, "planted" in reply.text) == (200, False), route
     for route, body in (
@@ -156,9 +156,9 @@ def test_no_combination_of_views_depends_on_fewer_than_three_people(world, monke
             for row in world.ok(owner.admin, route)["rows"]:
                 yield tuple(row[field] >> bit & 1 for field in fields for bit in range(39))
 
-    for team, size in zip(teams, (6, 3, 2, 1 + seed), strict=True):
+    for team, size in zip(teams, (6, 4, 2, 1 + seed), strict=True):
         owner.team_id = team
-        people += [world.person("someone", beside=owner) for _ in range(size)]
+        people += [world.person(f"{team}-{n}", beside=owner) for n in range(size)]
     later(monkeypatch, days=-5)  # only the first week is due
     for person in people[1:]:
         work(person, chance.randint(5, 9))
@@ -181,7 +181,7 @@ def test_no_combination_of_views_depends_on_fewer_than_three_people(world, monke
 
 def test_uploads_replace_days_and_a_released_week_never_changes(world):
     owner = world.person("owner")
-    others = [world.person("someone", beside=owner) for _ in range(2)]
+    others = [world.person(name, beside=owner) for name in "ab"]
     first = upload({"turns": 5}, {"repo": "old", "turns": 7})
     assert world.ok(owner.device, "POST ingest", first) == {"accepted": 2}
     assert world.ok(owner.device, "POST ingest", first) == {"accepted": 0, "duplicate": True}
@@ -270,7 +270,9 @@ def test_boundaries_are_signed_and_a_colleague_of_the_role_approves(world):
     world.ok(owner.admin, "PUT boundaries", {"rules": [RULE]})
     signed = world.ok(member.device, "GET boundaries")
     key = Ed25519PublicKey.from_public_bytes(b64decode(signed["public_key"]))
-    key.verify(b64decode(signed["signature"]), canonical([RULE | {"when": {}, "stage": "shadow"}]))
+    rules = [RULE | {"when": {}, "stage": "shadow"}]
+    key.verify(b64decode(signed["signature"]), canonical(rules, signed["version"]))
+    assert world.ok(owner.admin, "PUT boundaries", {"rules": rules})["version"] > signed["version"]
     world.ok(owner.device, "POST approvals", ASK)
     for person, status in ((owner, 403), (member, 403), (world.person("lead", "lead", owner), 303)):
         reply = world.send(person.session, "POST /approvals/r1", data={"decision": "approved"})
@@ -280,7 +282,7 @@ def test_boundaries_are_signed_and_a_colleague_of_the_role_approves(world):
 
 def test_figures_go_when_retention_ends(world, monkeypatch):
     owner = world.person("owner")
-    for each in (owner, *(world.person("someone", beside=owner) for _ in range(2))):
+    for each in (owner, *(world.person(name, beside=owner) for name in "ab")):
         world.ok(each.device, "POST ingest", upload({"turns": 1}))
     world.ok(owner.admin, "PUT settings", {"retention_days": 30})
     monkeypatch.setattr(clock, "no_later_than_real", clock.now)
@@ -291,25 +293,28 @@ def test_figures_go_when_retention_ends(world, monkeypatch):
         assert len(world.ok(owner.device, "GET aggregates")["rows"]) == kept
 
 
-@pytest.mark.parametrize(
-    ("signup", "verified", "status"), [(False, False, 403), (False, True, 200), (True, False, 200)]
-)
-def test_github_lets_in_the_invited_and_others_only_if_allowed(world, signup, verified, status):
-    email = f"{signup}.{verified}@team.test".lower()
-    new = {"team": "default", "email": email}
-    invite = world.ok(world.person("owner").admin, "POST invites", new)["invite"]
-    world.ok("", "POST enroll", {"invite": invite, "display_name": "new", "device_name": "d"})
+@pytest.mark.parametrize("signup", [False, True])
+def test_a_github_account_signs_in_only_as_the_member_who_tied_it(world, signup):
+    owner = world.person("owner")
+    member = world.person("the-member", beside=owner)
     with mock_github() as github:
-        github.sign_in_as(email, "someone", email, verified)
-        site = Site(URL, GitHub(CLIENT_ID, CLIENT_SECRET, github.url), signup)
-        with TestClient(create_app(world.engine, site), URL, follow_redirects=False) as browser:
-            consent = httpx.get(browser.get("/login/github").headers["location"])
-            back = consent.headers["location"]
-            assert browser.get(f"{back}0").status_code == 400
-            assert browser.get(back).status_code == status
-            assert browser.get("/people").status_code == (
-                200 if verified else 403 if signup else 303
-            )
+        github.sign_in_as(member.id, "someone")
+        app = create_app(
+            world.engine, Site(URL, GitHub(CLIENT_ID, CLIENT_SECRET, github.url), signup)
+        )
+
+        def through_github(start, link=None):
+            with TestClient(app, URL, follow_redirects=False) as browser:
+                if link:
+                    browser.post("/login", data={"token": link}, headers={"Origin": URL})
+                back = httpx.get(browser.get(start).headers["location"]).headers["location"]
+                assert browser.get(f"{back}0").status_code == 400
+                return browser.get(back).status_code, "the-member, " in browser.get("/device").text
+
+        assert through_github("/login/github") == (200 if signup else 403, False)
+        assert through_github("/github", member.link) == (200, True)
+        assert through_github("/github", owner.link) == (409, False)
+        assert through_github("/login/github") == (200, True)
 
 
 def test_the_first_owner_needs_only_the_printed_link_and_no_secret_is_logged(database, tmp_path):

@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.Column("min_group_size", sa.Integer(), nullable=False),
         sa.Column("retention_days", sa.Integer(), nullable=False),
         sa.Column("rules", sa.JSON(), nullable=False),
+        sa.Column("rules_version", sa.BigInteger(), nullable=False),
         sa.Column("signing_key", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -74,7 +75,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("github_id"),
     )
-    op.create_index(op.f("ix_members_email"), "members", ["email"], unique=False)
     op.create_index(op.f("ix_members_org_id"), "members", ["org_id"], unique=False)
     op.create_index(op.f("ix_members_team_id"), "members", ["team_id"], unique=False)
     op.create_table(
