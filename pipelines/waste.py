@@ -33,8 +33,8 @@ def judging(wide: "Run", period: Window) -> "Run":
 def narrowed(wide: "Run", period: Window) -> "Run":
     """A run that judges the period's turns, and goes back only as far as their sessions do."""
     wide.keep("window_instances")
-    sizes = wide["tokens_per_percent"].collect().lazy()
-    known = {"tokens_per_percent": sizes, "holdout_savings": known_savings(wide)}
+    sizes = wide["window_sizes"].collect().lazy()
+    known = {"window_sizes": sizes, "holdout_savings": known_savings(wide)}
     return wide.varied(sessions_window(wide, period), period=period, **known)
 
 

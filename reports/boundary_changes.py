@@ -110,7 +110,7 @@ def renew_figures() -> None:
 
     config = load_config()
     if config.needs_figures:
-        with opened(("turns", "readings"), clock.last_days(FIGURE_DAYS)) as context:
+        with opened(("turns", "readings", "events"), clock.last_days(FIGURE_DAYS)) as context:
             from ..pipelines.boundary_figures import write_figures  # Polars waits for the workers
 
             write_figures(context.run)

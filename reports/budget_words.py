@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..settings import clock
 from ..settings.budgets import Budget
-from ..settings.config import AllocationRule
+from ..settings.sections import AllocationRule
 from .words import count, dollars, duration, tokens
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ PERIODS = {"daily": "day", "weekly": "week", "monthly": "month"}
 def amount(value: float | None, basis: str, left_out: int = 0) -> str:
     if value is None:
         return "unknown"
-    return tokens(value) if basis == "tokens" else dollars(value, left_out)
+    return tokens(value) + "+" * (left_out > 0) if basis == "tokens" else dollars(value, left_out)
 
 
 def percent(value: float) -> str:
@@ -40,6 +40,9 @@ def gaps(f: Figures) -> list[tuple[str, str, str]]:
         why = f"no price is known for {count(unpriced, 'turn')} of {f['turns']:,}"
         advice = "Fetch newer prices, or give the model yours with `tokenops pricing set`."
         found.append((why, advice, "tokenops pricing refresh"))
+    if silent := f["unknown_usage"]:
+        why = f"the usage of {count(silent, 'proxied response')} is not all known"
+        found.append((why, "See whose they were.", "tokenops provider list"))
     return found
 
 

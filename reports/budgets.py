@@ -36,6 +36,7 @@ class BudgetWindow:
     unpriced_turns: int
     unknown_billing_turns: int
     covered_turns: int
+    unknown_usage: int  # proxied responses that did not say all that they used
     projected: float | None
     reaches_limit_on: date | None
     method: str | None
@@ -44,7 +45,7 @@ class BudgetWindow:
 
     @property
     def left_out(self) -> int:
-        return self.unpriced_turns + self.unknown_billing_turns
+        return self.unpriced_turns + self.unknown_billing_turns + self.unknown_usage
 
 
 @dataclass(frozen=True, slots=True)

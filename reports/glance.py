@@ -71,6 +71,11 @@ class BudgetShare:
     resets_at: datetime
     unpriced_turns: int
     unknown_billing_turns: int
+    unknown_usage: int
+
+    @property
+    def left_out(self) -> int:
+        return self.unpriced_turns + self.unknown_billing_turns + self.unknown_usage
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,7 @@ COACH_TABLES = ("turns", "steps", "marks", "readings", "events", "decisions")
 REPORTS = (
     Report(
         "glance",
-        "Show what is left of each plan, its pace, and what needs attention.",
+        "Show what is left of each plan, and what needs attention.",
         "glance_options.GlanceOptions",
         "glance",
         ("turns", "readings", "events"),
@@ -61,7 +61,7 @@ REPORTS = (
     ),
     Report(
         "checkup",
-        "Show a week of agent work, its value and what to fix. Writes nothing.",
+        "Show a week of work, its value and what to fix. Writes nothing.",
         "options.CheckupOptions",
         "checkup",
         ACTIVITY,
@@ -70,7 +70,7 @@ REPORTS = (
     ),
     Report(
         "spend",
-        "Add up tokens, API value and billed money by model, day, session, commit or tag.",
+        "Add up tokens and money by model, day, session, commit or tag.",
         "options.SpendOptions",
         "spend",
         ("turns", "readings", "events"),
@@ -115,7 +115,7 @@ REPORTS = (
     ),
     Report(
         "scorecard",
-        "Grade eight KPIs, and set them against your own four weeks before.",
+        "Grade eight KPIs against your own four weeks before.",
         "scorecard_options.ScorecardOptions",
         "scorecard",
         (*COMMIT_TABLES, "readings", "events", "decisions"),
@@ -124,7 +124,7 @@ REPORTS = (
     ),
     Report(
         "verify",
-        "Compare resource use and outcomes with and without an optimization.",
+        "Compare use and outcomes with and without an optimization.",
         "trial_options.VerifyOptions",
         "verify",
         COACH_TABLES,
@@ -151,7 +151,7 @@ REPORTS = (
         "Show how much of each budget is used, and where it is heading.",
         "budget_options.BudgetOptions",
         "budgets",
-        ("turns", "readings"),
+        ("turns", "readings", "events"),
         route="budgets",
     ),
     Report(
@@ -172,7 +172,7 @@ REPORTS = (
     ),
     Report(
         "coach",
-        "Show what the coach may do, how you answer it, and what it is ready for.",
+        "Show what the coach may do, and what it is ready for.",
         "coach_options.CoachOptions",
         "coach",
         COACH_TABLES,
@@ -268,7 +268,7 @@ REPORTS = (
     ),
     Report(
         "optimizations",
-        "List the routes applied or recommended, and the output compressed.",
+        "List routes applied or advised, and output compressed.",
         "routing_options.OptimizationOptions",
         "optimizations",
         ("turns", "events", "decisions"),
@@ -354,7 +354,7 @@ REPORTS = (
     ),
     Report(
         "sources",
-        "Show where turns come from, and whether each source can be read.",
+        "Show where turns come from, and whether each can be read.",
         "status_options.SourcesOptions",
         "sources",
         ("turns",),
@@ -389,7 +389,7 @@ REPORTS = (
         "Count what TokenOps did or noticed.",
         "options.EventsOptions",
         "events",
-        ("events",),
+        ("turns", "steps", "events", "decisions"),
         route="domain-events",
     ),
     Report(

@@ -37,10 +37,11 @@ def metered(usd, **columns):
     return worth(usd, credential="metered", **columns)
 
 
-def run_with(budgets, turns, config="", days=64):
+def run_with(budgets, turns, config="", days=64, events=()):
     """A turn's `credential` is taken as its basis."""
     configure(f"budgets: [{budgets}]\n{config}")
-    run = Run({"turns": frame("turns", *turns), "readings": frame("readings")}, last_days(days))
+    tables = {"turns": turns, "readings": (), "events": events}
+    run = Run({name: frame(name, *rows) for name, rows in tables.items()}, last_days(days))
     priced = run["priced_turns"]
     basis = pl.col("credential")
     billed = pl.when(basis == "metered").then("api_equivalent_usd").when(basis == "plan").then(0)
@@ -54,6 +55,24 @@ def listed(budgets, turns, config=""):
 def window(budget, turns, config=""):
     rows = run_with(budget, turns, config)["budget_windows"].collect()
     return contract_of("budget_windows").validate(rows).row(0, named=True)
+
+
+@pytest.mark.parametrize(
+    ("scope", "event", "unknown", "state"),
+    [
+        pytest.param("", {}, 1, "partial", id="in the period"),
+        pytest.param("", {"time": NOW - 2 * DAY}, 0, "ok", id="before it"),
+        pytest.param(", workflow_id: a", {"workflow_id": "b"}, 0, "ok", id="of another workflow"),
+        pytest.param(", tag: project=shop", {}, 1, "partial", id="of any tag"),
+    ],
+)
+def test_a_response_of_unknown_usage_makes_a_window_a_floor(scope, event, unknown, state):
+    budget = f"{{name: b, basis: tokens, window: daily, limit_tokens: 9000000000{scope}}}"
+    events = [{"kind": "proxy_usage_unknown", "target": "openai"} | event]
+    result = build(BudgetOptions(), Context(run_with(budget, [], events=events), [], 0, False))
+    [row] = result.budgets
+    assert (row.left_out, row.state) == (unknown, state)
+    assert sum("1 proxied response is not all known" in w for w in result.warnings) == unknown
 
 
 @pytest.mark.parametrize(

@@ -254,19 +254,33 @@ def week(weeks_ago, tokens, peak, **more):
     ],
 )
 def test_a_window_is_sized_by_those_before_it(events, expected):
-    assert (
-        judged(events)["tokens_per_percent"].collect()["tokens_per_percent"].to_list() == expected
-    )
+    assert judged(events)["window_sizes"].collect()["tokens_per_percent"].to_list() == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "percent"),
+    [
+        pytest.param(DEAR, turn(read=1000), 10, id="as before"),
+        pytest.param(DEAR, turn(fresh=1000), 100, id="uncached tokens weigh ten times as much"),
+        pytest.param(DEAR, turn(read=3000, model=CHEAP), 10, id="a cheap model a third"),
+        pytest.param(DEAR, turn(fresh=1000, model=UNPRICED), 10, id="no price now"),
+        pytest.param(UNPRICED, turn(fresh=1000), 10, id="no price before"),
+    ],
+)
+def test_a_window_fills_by_what_tokens_are_worth(before, now, percent):
+    ((_, past), reading), ours = week(2, 4000, 40), {"provider": "anthropic"}
+    shares = judged(
+        [("turns", past | ours | {"model": before}), reading, ("turns", now[1] | ours)]
+    )["waste_shares"]
+    assert shares.filter(part="used").collect()["percent"].item() == pytest.approx(percent)
 
 
 def test_waste_is_a_share_of_its_own_providers_window():
     other = turn(700, model="gpt-5", session_id="s2", why=NO_COMMIT)
     shares = judged([*week(2, 4000, 40), LEFT, turn(300, session_id="s3"), other])["waste_shares"]
-    assert dict(shares.select("part", "percent").collect().rows()) == {
-        "used": 4,
-        "avoidable": 1,
-        ABANDONED: 1,
-    }
+    assert dict(shares.select("part", "percent").collect().rows()) == pytest.approx(
+        {"used": 3 + 10, "avoidable": 10, ABANDONED: 10}  # 100 uncached tokens are 1,000 cached
+    )
 
 
 CEILING, LINE, GROWTH, REPEATS = 230, 60, 3, 2

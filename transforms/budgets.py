@@ -27,7 +27,7 @@ SETTINGS = pl.Schema(
         **dict.fromkeys(("opened_at", "resets_at"), TIME),
     }
 )
-COUNTS = ("turns", "unpriced_turns", "unknown_billing_turns", "covered_turns")
+COUNTS = ("turns", "unpriced_turns", "unknown_billing_turns", "covered_turns", "unknown_usage")
 WINDOWS = pl.Schema(
     {
         **SETTINGS,
@@ -62,12 +62,17 @@ FORECAST_APPLIES = (
 
 
 def budget_windows(
-    tagged_turns: pl.LazyFrame, budgets: Sequence[Budget], now: datetime, zone: str
+    tagged_turns: pl.LazyFrame,
+    uncounted_responses: pl.LazyFrame,
+    budgets: Sequence[Budget],
+    now: datetime,
+    zone: str,
 ) -> pl.LazyFrame:
     """One row per budget and window, with what its current period has used of the limit.
 
     `used` is in dollars or tokens, by the basis. It leaves out the turns counted as unpriced or
-    of unknown billing, and is null when that is all of them.
+    of unknown billing, and is null when that is all of them. Proxied responses of
+    `unknown_usage` are left out too.
     """
     if not budgets:
         return pl.LazyFrame(schema=WINDOWS)
@@ -78,6 +83,10 @@ def budget_windows(
     sums = tagged_turns.select(
         sums=pl.concat_list(_sums(budget, row["opened_at"], now) for budget, row in limits)
     )
+    unknown = uncounted_responses.select(
+        unknown_usage=pl.concat_list(_unknown(b, row["opened_at"], now) for b, row in limits)
+    )
+    counts = sums.explode("sums").unnest("sums"), unknown.explode("unknown_usage")
     settings = pl.LazyFrame([row for _, row in limits], SETTINGS)
     used = pl.when((pl.col("turns") == 0) | (pl.col("turns") > LEFT_OUT)).then("used")
     share = (pl.col("used") / pl.col("limit")).round(DIGITS)
@@ -88,12 +97,12 @@ def budget_windows(
             "critical": share >= pl.col("crit_at"),
             "warning": share >= pl.col("warn_at"),
             "unknown": share.is_null(),
-            "partial": LEFT_OUT > 0,
+            "partial": LEFT_OUT + pl.col("unknown_usage") > 0,
             "ok": pl.lit(True),
         }.items()
     )
     return (
-        pl.concat([settings, sums.explode("sums").unnest("sums")], how="horizontal")
+        pl.concat([settings, *counts], how="horizontal")
         .with_columns(used=used)
         .with_columns(used_percent=(100 * share).round(DIGITS), state=state)
     )
@@ -247,8 +256,14 @@ def _sums(budget: Budget, opened_at: datetime, now: datetime) -> pl.Expr:
     )
 
 
-def _in_scope(budget: Budget) -> pl.Expr:
-    tag, _, value = (budget.tag or "").partition("=")
+def _unknown(budget: Budget, opened_at: datetime, now: datetime) -> pl.Expr:
+    """Such a response has no directory, so it may belong to any tag."""
+    counted = _in_scope(budget, by_tag=False) & pl.col("time").is_between(opened_at, now)
+    return counted.sum().cast(pl.Int64)
+
+
+def _in_scope(budget: Budget, *, by_tag: bool = True) -> pl.Expr:
+    tag, _, value = (budget.tag if budget.tag and by_tag else "").partition("=")
     scopes = {"workflow_id": budget.workflow_id, "subagent_id": budget.agent_id, tag: value}
     return pl.all_horizontal(
         pl.lit(True), *(pl.col(column) == wanted for column, wanted in scopes.items() if wanted)

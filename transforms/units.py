@@ -9,9 +9,9 @@ from ..settings.clock import Window
 from ..settings.commits import CHANGE_CLASSES
 from ..settings.scorecard import LEAST_CHANGE_PERCENT, UNITS
 from .compared import CURRENT, beside_baseline, by_period, direction, percent
-from .measures import TOKENS, known_sum
+from .measures import known_sum
 from .pulls import WAITING
-from .window_size import FILLS_WINDOW
+from .window_size import LOAD, TURN_LOAD, WINDOW_PERCENT
 
 VALUE, KIND, UNIT = pl.col("api_equivalent_usd"), pl.col("kind"), pl.col("unit")
 SUMS = (pl.col("turns", "unpriced_turns").sum(), known_sum("api_equivalent_usd"))
@@ -38,7 +38,7 @@ def unit_work(
         turn_outcomes.select("turn_id", "result", execution="execution_id"),
     )
     turns = by_period(billed_turns, period).select(
-        *("turn_id", "period", "provider", VALUE), window_tokens=TOKENS * FILLS_WINDOW
+        *("turn_id", "period", "provider", VALUE), **TURN_LOAD
     )
     for link in links:
         turns = turns.join(link, on="turn_id", how="left")
@@ -46,7 +46,7 @@ def unit_work(
         turns.group_by("period", "provider", "commit", "reason", "pull", "execution", "result")
         .agg(
             known_sum("api_equivalent_usd"),
-            pl.col("window_tokens").sum(),
+            LOAD.sum(),
             turns=pl.len().cast(pl.Int64),
             unpriced_turns=VALUE.null_count().cast(pl.Int64),
         )
@@ -72,7 +72,7 @@ def unit_work(
             change_class=pl.when(commit).then("change_class"),
             counts=PLACED & ((KIND != "achieved_outcome") | achieved),
         )
-        .agg(*SUMS, pl.col("window_tokens").sum())
+        .agg(*SUMS, LOAD.sum())
     )
 
 
@@ -120,17 +120,16 @@ def change_class_costs(unit_work: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def unit_shares(unit_work: pl.LazyFrame, tokens_per_percent: pl.LazyFrame) -> pl.LazyFrame:
+def unit_shares(unit_work: pl.LazyFrame, window_sizes: pl.LazyFrame) -> pl.LazyFrame:
     """One row per kind of unit and provider: the share of its longest window that a unit takes."""
-    tokens = pl.col("window_tokens").sum() / pl.col("units").first()
     return (
         unit_work.filter(PLACED)
         .with_columns(units=UNIT_COUNT.over("period", "kind"))
         .filter(pl.col("units") > 0, pl.col("window_tokens") > 0)
         .group_by("period", "kind", "provider")
-        .agg(tokens=tokens)
-        .join(tokens_per_percent, on="provider")
-        .with_columns(percent=pl.col("tokens") / pl.col("tokens_per_percent"))
+        .agg(LOAD.sum(), pl.col("units").first())
+        .join(window_sizes, on="provider")
+        .with_columns(percent=WINDOW_PERCENT / pl.col("units"))
         .pipe(beside_baseline, ["kind", "provider"], "percent")
         .sort(IN_ORDER, "provider")
     )

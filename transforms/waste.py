@@ -7,7 +7,7 @@ from ..settings.context_limits import LIMITS
 from ..settings.evidence import ANY_TIP
 from ..settings.waste import CLASSES, MODEL_ADVICE, REREAD
 from .measures import CONTEXT, TOKENS, finding, tally
-from .window_size import FILLS_WINDOW
+from .window_size import FILLS_WINDOW, LOAD, PART_LOAD, WINDOW_PERCENT
 
 CLASS, COUNT, USD = pl.col("class"), pl.col("tokens"), pl.col("usd")
 AMOUNTS = (
@@ -128,7 +128,7 @@ def waste_totals(judged_turns: pl.LazyFrame, wasted_turns: pl.LazyFrame) -> pl.L
 
 
 def waste_shares(
-    judged_turns: pl.LazyFrame, wasted_turns: pl.LazyFrame, tokens_per_percent: pl.LazyFrame
+    judged_turns: pl.LazyFrame, wasted_turns: pl.LazyFrame, window_sizes: pl.LazyFrame
 ) -> pl.LazyFrame:
     """One row per provider and class or total: its share of the window. The most used is first."""
     parts = (
@@ -138,13 +138,13 @@ def waste_shares(
     )
     return (
         pl.concat(
-            r.filter("fills_window").select("provider", COUNT, part=part) for r, part in parts
+            r.filter("fills_window").select("provider", **PART_LOAD, part=part) for r, part in parts
         )
         .group_by("provider", "part")
-        .agg(COUNT.sum())
-        .join(tokens_per_percent, on="provider")
-        .sort(-COUNT.max().over("provider"), "provider", "part")
-        .select("part", "provider", "window", percent=COUNT / pl.col("tokens_per_percent"))
+        .agg(LOAD.sum())
+        .join(window_sizes, on="provider")
+        .sort(-pl.col("window_tokens").max().over("provider"), "provider", "part")
+        .select("part", "provider", "window", percent=WINDOW_PERCENT)
     )
 
 

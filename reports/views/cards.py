@@ -156,7 +156,7 @@ def _budgets(budgets: list[BudgetShare], now: datetime) -> Iterator[RenderableTy
     yield Text("Budgets", "bold")
     yield Rule(style="dim")
     for at, budget in enumerate(budgets):
-        used, gaps = budget.used_percent, budget.unpriced_turns + budget.unknown_billing_turns
+        used, gaps = budget.used_percent, budget.left_out
         yield from [""] * (at > 0)
         yield Pair(budget_name(budget), Text(budget_left(budget), alarm(used)))
         if used is not None:
@@ -174,5 +174,5 @@ def budget_name(budget: BudgetShare) -> str:
 def budget_left(budget: BudgetShare) -> str:
     if (used := budget.used_percent) is None:
         return "unknown"
-    partial = budget.unpriced_turns + budget.unknown_billing_turns > 0 and used < 100
+    partial = budget.left_out > 0 and used < 100
     return "at most " * partial + left(used)

@@ -96,14 +96,13 @@ TERMS = (
             "share of a plan window",
             "window",
             "share",
-            "tokens_per_percent",
             "window_shares",
         ),
-        short="Tokens as a share of your plan's longest window.",
-        what="How much of one window this many tokens would fill.",
+        short="Work as a share of your plan's longest window.",
+        what="How much of one window this work would fill.",
         how=f"For each window that ended in the last {SIZING_DAYS} days at least "
-        f"{LEAST_PEAK_PERCENT}% full, its tokens over its peak. The median is 1% of a window.",
-        read="An estimate: vendors weigh models and cached tokens, and use elsewhere is unseen.",
+        f"{LEAST_PEAK_PERCENT}% full, its API value over its peak. The median is 1% of one.",
+        read="An estimate: a vendor's weights may not be its prices, and use elsewhere is unseen.",
         where=("spend waste", "spend units"),
     ),
     term(

@@ -26,7 +26,7 @@ class BudgetWindows(pa.DataFrameModel):
     @pa.dataframe_check
     @classmethod
     def ok_leaves_no_turn_out(cls, data: pa.PolarsData) -> pl.LazyFrame:
-        left_out = pl.col("unpriced_turns") + pl.col("unknown_billing_turns")
+        left_out = pl.sum_horizontal("unpriced_turns", "unknown_billing_turns", "unknown_usage")
         return holds(data, (pl.col("state") != "ok") | (left_out == 0))
 
 

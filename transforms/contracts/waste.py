@@ -8,10 +8,11 @@ from .base import Time, holds
 from .habits import Findings
 
 
-class TokensPerPercent(pa.DataFrameModel):
+class WindowSizes(pa.DataFrameModel):
     provider: str = pa.Field(unique=True)
     window: str
     tokens_per_percent: float = pa.Field(gt=0)
+    usd_per_percent: float = pa.Field(gt=0, nullable=True)
     instances: int = pa.Field(gt=0)
 
 
