@@ -7,6 +7,7 @@ rows are merged in memory, so an answer is never stale and never waits.
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from ..aside import aside
 from ..discovery import Fault, find_files
 from ..extract import Batch, OnProgress, reading
 from ..readers.registry import AGENTS, stored_sources
-from ..readers.rows import USAGE_TABLES
+from ..readers.rows import EPOCH, USAGE_TABLES
 from ..tables import Tables, not_understood
 from .cursors import Cursors
 from .intake import Intake
@@ -140,7 +141,17 @@ class _Visit:
         if self.write_error:
             cause = cannot_store(self.lake, self.write_error)
             return [f"{cause} These figures are complete, but new turns were not saved."]
-        return last_failure(self.lake)
+        return last_failure(self.lake) + self._unread()
+
+    def _unread(self) -> list[str]:
+        if not (gap := self.intake.cursors.gap(self.files)):
+            return []
+        start, end = (EPOCH + timedelta(milliseconds=each) for each in gap)
+        said = (
+            f"Work from {start:%Y-%m-%d} to {end:%Y-%m-%d} may be missing: TokenOps did not run "
+            "before agents deleted those transcripts. `tokenops init` keeps history as you work."
+        )
+        return [said] if self.window.since < end and start < self.window.until else []
 
     def left_work(self) -> bool:
         cursors, failed = self.intake.cursors, {fault.path for fault in self.intake.unreadable}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import msgspec
 
@@ -14,8 +14,10 @@ from ..discovery import Fault, FaultKind, File
 from ..readers.agent import Position
 from ..readers.blocks import fingerprint
 from ..readers.registry import SOURCES
-from ..readers.rows import TABLES
+from ..readers.rows import TABLES, millis
 from .layout import Lake
+
+DELETING, KEPT_BY_AGENTS = ("claude-code", "gemini-cli"), timedelta(days=30)
 
 
 class Cursor(msgspec.Struct, array_like=True, gc=False):
@@ -35,6 +37,7 @@ class Cursors(msgspec.Struct):
     complete_at: int | None = None  # when every table last held every file
     lost: bool = False  # rows were stored under cursors that are gone, so no file's past is known
     retention: str = ""
+    unread: tuple[int, int] | None = None  # the last span whose transcripts may have gone unread
 
     @classmethod
     def load(cls, lake: Lake) -> "Cursors":
@@ -54,6 +57,15 @@ class Cursors(msgspec.Struct):
     def save(self, lake: Lake) -> None:
         self.partitions = [(table, month) for table in TABLES for month in lake.months(table)]
         write_file(lake.state / "cursors", msgspec.msgpack.encode(self), lake.drafts)
+
+    def gap(self, files: Iterable[File]) -> tuple[int, int] | None:
+        """Since the last full refresh an agent may have deleted work, unless some of it is left."""
+        start, end = self.complete_at, millis(clock.now() - KEPT_BY_AGENTS)
+        if start is None or start >= end:
+            return self.unread
+        changes = [file.changed_ns // 10**6 for file in files if file.harness in DELETING]
+        deleted = changes and min(changes) >= end
+        return (start, end) if deleted else self.unread
 
     def overdue(self) -> bool:
         """Whether today has had no full refresh, which also applies `retention` and runs jobs."""

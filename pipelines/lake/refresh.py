@@ -85,6 +85,7 @@ def _refresh(lake: Lake, on_progress: OnProgress | None) -> Refreshed:
     cursors.files = {
         path: c for path, c in cursors.files.items() if path in present or os.path.exists(path)
     }
+    cursors.unread = cursors.gap(files)
     cursors.complete_at, cursors.lost = millis(clock.now()), False
     cursors.save(lake)
     (lake.state / FAILURE).unlink(missing_ok=True)
