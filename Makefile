@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: checkup test test-clients lint format docs bench
+.PHONY: checkup test test-clients lint format docs bench fuzz
 
 # Your own week, or the demo when no agent has left transcripts here.
 checkup: $(VENV)/product
@@ -34,12 +34,16 @@ docs: $(VENV)/product
 bench: $(VENV)/test
 	$(BIN)/python tests/bench/run.py $(ARGS)
 
+# Ten minutes for each reader and hook. It needs Linux or macOS, and a Python that atheris supports.
+fuzz: $(VENV)/fuzz
+	$(BIN)/python tests/fuzz/run.py $(ARGS)
+
 $(VENV)/product: pyproject.toml
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('TokenOps needs Python 3.11 or newer: make PYTHON=python3.11')"
 	@echo "Installing TokenOps into $(VENV)" >&2
 	@$(PYTHON) -m venv $(VENV) && $(PIP) --editable . >&2 && touch $@
 
-$(VENV)/test $(VENV)/lint: $(VENV)/product
+$(VENV)/test $(VENV)/lint $(VENV)/fuzz: $(VENV)/product
 	@$(PIP) --editable ".[$(@F)]" && touch $@
 
 $(VENV)/lint: $(VENV)/test

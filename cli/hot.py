@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
+MOST_INPUT_BYTES = 16 << 20
+
 
 def statusline(arguments: list[str]) -> "NoReturn":
     """Options from another version are passed over."""
@@ -15,7 +17,7 @@ def statusline(arguments: list[str]) -> "NoReturn":
         from ..guards.statusline import output
 
         wrapped = arguments[arguments.index("--wrap") + 1] if "--wrap" in arguments[:-1] else None
-        sys.stdout.buffer.write(output(sys.stdin.buffer.read(), wrapped, _compile_snapshot))
+        sys.stdout.buffer.write(output(_given(), wrapped, _compile_snapshot))
         sys.stdout.buffer.flush()
     finally:
         os._exit(0)  # whatever was raised; it also saves the interpreter's clean-up
@@ -29,7 +31,7 @@ def hook(module: str, arguments: list[str]) -> "NoReturn":
         pairs = pairwise(arguments)
         options = {name[2:]: value for name, value in pairs if name.startswith("--")}
         client = options.get("client", calls.CLAUDE_CODE)
-        if call := clients.read_call(client, b"" if os.isatty(0) else sys.stdin.buffer.read()):
+        if call := clients.read_call(client, b"" if os.isatty(0) else _given()):
             verdict = None
             try:
                 config = _snapshot()
@@ -48,6 +50,16 @@ def fmt(flags: list[str], command: list[str]) -> "NoReturn":
     from ..guards.fmt.runner import run
 
     run(flags, command, _snapshot)
+
+
+def _given() -> bytes:
+    """Nothing if it is too large. The rest is still taken, so that the client's write succeeds."""
+    given = sys.stdin.buffer.read(MOST_INPUT_BYTES + 1)
+    if len(given) <= MOST_INPUT_BYTES:
+        return given
+    while sys.stdin.buffer.read(1 << 20):
+        pass
+    return b""
 
 
 def _snapshot() -> "dict[str, Any]":

@@ -14,6 +14,10 @@ SUBAGENT_TOOLS = ("agent", "task", "subagent")
 HOOK_ACTIONS = ("continue", "spend", "subagent_model")
 REPEAT_SECONDS = 1800
 SEE = "`tokenops boundaries status` says more."
+TOO_INVOLVED = (
+    "TokenOps: this call is too involved to check against the enforced boundaries. "
+    "Split it into smaller ones."
+)
 
 
 def respond(call: Call, config: "dict[str, Any]", options: "dict[str, str]") -> Verdict | None:
@@ -40,7 +44,11 @@ def _verdict(
     if enforcing:  # first, so that a refused attempt uses up no approval
         from .tampering import attempt
 
-        if what := attempt(call, compiled):
+        try:
+            what = attempt(call, compiled)
+        except (TimeoutError, OverflowError, RecursionError):
+            return Verdict(refuse=TOO_INVOLVED)
+        if what:
             return Verdict(
                 refuse=f"TokenOps: while a boundary is enforced, an agent may not {what}. "
                 "Do not try another way. The user can do it in a terminal of their own."

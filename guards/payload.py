@@ -20,5 +20,7 @@ def moment(value: object, *keys: str) -> float | None:
 
 
 def text(value: object, *keys: str) -> str | None:
-    found = field(value, *keys)
-    return found if isinstance(found, str) and found else None
+    """JSON can spell a NUL or half a character, which no path can hold. Each becomes `?`."""
+    if not (isinstance(found := field(value, *keys), str) and found):
+        return None
+    return found.encode(errors="replace").decode().replace("\0", "?")

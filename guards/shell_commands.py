@@ -15,7 +15,7 @@ TOKEN = (
     r"""|(?P<end>\|\||[;&|()\n])|\$?'(?P<single>[^']*)'|"(?P<double>(?:\\.|[^"\\])*)\""""
     r"""|\\(?P<escaped>.)|(?P<bare>\$\([^()]*\)|`[^`]*`|[^\s'"\\;&|()<>`$]+|.)"""
 )
-EXPANSION = r"(?s)\\([$`\"\\])|\$\(([^()]*)\)|`([^`]*)`|\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)"
+EXPANSION = r"(?s)\\([$`\"\\])|\$\(([^()]*)\)|`([^`]*)`|\$\{(\w+)(?::?-([^}]{0,999}+))?\}|\$(\w+)"
 KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "export"}
 # These run the rest of their line. Each has its options that take a value.
 WRAPPERS = {
@@ -30,6 +30,7 @@ WRAPPERS = {
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd", "su", "eval"}
 TERMINALS = {"script", "tmux", "screen", "expect", "watch"}
 DEEPEST = 6
+MOST_EXPANSIONS, MOST_EXPANDED_CHARS = 5000, 1_000_000  # each `a=$a$a` doubles them
 
 
 class Command:
@@ -58,6 +59,7 @@ class Script:
 
     def __init__(self, variables: dict[str, str], outputs: dict[str, str]) -> None:
         self.variables, self.outputs = variables, outputs
+        self.expansions = self.expanded_chars = 0
 
     def commands(self, text: str, depth: int = 0) -> "Iterator[Command]":
         for command in self._split(text, depth) if depth < DEEPEST else ():
@@ -99,6 +101,10 @@ class Script:
     def _expanded(self, piece: str, inner: list[str]) -> str:
         def value(found: "re.Match[str]") -> str:
             escaped, called, ticked, braced, default, name = found.groups()
+            self.expansions += not escaped
+            self.expanded_chars += len(self.variables.get(braced or name, ""))
+            if self.expansions > MOST_EXPANSIONS or self.expanded_chars > MOST_EXPANDED_CHARS:
+                raise OverflowError
             if escaped or braced or name:
                 given = escaped or self.variables.get(braced or name)
                 return given or self._expanded(default or "", inner)

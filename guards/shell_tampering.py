@@ -34,6 +34,7 @@ def shell_attempt(line: str, guarded: Guarded, compiled: "dict[str, Any]") -> st
     outputs = {"config path": places.config_file(), "pwd": guarded.cwd}
     outputs |= {f"{finder} tokenops": "tokenops" for finder in ("which", "command -v", "type -p")}
     for command in Script(dict(os.environ), outputs).commands(line):
+        guarded.keep_time()
         if what := next(filter(None, _attempts(command, guarded, compiled)), None):
             return what
     return None

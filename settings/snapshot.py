@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 FORMAT = 6  # raise it when the keys change
 RATES_FILE = "fx-ecb.json"
 GOOD_FOR_SECONDS = 200 * 86_400  # it lists the zone's clock changes only so far ahead
+HASHED_BYTES = 1 << 20  # no larger config loads
 KEPT = 16  # terminals can differ in their variables
 
 
@@ -21,7 +22,8 @@ def path() -> str:
     names = sorted(name for name in os.environ if name.startswith("TOKENOPS_"))
     variables = [(name, os.environ[name]) for name in names if name != "TOKENOPS_NOW"]
     config, rates = places.config_file(), notes.version(places.data(RATES_FILE))
-    content = notes.content(config) or notes.version(config)  # unreadable is not the same as absent
+    # Unreadable is not the same as absent.
+    content = notes.content(config, HASHED_BYTES) or notes.version(config)
     org = [notes.version(path) for path in places.org_rule_files()]
     name = notes.digest(FORMAT, config, content, variables, rates, org)
     return places.data("cache", "snapshots", f"{name}.json")

@@ -75,19 +75,15 @@ def _whole(*patterns: bytes) -> Test:
 
 def _custom_steps(entry: Mapping[str, Any], levels: Sequence[str]) -> list[Step]:
     # Warnings are the user's to drop; errors are nobody's.
-    guard = Guard(_anywhere(entry.get("critical", ())), ERRORS)
+    guard = Guard(_anywhere(entry.get("critical", ()), in_doubt=True), ERRORS)
     noise = [pattern for level in levels for pattern in entry.get("drop", {}).get(level, ())]
-    if test := _anywhere(noise):
+    if test := _anywhere(noise, in_doubt=False):
         return [Repeats(guard), Drop(guard, test), Gaps(guard)]
     return [Repeats(guard)]
 
 
-def _anywhere(patterns: Sequence[str]) -> Test | None:
+def _anywhere(patterns: Sequence[str], *, in_doubt: bool) -> Test | None:
     """A user's patterns are text, and each may have flags and groups of its own."""
-    searches = [re.compile(pattern).search for pattern in patterns]
+    from .own_patterns import OwnPatterns
 
-    def test(line: bytes) -> bool:
-        text = line.decode(errors="replace")
-        return any(search(text) for search in searches)
-
-    return test if searches else None
+    return OwnPatterns(patterns, in_doubt=in_doubt) if patterns else None

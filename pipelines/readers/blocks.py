@@ -16,6 +16,7 @@ HELD_BYTES = 1 << 24  # a longer line is measured before it is read
 LINE_LIMIT_BYTES = 256 << 20
 FINGERPRINT_BYTES = 2048
 PACKED_BYTES = 1024  # can unpack to 32 MB
+MOST_RATIO, ALWAYS_UNPACKED_BYTES = 1000, 512 << 20  # a rollout packs some tens of times
 
 
 class Block(NamedTuple):
@@ -56,9 +57,12 @@ class Unpacked(io.RawIOBase):
 def _unpack(path: str) -> Generator[bytes]:
     decompressor, frame, packed = zstandard.ZstdDecompressor(), None, b""
     with open(path, "rb") as stream:
+        room = max(MOST_RATIO * os.path.getsize(path), ALWAYS_UNPACKED_BYTES)
         while packed := packed or stream.read(PACKED_BYTES):
             frame = decompressor.decompressobj() if frame is None or frame.eof else frame
             if piece := frame.decompress(packed):
+                if (room := room - len(piece)) < 0:
+                    raise zstandard.ZstdError(f"it unpacks to over {MOST_RATIO:,} times its size")
                 yield piece
             packed = frame.unused_data
     if frame and not frame.eof:

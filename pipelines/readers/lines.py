@@ -10,7 +10,7 @@ import msgspec
 from stringzilla import Str
 
 from .agent import Position
-from .blocks import LINE_LIMIT_BYTES, blocks, fingerprint
+from .blocks import BLOCK_BYTES, LINE_LIMIT_BYTES, blocks, fingerprint
 from .rows import Rows, Step
 from .salvage import REFUSED, conform, salvage
 
@@ -119,6 +119,8 @@ class LineReader(msgspec.Struct, dict=True):
         rows.damaged = before + (damaged or rows.damaged > before)
 
     def _all_at_once(self, data: memoryview) -> list[Any] | None:
+        if len(data) > BLOCK_BYTES:
+            return None  # one line, which may hold any number of records
         try:
             records = self.everything.decode_lines(data)
         except REFUSED:

@@ -13,6 +13,7 @@ REFUSED = (msgspec.DecodeError, UnicodeError, RecursionError)
 RECORD_START = re.compile(r'\{\s*"[^"]{0,200}"\s*:')
 RECORD_END = re.compile(r"[\s\0]*(?:\{|\Z)")
 MOST_RETRIES = 32  # each costs a pass over the line
+MOST_RECORDS = 100_000  # on one line; what follows them is damage
 PATH_STEP = re.compile(r"\.([^.\[`]+)|\[(\d+)\]")
 # Ids and counts. Without one, what holds it would be counted wrongly or twice, so that goes too.
 VITAL = re.compile(
@@ -35,6 +36,8 @@ def salvage(line: bytes | memoryview, *, finished: bool = True) -> Salvage:
     position = covered = failures = 0
     skipped, follows_record = False, True
     while failures < MOST_RETRIES and (found := RECORD_START.search(text, position)):
+        if len(records) == MOST_RECORDS:
+            break
         follows_record = follows_record and not text[covered : found.start()].strip()
         try:
             record, position = decoder.raw_decode(text, found.start())

@@ -9,6 +9,8 @@ from .agent import Agent
 from .lines import LineReader, decoder
 from .rows import TABLES, Rows
 
+MOST = 10**15  # of any whole number, so that none overflows its column
+
 
 class Whose(msgspec.Struct):
     """A line that is about an agent's session says so. Other lines are TokenOps' own."""
@@ -35,9 +37,11 @@ class Spool(LineReader):
             scope = _scope(msgspec.convert(line, Whose), rows)
             row = msgspec.convert(line | {"scope": scope}, TABLES[table])
         except msgspec.ValidationError:
-            rows.damaged += 1
-        else:
+            row = None
+        if row and all(0 <= n <= MOST for n in msgspec.structs.astuple(row) if type(n) is int):
             getattr(rows, table)[row.id] = row
+        else:
+            rows.damaged += 1
 
 
 def _scope(whose: Whose, rows: Rows) -> int:

@@ -3,19 +3,21 @@
 import re
 import zlib
 from collections.abc import Callable
+from functools import partial
 
 import brotli
 import msgspec
 import zstandard
 
 MOST_HELD_BYTES = 64 << 20
+PACKED_BYTES = 1024  # can unpack to 32 MB of zstd
 LINE_END = re.compile(rb"\r\n?")
 CORRUPT = (zlib.error, brotli.error, zstandard.ZstdError)
 GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 DECODERS: dict[str, Callable[[], Callable[[bytes], bytes]]] = {
     **dict.fromkeys(("", "identity"), lambda: bytes),
     **dict.fromkeys(("gzip", "deflate"), lambda: zlib.decompressobj(GZIP_OR_ZLIB).decompress),
-    "br": lambda: brotli.Decompressor().process,
+    "br": lambda: partial(brotli.Decompressor().process, output_buffer_limit=MOST_HELD_BYTES),
     "zstd": lambda: zstandard.ZstdDecompressor().decompressobj(read_across_frames=True).decompress,
 }
 # For a request: up to so many bytes of what a whole body unpacks to.
@@ -50,12 +52,18 @@ class Documents:
         self.after_return = False
 
     def feed(self, chunk: bytes) -> list[object]:
-        if len(self.held) > MOST_HELD_BYTES:
-            self.decode, self.held = None, bytearray()
+        """A reply that unpacks to too much is read no further, so its usage is unknown."""
+        step = len(chunk) + 1 if self.decode is bytes else PACKED_BYTES
+        pieces = (chunk[at : at + step] for at in range(0, len(chunk), step))
+        return [document for piece in pieces for document in self._take(piece)]
+
+    def _take(self, piece: bytes) -> list[object]:
         try:
-            text = self.decode(chunk) if self.decode else b""
+            text = self.decode(piece) if self.decode else b""
         except CORRUPT:
             self.decode, text = None, b""
+        if len(self.held) + len(text) >= MOST_HELD_BYTES:
+            self.decode, self.held, text = None, bytearray(), b""
         if self.is_events is None and (text := text.lstrip(b" \t\r\n\xef\xbb\xbf")):
             self.is_events = text[:1] not in b"{["
         if self.is_events and text:
