@@ -75,7 +75,7 @@ def _follow_compaction(keys: list[str]) -> None:
 
     if any(key.startswith(its) or its.startswith(key) for key in keys for its in compaction.KEYS):
         for each in compaction.follow(load_config(), actor="cli"):
-            if each.state == "failed":
+            if each.state == "failed" and each.reason:
                 warn(each.reason)
             elif each.changed:
                 did = "Set compaction in" if each.state == "set" else "Took compaction out of"

@@ -14,8 +14,8 @@ from ..settings import epoch, notes, places
 from ..settings.state_files import converted
 from ..settings.tips import LIMITS_FILE, session_budget
 from ..settings.waste import MODEL_ADVICE
-from . import cursor, journal, policy, tips
-from .meter import Damaged, Meter, metering, note_fork
+from . import cursor, journal, policy, session_file, tips
+from .meter import Meter, note_fork
 from .records import BUDGET, COMPACT, Given, Journal, Limit, Rules, Session, Tip, Window
 
 REFRESH_SECONDS = 3600
@@ -29,7 +29,7 @@ def respond(call: Call, config: dict[str, Any], options: dict[str, str]) -> Verd
     turn_end = TurnEnd(call, config, _own_budget(options))
     try:
         words = turn_end.run()
-    except Damaged:
+    except session_file.Damaged:
         words = turn_end.run()
     return Verdict(tell_user=f"TokenOps: {words}") if words else None
 
@@ -41,8 +41,8 @@ class TurnEnd:
         self.style = Style(config, self.now, colour=False)
 
     def run(self) -> str | None:
-        with metering(self.call) as meter:
-            session = self._measure(meter)
+        with session_file.opened(self.call) as database:
+            session = self._measure(meter := Meter(database, self.call))
             cost = session.usd, session.unpriced_turns
             session_cost.keep(session.client, session.id, *cost, behind=meter.behind)
             if meter.behind:  # a tip would rest on a part of the session, and an old context

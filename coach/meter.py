@@ -1,13 +1,9 @@
-"""What a session has cost so far, from the bytes that are new since its last turn end.
-
-Each session has a small SQLite file. It holds every turn by id, because a response can be written
-again much later, and it takes cursors and turns in one transaction, because hooks run at once.
-"""
+"""What a session has cost so far, from the bytes that are new since its last turn end."""
 
 import os
 import sqlite3
-from collections.abc import Generator, Iterable
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
@@ -20,35 +16,15 @@ from ..guards.payload import moment
 from ..pipelines.readers.agent import Position
 from ..pipelines.readers.blocks import UNREADABLE
 from ..pipelines.readers.rows import EPOCH, Reading, Rows, Turn
-from ..settings import epoch, notes, places
+from ..settings import epoch, notes
 from ..settings.rates import RateCard, price
 from .card import current_card
 from .records import Session, Window
 from .sources import Source, sources_of
 
-KEPT = 256
 FORKS = "forks"
-FORMAT = 2  # raise it when the tables change
 READING_SECONDS = 3  # of a hook's ten, and less than another hook waits for the file
 SLICE_BYTES = 16 << 20
-SCHEMA = """
-    PRAGMA synchronous = OFF;
-    BEGIN IMMEDIATE;
-    CREATE TABLE IF NOT EXISTS facts (name PRIMARY KEY, value);
-    CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, version, position);
-    CREATE TABLE IF NOT EXISTS turns (id UNIQUE, at, main, model, output, context, usd, tier);
-    CREATE INDEX IF NOT EXISTS in_order ON turns (at) WHERE main;
-    CREATE TABLE IF NOT EXISTS totals AS SELECT 0 AS turns, 0 AS priced, 0.0 AS usd;
-    CREATE TRIGGER IF NOT EXISTS added AFTER INSERT ON turns BEGIN
-        UPDATE totals SET
-            turns = turns + 1, priced = priced + (new.usd NOTNULL), usd = usd + ifnull(new.usd, 0);
-    END;
-    CREATE TRIGGER IF NOT EXISTS repriced AFTER UPDATE ON turns WHEN new.usd IS NOT old.usd BEGIN
-        UPDATE totals SET
-            priced = priced + (new.usd NOTNULL) - (old.usd NOTNULL),
-            usd = usd + ifnull(new.usd, 0) - ifnull(old.usd, 0);
-    END;
-"""
 ADD_TURN = """
     INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
     SET output = excluded.output, usd = excluded.usd, main = main AND excluded.main
@@ -57,36 +33,10 @@ ADD_TURN = """
 MAIN = "FROM turns WHERE main"
 
 
-@contextmanager
-def metering(call: Call) -> Generator["Meter"]:
-    """What was read is kept if the block ends well. A damaged file is made again."""
-    name = notes.digest(FORMAT, call.client, call.session)
-    path = places.data("coach", "sessions", f"{name}.db")
-    if not os.path.exists(path):
-        notes.make_room(os.path.dirname(path), KEPT)
-        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-    try:
-        with closing(
-            sqlite3.connect(path, state.PATIENCE_SECONDS, isolation_level=None)
-        ) as database:
-            database.executescript(SCHEMA)
-            yield Meter(database, call)
-            database.execute("COMMIT")
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise
-        os.unlink(path)
-        raise Damaged from error
-
-
 def note_fork(call: Call) -> None:
     """A fork made in Claude Code's own interface does not mark the history that it copies."""
     with state.Editing(FORKS, call.session) as note:
         note.setdefault("at", epoch.seconds())
-
-
-class Damaged(Exception):
-    """The session's file could not be read and is gone, so a second try starts afresh."""
 
 
 class Meter:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from tokenops.cli.app import COMMANDS, build
+from tokenops.cli.app import build
+from tokenops.cli.commands import COMMANDS
 from tokenops.pipelines.vendors.definition import Source, sources
 from tokenops.settings.glossary import all_terms
 from tokenops.settings.terms.base import Term

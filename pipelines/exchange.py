@@ -9,9 +9,9 @@ import msgspec
 from msgspec.structs import replace
 
 from ..settings import clock, paths
-from ..settings.config import Money
 from ..settings.errors import TokenOpsError
 from ..settings.files import write_file
+from ..settings.sections import Money
 from ..settings.snapshot import RATES_FILE
 from .readers.blocks import text_of
 from .readers.rows import content_id

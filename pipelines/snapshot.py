@@ -28,7 +28,7 @@ def write_snapshot() -> dict[str, Any]:
     except TokenOpsError:
         config, broken = Config(), True
     rate, _ = exchange_rate(replace(config.money, fetch_rate=False))
-    compiled = {
+    compiled: dict[str, Any] = {
         "made_at": now,
         "broken": broken,
         "enabled": config.statusline.enabled,

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from ..settings import clock, periods
-from ..settings.config import LimitWindow, load_config, overrides
+from ..settings.config import load_config, overrides
 from ..settings.errors import UsageError
 from ..settings.plan_history import Binding, Span, in_force, starts
 from ..settings.plans import plan_named, provider_named
+from ..settings.sections import LimitWindow
 from ..settings.values import Currency
 from .answer import Context, opened
 from .plan_options import PlanOptions

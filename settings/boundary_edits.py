@@ -5,8 +5,7 @@ from .budget_edits import set_budget
 from .config import config_path, load_config
 from .edits import edit_config
 from .errors import UsageError
-from .yaml_files import file_bytes, text_of
-from .yaml_nodes import parse
+from .yaml_files import as_written
 from .yaml_splice import as_list
 
 
@@ -20,7 +19,7 @@ def set_rule_stage(name: str, stage: str, *, actor: str) -> bool:
                 return set_budget(budget.name, given, add_window=False, actor=actor)[1]
     if not (rule := next((each for each in config.boundaries if each.name == name), None)):
         raise UsageError(f"No boundary is named {name!r}. `tokenops boundaries status` lists them.")
-    written = as_list(parse(text_of(file_bytes(config_path()))).data()["boundaries"])
+    written = as_list(as_written(config_path())["boundaries"])
     places = [at for at, item in enumerate(written) if item is not None]
     key = ("boundaries", places[config.boundaries.index(rule)], "stage")
     return rule.stage != stage and bool(edit_config({key: stage}, actor=actor))

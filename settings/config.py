@@ -1,130 +1,39 @@
-"""What can be configured. A new section is a Struct here and a field of `Config`."""
+"""The config, and how it is loaded. A new section is a Struct, and a field of `Config`."""
 
 import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from . import paths, places, vendors
 from .alerts import Alerts
 from .boundaries import Boundary, check_rules, needs_figures
 from .budgets import Budget, check_names
 from .coach import Coach, Coaching
-from .daemon_config import Address, HostName, Log, Mdns, PriceRefresh, Shutdown, Tls, Watch
+from .daemon_config import Address, HostName, Log, Mdns, Shutdown, Tls, Watch
 from .errors import TokenOpsError, UsageError
 from .otel import Otel
 from .providers import Upstream, check_provider_names
 from .routing import ModelId, ModelPolicy, Optimizer
 from .rules import Rules
+from .sections import (
+    Allocation,
+    Money,
+    PlanLimits,
+    Pricing,
+    Retention,
+    Statusline,
+    Storage,
+    VendorUsage,
+)
 from .team import Team
-from .values import AbsoluteGlob, Currency, Duration, Minutes, ZoneName
+from .values import ZoneName
 
 PREFIX = "TOKENOPS_"
 LAST_GOOD = "_TOKENOPS_LAST_GOOD"  # names the copy that the daemon and its children fall back on
-Table = Literal[
-    "turns", "commits", "steps", "instructions", "marks", "readings", "events", "decisions"
-]
-Harness = Literal["claude-code", "codex", "opencode", "gemini-cli", "pi", "cursor"]
-LimitWindow = Literal["monthly", "weekly", "daily"]
-Tag = Annotated[str, Meta(max_length=64)]
-
-
-class Storage(Struct, frozen=True):
-    enabled: bool = True
-    background_refresh: bool = True
-    path: Path | None = None
-    sync_interval: Minutes = Minutes("15m")
-
-    @property
-    def folder(self) -> Path:
-        return self.path or paths.data_dir() / "lake"
-
-    @property
-    def refreshes(self) -> bool:
-        """Whether the lake is kept up to date unasked."""
-        return self.enabled and self.background_refresh
-
-
-class Retention(Struct, frozen=True):
-    keep: dict[Table, Duration] = {}
-    keep_by_source: dict[str, Duration] = {}  # outranks `keep`
-
-
-class Money(Struct, frozen=True):
-    currency: Currency = Currency("USD")
-    per_usd: Annotated[float, Meta(gt=0)] | None = None
-    fetch_rate: bool = True
-    rate_url: str = "https://www.ecb.europa.eu/stats/eurofxref/eurofxref-daily.xml"
-
-
-class PlanLimits(Struct, frozen=True):
-    spend_limit_usd: Annotated[float, Meta(gt=0)] | None = None
-    window: LimitWindow = "monthly"
-    rate_factor: Annotated[float, Meta(gt=0)] = 1.0
-
-
-class PriceSources(Struct, frozen=True):
-    litellm: Annotated[str, Meta(pattern="^https?://")] = (
-        "https://raw.githubusercontent.com/BerriAI/litellm/main/model_prices_and_context_window.json"
-    )
-    models_dev: Annotated[str, Meta(pattern="^https?://")] = "https://models.dev/api.json"
-
-
-class Pricing(Struct, frozen=True):
-    path: Path | None = None
-    sources: PriceSources = PriceSources()
-    refresh: PriceRefresh = PriceRefresh()
-
-
-class Tags(Struct, frozen=True):
-    project: Tag | None = None
-    client: Tag | None = None
-    cost_center: Tag | None = None
-
-
-class AllocationRule(Struct, frozen=True):
-    repo: str | None = None
-    dir: AbsoluteGlob | None = None
-    branch_prefix: str | None = None
-    harness: Harness | None = None
-    tags: Tags = Tags()
-
-
-class Allocation(Struct, frozen=True):
-    rules: list[AllocationRule] = []
-
-
-class Transcripts(Struct, frozen=True):
-    enabled: bool = True
-    root: list[Path] = []
-
-    @property
-    def roots(self) -> list[Path]:
-        """Empty when the agent's usual places apply."""
-        return list(self.root)
-
-
-class VendorUsage(Struct, frozen=True):
-    claude_code_jsonl: Transcripts = Transcripts()
-    codex_jsonl: Transcripts = Transcripts()
-    opencode: Transcripts = Transcripts()
-    gemini_cli: Transcripts = Transcripts()
-    pi: Transcripts = Transcripts()
-    claude_usage_meter: vendors.UsageMeter = vendors.UsageMeter()
-    claude_code_oauth: vendors.ClaudeCodeSignIn = vendors.ClaudeCodeSignIn()
-    codex_app_server: vendors.CodexAppServer = vendors.CodexAppServer()
-    anthropic: vendors.AnthropicAdmin = vendors.AnthropicAdmin()
-    github_copilot: vendors.Copilot = vendors.Copilot()
-    cursor: vendors.Cursor = vendors.Cursor()
-    fireworks: vendors.Fireworks = vendors.Fireworks()
-    accounts: vendors.Accounts = vendors.Accounts()
-
-
-class Statusline(Struct, frozen=True):
-    enabled: bool = True
 
 
 class Config(Struct, frozen=True):

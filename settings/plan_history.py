@@ -7,8 +7,8 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
-from .config import LimitWindow
 from .periods import EPOCH
+from .sections import LimitWindow
 from .state_files import Moment
 
 FILE = "plan-history.jsonl"

@@ -18,8 +18,7 @@ from .private_rates import (
 )
 from .rate_snapshots import read_snapshots, snapshot_stamps, with_snapshots
 from .rates import RateCard
-from .yaml_files import file_bytes, naming, text_of
-from .yaml_nodes import parse
+from .yaml_files import as_written, naming
 
 KEYS = {field.name: field.encode_name for field in fields(OwnRate)}
 NO_MAKER = "custom"
@@ -85,10 +84,8 @@ def _maker(card: RateCard, model: str) -> str:
 
 
 def _written() -> Any:
-    """Unchecked, so that an edit can mend a bad value."""
-    path = private_path()
-    with naming(path):
-        return parse(text_of(file_bytes(path))).data() if path.exists() else None
+    with naming(path := private_path()):
+        return as_written(path)
 
 
 def _section(data: Any, name: str) -> dict[str, Any]:

@@ -13,8 +13,7 @@ from .errors import TokenOpsError
 from .files import locked, replacing
 from .paths import tilde
 from .secrets import MASK
-from .yaml_files import file_bytes, text_of
-from .yaml_nodes import parse
+from .yaml_files import as_written
 from .yaml_splice import dumped
 from .yaml_tree import YamlFault
 
@@ -72,7 +71,7 @@ def edit_secrets(changes: Mapping[str, str | None], *, actor: str) -> dict[str, 
 def stored() -> dict[str, str]:
     """An error quotes nothing of the file."""
     try:
-        data = parse(text_of(file_bytes(path()))).data() if path().exists() else None
+        data = as_written(path())
     except YamlFault as fault:
         raise TokenOpsError(
             f"{tilde(path())}, line {fault.line}: this is not YAML. Correct the line."

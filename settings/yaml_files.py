@@ -50,6 +50,11 @@ def decode_yaml(content: bytes, path: Path, struct: type[T]) -> Decoded[T]:
         return Decoded(reader.read(_kept(content) or _parsed(content), struct), reader.unknown)
 
 
+def as_written(path: Path) -> Any:
+    """Plain data, unchecked, so that an edit can mend a bad value. None for no file."""
+    return _parsed(file_bytes(path)).data() if path.exists() else None
+
+
 def keep_tree(content: bytes) -> None:
     """Spare later commands the parser, which takes longer to load than the tree does."""
     if not _kept(content):

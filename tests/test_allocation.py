@@ -3,7 +3,8 @@
 import pytest
 
 from support import run_of
-from tokenops.settings.config import AllocationRule, Tags, config_path
+from tokenops.settings.config import config_path
+from tokenops.settings.sections import AllocationRule, Tags
 
 SHOP = {"directory": "/work/shop/api", "repository": "/work/shop", "remote": "Acme/store"}
 SHOP |= {"branch": "fix/tax"}

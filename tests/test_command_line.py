@@ -10,7 +10,8 @@ import pytest
 from test_layers import LAYERS
 
 from support import ROOT, tokenops, tokenops_json
-from tokenops.cli.app import COMMANDS, build, children
+from tokenops.cli.app import build, children
+from tokenops.cli.commands import COMMANDS
 from tokenops.cli.main import HOOKS
 from tokenops.settings.errors import UsageError
 from tokenops.settings.extras import install_line

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.table import Table
 
 from support import tokenops, tokenops_json
-from tokenops.cli.app import COMMANDS
+from tokenops.cli.commands import COMMANDS
 from tokenops.pipelines.demo.home import demo_home
 from tokenops.reports import checkup, spend
 from tokenops.reports.answer import answer

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from support import ROOT, run_of, tokenops
-from tokenops.settings.config import AllocationRule, Tags
+from tokenops.settings.sections import AllocationRule, Tags
 from tokenops.sinks.focus import focus_csv
 from tokenops.transforms.charges import CHARGE
 from tokenops.transforms.contracts.charges import Charges

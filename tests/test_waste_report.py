@@ -8,7 +8,7 @@ import pytest
 from lines import CLAUDE, claude_prompt, claude_reply, write
 from spending import configure
 from support import DAY, HOUR, MINUTE, NOW, tokenops, tokenops_json
-from tokenops.cli.app import COMMANDS
+from tokenops.cli.commands import COMMANDS
 from tokenops.pipelines import results
 from tokenops.pipelines.lake.refresh import refresh
 from tokenops.pipelines.readers.rows import millis

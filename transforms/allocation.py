@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ..settings.config import AllocationRule, Tags
+from ..settings.sections import AllocationRule, Tags
 
 TAGS = Tags.__struct_fields__
 WILDCARDS = {"/**": "(?:/.*)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
