@@ -52,6 +52,11 @@ def bind(line: Binding, readings: pl.LazyFrame) -> list[Binding]:
     with _one_writer():
         history = _store_news(readings, line.recorded)
         line = _completed(line, history)
+        if line.plan == BY_USE[0] and not _capped(line, readings):
+            raise UsageError(
+                f"{line.plan} has no window to run out of, only a spend limit. Give yours with "
+                "--spend-limit DOLLARS, or run `tokenops vendor-usage setup claude-subscription`."
+            )
         if not line.account:  # the config names the plan that holds now
             current = in_force([*history, line], line.provider, None, line.recorded)
             names = [each for each in load_config().plans if provider_named(each) == line.provider]
@@ -70,13 +75,16 @@ def _completed(line: Binding, history: list[Binding]) -> Binding:
     if span and span.binding.plan == line.plan:
         kept = {name: getattr(span.binding, name) for name in TERMS if getattr(line, name) is None}
         line = replace(line, **kept)
-    capped = line.spend_limit_usd or limits_of(line.provider).spend_limit_usd
-    if line.plan == BY_USE[0] and not capped:
-        raise UsageError(
-            f"{line.plan} has no window to run out of, only a spend limit. "
-            "Give yours with --spend-limit DOLLARS."
-        )
     return line
+
+
+def _capped(line: Binding, readings: pl.LazyFrame) -> bool:
+    """Whether the user has given a spend limit, or the vendor has reported one."""
+    if line.spend_limit_usd or limits_of(line.provider).spend_limit_usd:
+        return True
+    whose = {"provider": line.provider} | ({"account": line.account} if line.account else {})
+    limit = pl.coalesce("limit_usd", "amount_limit")
+    return not readings.filter(limit > 0, kind="spend", **whose).head(1).collect().is_empty()
 
 
 def _start(line: Binding, history: list[Binding]) -> datetime | None:

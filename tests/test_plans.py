@@ -203,6 +203,15 @@ def test_a_plan_typed_into_the_config_outranks_the_report_and_a_variable_both(
     assert "pay-as-you-go" not in [line.plan for line in stored_bindings()]
 
 
+def test_a_limit_that_the_vendor_reported_stands_in_for_the_users():
+    spent = {"provider": "anthropic", "kind": "spend", "account": "work", "limit_usd": 600.0}
+    readings = frame("readings", spent, spent | {"account": "own", "limit_usd": None})
+    with pytest.raises(UsageError, match="--spend-limit"):
+        bind(Binding("anthropic", "claude-enterprise", NOW, account="own"), readings)
+    bind(Binding("anthropic", "claude-enterprise", NOW, account="work"), readings)
+    assert [each.account for each in stored_bindings()] == ["work"]
+
+
 def test_a_wrong_plan_in_the_settings_lists_the_right_ones(monkeypatch):
     configure("plans: {anthropic: gpt-plus}")
     with pytest.raises(TokenOpsError, match=r"no plan of anthropic\. Give one of: claude-pro,"):
