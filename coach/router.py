@@ -102,10 +102,14 @@ def _wanted(request: Request, config: Config) -> Choice | None:
         return policy.by_rule(config, rule)
     if (trusted := _trusted(request, config)) and policy.permitted(config, provider, trusted):
         return Choice("evidence", trusted)
-    if not _short_of_plan(provider, config):
-        return None
-    choice = policy.cheapest(config, provider, asked, _price)
+    choice = for_mechanical_work(provider, asked, config)
     return choice if choice and is_mechanical(request.body()) else None
+
+
+def for_mechanical_work(provider: str, model: str, config: Config) -> Choice | None:
+    """Smart routing's choice, if a window is full enough to call for one."""
+    short = _short_of_plan(provider, config)
+    return policy.cheapest(config, provider, model, _price) if short else None
 
 
 def _taken(request: Request, config: Config, choice: Choice) -> Route:

@@ -12,13 +12,16 @@ TOOL_KEYS = ("functionCall", "functionResponse", "function_call", "function_resp
 
 
 def is_mechanical(body: object) -> bool:
-    """The last thing typed is a few words and no rejection, amid mostly tool traffic."""
     messages = [m for key in ("messages", "input", "contents") for m in _list(field(body, key))]
     parts = [part for message in messages for part in _parts(message)]
     said = next(filter(None, (typed(words) for _, words in reversed(parts))), "")
-    tool_parts = sum(is_tool for is_tool, _ in parts)
+    return bool(parts) and only_urges_on(said, sum(is_tool for is_tool, _ in parts) / len(parts))
+
+
+def only_urges_on(said: str, tool_share: float) -> bool:
+    """The last thing typed is a few words and no rejection, amid mostly tool traffic."""
     short = 1 <= len(said.split()) <= MOST_WORDS
-    return short and not REJECTION.search(said) and 2 * tool_parts >= len(parts)
+    return short and not REJECTION.search(said) and tool_share >= 0.5
 
 
 def _parts(message: object) -> Iterator[tuple[bool, str]]:

@@ -107,6 +107,11 @@ class Instruction:
     instruction: Annotated[str | None, "The task. It is classified, and never stored."] = None
     provider: Annotated[str | None, "Who bills the work, such as anthropic."] = None
     model: Annotated[str | None, "The model now in use."] = None
+    tool_density: Annotated[float, "The share of recent messages that are tool traffic."] = 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.tool_density <= 1:
+            raise UsageError(f"tool_density is {self.tool_density}. Give a share from 0 to 1.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,3 +120,4 @@ class PreparedWork(Instruction):
     execution_id: Annotated[str | None, "Your name for the piece of work."] = None
     work_id: Annotated[str | None, "A ticket or other reference, kept with the workflow."] = None
     actor_id: Annotated[str | None, "Who does the work, kept with the workflow."] = None
+    repository: Annotated[str | None, "Where the work is done, kept with the workflow."] = None

@@ -25,7 +25,7 @@ class Prepared:
 def prepare(options: PreparedWork, *, actor: str) -> Prepared:
     ids = {
         name: checked_text(name, given)
-        for name in ("workflow_id", "execution_id", "work_id", "actor_id")
+        for name in ("workflow_id", "execution_id", "work_id", "actor_id", "repository")
         if (given := getattr(options, name))
     }
     workflow = ids.pop("workflow_id", f"work-{os.urandom(6).hex()}")

@@ -8,10 +8,23 @@ def audit_log(events: pl.LazyFrame) -> pl.LazyFrame:
     return events.drop_nulls("actor").sort("time", "event_id", descending=True)
 
 
-def event_counts(events: pl.LazyFrame) -> pl.LazyFrame:
-    """One row per kind of event."""
+def event_counts(
+    events: pl.LazyFrame,
+    workflow_turns: pl.LazyFrame,
+    route_decisions: pl.LazyFrame,
+    compressions: pl.LazyFrame,
+) -> pl.LazyFrame:
+    """One row per kind of event: those stored, and two that other tables imply."""
+    starts = workflow_turns.drop_nulls("workflow_id").group_by("workflow_id").agg(pl.min("time"))
+    applied = (each.filter(status="applied") for each in (route_decisions, compressions))
+    happened = [
+        events.select("time", "kind"),
+        starts.select("time", kind=pl.lit("workflow.started")),
+        *(each.select("time", kind=pl.lit("optimization.applied")) for each in applied),
+    ]
     return (
-        events.group_by("kind")
+        pl.concat(happened)
+        .group_by("kind")
         .agg(count=pl.len().cast(pl.Int64), last_at=pl.col("time").max())
         .sort("count", "kind", descending=[True, False])
     )

@@ -38,7 +38,9 @@ TERMS = (
         aliases=("audit", "action", "count", "kind"),
         short="One thing that TokenOps did or noticed.",
         what="A changed setting, a switch of plan or a budget's threshold, for example.",
-        how="`events` counts them by kind. `audit` lists those that someone made: the changes.",
+        how="`events` counts them by kind, with `workflow.started` for each workflow's first turn "
+        "in the period, and `optimization.applied` for each route taken or output compressed. "
+        "`audit` lists those that someone made: the changes.",
         read="`tokenops lake forget` leaves the audit log alone.",
         where=("events", "audit"),
     ),

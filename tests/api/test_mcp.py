@@ -16,8 +16,10 @@ from tokenops.reports.session_budget import advice
 from tokenops.server import work
 from tokenops.server.mcp_server import create_server
 from tokenops.server.shorten import MOST_BYTES, shortened
-from tokenops.settings import daemon
+from tokenops.settings import daemon, spool
+from tokenops.settings.command_fmt import FMT
 from tokenops.settings.config import load_config
+from tokenops.settings.routing import ROUTE
 
 BUDGET = {"setting": "budget", "name": "week", "limit_tokens": 900, "window": "weekly"}
 COMMAND = "tokenops budget set week --window weekly --limit-tokens 900"
@@ -59,7 +61,7 @@ def test_each_tool_says_what_it_is_and_none_takes_a_secret():
     assert tools.keys() - reading >= {f"tokenops_{name}" for name in changing.split()}
     assert all(tool.title and tool.output_schema for tool in tools.values())
     inputs = {name for tool in tools.values() for name in tool.input_schema["properties"]}
-    inputs = set(inputs) - {"key"}  # of a routing proposal
+    inputs = set(inputs) - {"key", "token_budget"}  # a routing proposal's, and a count
     assert not {word for name in inputs for word in name.split("_")} & {"secret", "token", "key"}
 
 
@@ -76,6 +78,11 @@ def test_each_tool_says_what_it_is_and_none_takes_a_secret():
         ("review_work", {"workflow_id": "w"}, "No workflow has"),
         ("records", {"view": "sql", "query": "SELECT error('ran')"}, "needs quote"),
         ("explain", {"term": "rework", "decision_id": "decision:ab"}, "No decision is recorded"),
+        ("prepare_work", {"tool_density": 1.5}, "a share from 0 to 1"),
+        ("fmt", {"view": "analyze", "root": "~"}, "root must be within"),
+        ("fmt", {"view": "analyze", "root": "~/.claude/projects/../.."}, "root must be within"),
+        ("fmt", {"view": "analyze", "root": "~/.claude/projects/none"}, "root names no folder"),
+        ("fmt", {"recover_dir": "~"}, "recover_dir must be within"),
         ("budget_set", {"name": "a", "delete": True}, "`tokenops budget unset a`"),
     ],
 )
@@ -149,7 +156,8 @@ def test_work_is_prepared_reviewed_and_judged(home, monkeypatch):
     )
     with monkeypatch.context() as earlier:
         earlier.setenv("TOKENOPS_NOW", at.isoformat())
-        ready = result_of("prepare_work", instruction="list zzfiles", model="claude-opus-5-6")
+        task = {"instruction": "list zzfiles", "model": "claude-opus-5-6", "repository": "a/shop"}
+        ready = result_of("prepare_work", **task)
     name = {"workflow_id": ready["workflow_id"]}
 
     review = result_of("review_work", **name)
@@ -164,7 +172,21 @@ def test_work_is_prepared_reviewed_and_judged(home, monkeypatch):
     rows = result_of("spend", view="top", by="workflow")["top"]["rows"]
     turns = {name["workflow_id"]: 3, "claude-code:s1": 1, "claude-code:s2": 1}
     assert {row["key"]: row["turns"] for row in rows} == turns
+    kept = "SELECT detail ->> 'repository' AS name FROM events WHERE kind = 'work_prepared'"
+    assert result_of("records", view="sql", query=kept, quote=True)["sql"] == [{"name": "a/shop"}]
     assert all(b"zzfiles" not in file.read_bytes() for file in home.rglob("*") if file.is_file())
+
+
+def test_workflows_and_applied_optimizations_are_counted_among_events(home):
+    write(home / CLAUDE / "s1.jsonl", claude_reply("a"), claude_reply("b"))
+    write(home / CLAUDE / "s2.jsonl", claude_reply("c", session="s2"))
+    for kind, stage in ((ROUTE, "act"), (ROUTE, "shadow"), (FMT, "act")):
+        spool.append("decisions", kind=kind, stage=stage, advised_model="m", evidence="{}")
+
+    kinds = result_of("records", view="events")["events"]["kinds"]
+
+    counts = {"workflow.started": 2, "optimization.applied": 2}
+    assert {each["kind"]: each["count"] for each in kinds} == counts
 
 
 def test_burn_rate_and_cache_share(home):

@@ -10,8 +10,9 @@ from tokenops.coach import trials
 from tokenops.coach.router import Request, route
 from tokenops.coach.turn_kinds import is_mechanical
 from tokenops.guards import boundary_figures
-from tokenops.reports import boundaries, boundary_changes, mode, routing_proposals
+from tokenops.reports import boundaries, boundary_changes, mode, model_advice, routing_proposals
 from tokenops.reports import routing_changes as changes
+from tokenops.reports.action_options import Instruction
 from tokenops.reports.boundary_options import BoundaryOptions
 from tokenops.reports.decision import recorded
 from tokenops.reports.routing_options import CeilingChange, ProposalAnswer, RuleChange
@@ -181,6 +182,22 @@ def test_smart_routing(asked, used, age, said, rules, model):
     notes.write(boundary_figures.path(), figures, 9)
     assert routed(asked, body=lambda: anthropic(said)).model == model
     assert load_config().needs_figures
+
+
+@pytest.mark.parametrize(
+    ("used", "said", "density", "model"),
+    [
+        pytest.param(71, "go on", 0.5, SONNET, id="mechanical, and short of plan"),
+        pytest.param(71, "go on", 0.49, OPUS, id="too little tool traffic"),
+        pytest.param(70, "go on", 1, OPUS, id="not above the line"),
+        pytest.param(99, "nope", 1, OPUS, id="a rejection"),
+    ],
+)
+def test_an_agent_that_asks_is_advised_as_it_would_be_routed(used, said, density, model):
+    setup(smart=[OPUS, SONNET])
+    figures = {"made_at": NOW.timestamp(), "plans": {"anthropic": [{"used": used}]}}
+    notes.write(boundary_figures.path(), figures, 9)
+    assert model_advice.build(Instruction(said, model=OPUS, tool_density=density)).model == model
 
 
 def test_a_trial_outranks_a_rule_and_deals_no_arm_in_passive_mode():
