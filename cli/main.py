@@ -27,7 +27,7 @@ def _fmt_arguments(words: list[str]) -> tuple[list[str], list[str]] | None:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # start-up makes many objects and no garbage
+    gc.set_threshold(200_000)  # a report makes 110,000 objects and no garbage; a pass takes 25 ms
     if sys.argv[1:2] == ["statusline"] and not (FOR_PEOPLE & {*sys.argv[2:3]} or os.isatty(0)):
         from . import hot
 

@@ -129,6 +129,7 @@ def reading(
             except BrokenExecutor:  # a worker was killed, so the rest is read here
                 batch = None
             yield batch or read_batch(group, wanted)
+        pool.shutdown(wait=False, cancel_futures=True)  # the stages need the workers' memory
 
     pool = ProcessPoolExecutor(min(workers, len(groups)), get_context(method), _become_worker)
     batches: Iterator[Batch] = iter(())

@@ -18,6 +18,7 @@ T = TypeVar("T")
 Stage = Callable[..., Any]
 # Frames here are small, and the streaming engine takes twice as long to sort them.
 pl.Config.set_engine_affinity("in-memory")
+# Searched and loaded in this order, so those of `spend` and `glance` come first.
 STAGE_MODULES = (
     "usage",
     "pricing",
@@ -25,16 +26,9 @@ STAGE_MODULES = (
     "fees",
     "allocation",
     "spend",
-    "forecast",
-    "charges",
-    "episodes",
-    "dx",
-    "habits",
-    "story",
-    "wording",
+    "proxied",
     "windows",
     "balances",
-    "proxied",
     "plan_use",
     "trends",
     "window_size",
@@ -44,6 +38,13 @@ STAGE_MODULES = (
     "budgets",
     "anomalies",
     "findings",
+    "forecast",
+    "charges",
+    "episodes",
+    "dx",
+    "habits",
+    "story",
+    "wording",
     "records",
     "placing",
     "pulls",

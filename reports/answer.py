@@ -1,8 +1,9 @@
 """Run a report: read its tables, then build its result."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -31,19 +32,16 @@ def answer(
     report: Report, options: Any, *, demo: bool = False, on_progress: "OnProgress | None" = None
 ) -> Any:
     report = report.given(options)
-
-    def build(*context: Context) -> Any:
-        return import_module(f".{report.module}", __package__).build(options, *context)
-
+    module = partial(import_module, f".{report.module}", __package__)
     if not report.tables:
-        return build()
+        return module().build(options)
     tables, window = report.tables, options.window()
     if report.without_lake and not _has_lake(demo):
         tables += report.without_lake
     with opened(
-        tables, window, stored=report.stored, demo=demo, on_progress=on_progress
+        tables, window, stored=report.stored, demo=demo, on_progress=on_progress, meanwhile=module
     ) as context:
-        return build(context)
+        return module().build(options, context)
 
 
 @contextmanager
@@ -54,6 +52,7 @@ def opened(
     stored: bool = True,
     demo: bool = False,
     on_progress: "OnProgress | None" = None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Generator[Context]:
     """The named tables over a window. Collect what you need before leaving."""
     from ..pipelines.lake.answering import from_lake
@@ -64,6 +63,7 @@ def opened(
     with source(names, window, on_progress) as wait_for_tables:
         from ..pipelines.runner import Run  # Polars loads while the workers read
 
+        meanwhile()
         tables = wait_for_tables()
         warnings = [*describe_faults(tables.faults), *tables.notes]
         run = Run(tables.frames, window, faults=tables.faults)

@@ -4,6 +4,7 @@ import io
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -30,12 +31,21 @@ def scan(lake: Lake, table: str, months: Iterable[str], handles: ExitStack) -> p
 
 
 def scan_files(table: str, files: Sequence[IO[bytes]]) -> pl.LazyFrame:
-    columns = GIT_SCHEMAS.get(table) or schema(table)
     if not files:
-        return pl.LazyFrame(schema=columns)
+        return _empty(table).lazy()
     return pl.scan_parquet(
-        list(files), schema=columns, missing_columns="insert", extra_columns="ignore"
+        list(files), schema=_columns(table), missing_columns="insert", extra_columns="ignore"
     )
+
+
+def _columns(table: str) -> pl.Schema:
+    return GIT_SCHEMAS.get(table) or schema(table)
+
+
+@cache
+def _empty(table: str) -> pl.DataFrame:
+    """Making one takes a millisecond, and a refresh asks for dozens."""
+    return pl.DataFrame(schema=_columns(table))
 
 
 def months_in(lake: Lake, table: str, window: Window) -> list[str]:

@@ -1,6 +1,7 @@
 """Claude Code: one JSON Lines file for each session and subagent."""
 
 import re
+from collections.abc import Sequence
 
 from ...settings import paths
 from .agent import Agent, Position
@@ -59,7 +60,7 @@ class Transcript(LineReader):
         if kind not in CONVERSATION:
             if kind == "api-request-route":
                 self.route = None if line.provider in OWN_ENDPOINTS else line.provider
-                self.credential = line.credential
+                self.credential, self.response_id = line.credential, ""  # its next line is news
             return
         if kind == "user" and isinstance(inner, Line) and self._results(inner, rows):
             return
@@ -127,8 +128,11 @@ class Transcript(LineReader):
 
     def _continues(self, usage: Usage, line: UsageLine) -> bool:
         """Whether a response's next line changes at most its output, which is then taken."""
-        self.last_usage.output_tokens = usage.output_tokens
-        if usage != self.last_usage or line.isAbortedMidStream:
+        last = self.last_usage
+        last.output_tokens = usage.output_tokens
+        if last.inference_geo != "us" != usage.inference_geo:  # no other value has a price
+            last.inference_geo = usage.inference_geo
+        if usage != last or line.isAbortedMidStream:
             return False
         self.turn.output_tokens = max(self.turn.output_tokens, usage.output_tokens or 0)
         return True
@@ -171,7 +175,9 @@ class Transcript(LineReader):
             scope = self._scope(outer, agent, rows)
             rows.add_mark(Mark(_line_id(line, at), at, scope, "limit", None, resets))
 
-    def _advice(self, response_id: str, iterations: list[Usage], turn: Turn, rows: Rows) -> None:
+    def _advice(
+        self, response_id: str, iterations: Sequence[Usage], turn: Turn, rows: Rows
+    ) -> None:
         """An advisor's iterations are billed beside `usage`. The others are already in it."""
         for number, usage in enumerate(iterations):
             if usage.type == "advisor_message":

@@ -11,23 +11,25 @@ from msgspec import Raw, Struct
 from .rows import Count
 
 
-class Details(Struct, gc=False):
+class Details(Struct, gc=False, frozen=True):
     ephemeral_1h_input_tokens: Count | None = None
     web_search_requests: Count | None = None
     thinking_tokens: Count | None = None
 
 
 class Usage(Struct, gc=False):
+    """The defaults are what a response's last line spells out, so that its lines compare equal."""
+
     input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
     output_tokens: Count | None = None
     output_tokens_details: Details | None = None
-    server_tool_use: Details | None = None
+    server_tool_use: Details | None = Details(web_search_requests=0)
     service_tier: str | None = None
     cache_creation: Details | None = None
     inference_geo: str | None = None
-    iterations: "list[Usage] | None" = None
+    iterations: "tuple[Usage, ...] | None" = ()
     speed: str | None = None
     type: str | None = None  # these two are an iteration's
     model: str | None = None

@@ -166,6 +166,21 @@ def test_what_changes_a_price_is_kept(home, usage, column, value):
     assert turns(column, "cache_write_tokens") == [(value, 50)]
 
 
+@pytest.mark.parametrize(
+    ("last", "region", "searches"),
+    [
+        pytest.param({"inference_geo": "", "iterations": []}, None, 0, id="nothing"),
+        pytest.param({"inference_geo": "us"}, "us", 0, id="a region"),
+        pytest.param({"server_tool_use": {"web_search_requests": 2}}, None, 2, id="searches"),
+    ],
+)
+def test_what_only_the_last_line_of_a_response_adds_is_kept(home, last, region, searches):
+    first = claude_reply("m1", output=1, usage={"inference_geo": "not_available"})
+    write(home / CLAUDE / "s1.jsonl", first, claude_reply("m1", output=90, usage=last))
+
+    assert turns("output_tokens", "region", "web_searches") == [(90, region, searches)]
+
+
 NO_INFO = codex_line("event_msg", type="token_count", info=None)
 
 
