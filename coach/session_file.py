@@ -49,7 +49,7 @@ def opened(call: Call) -> Generator[sqlite3.Connection]:
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     try:
         with closing(
-            sqlite3.connect(path, state.PATIENCE_SECONDS, isolation_level=None)
+            sqlite3.connect(path, timeout=state.PATIENCE_SECONDS, isolation_level=None)
         ) as database:
             database.executescript(SCHEMA)
             yield database
