@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 import msgspec
+from stringzilla import Str
 
 from ..guards import ledger
 from ..guards.fmt import recovery
@@ -101,6 +102,6 @@ def _lines(path: str) -> Iterator[Line]:
     decode = msgspec.json.Decoder(Line).decode
     with suppress(*UNREADABLE), open_bytes(path) as stream:
         for text in stream:
-            if any(needle in text for needle in NEEDLES):
+            if any(map(Str(text).contains, NEEDLES)):
                 with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
                     yield decode(text)
