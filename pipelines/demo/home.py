@@ -42,7 +42,7 @@ def demo_home(*, git: bool = True, coached: bool = True) -> Generator[Path]:
         saved = {name: os.environ.pop(name) for name in (*hidden, *HOMES) if name in os.environ}
         os.environ.update(dict.fromkeys(HOMES, str(home)))
         try:
-            _write_demo(home, PROJECTS if git else (), coached)
+            write_demo(home, PROJECTS if git else (), coached=coached)
             yield home
         finally:
             for name in HOMES:
@@ -50,7 +50,7 @@ def demo_home(*, git: bool = True, coached: bool = True) -> Generator[Path]:
             os.environ.update(saved)
 
 
-def _write_demo(home: Path, in_git: Collection[str], coached: bool) -> None:
+def write_demo(home: Path, in_git: Collection[str], *, coached: bool) -> None:
     """An ordinary month, and what the reports on plans, budgets and unusual days need."""
     now = clock.now().astimezone(periods.zone())
     work = [runaway(Random("runaway"), now, home / "code")]
