@@ -34,7 +34,7 @@ def install(
     from ..pipelines.exchange import exchange_rate
     from ..pipelines.snapshot import write_snapshot
     from ..settings.config import load_config
-    from ..settings.paths import tilde
+    from ..settings.paths import claude_settings, tilde
     from ..wiring import launcher
     from ..wiring import statusline as wiring
 
@@ -42,7 +42,7 @@ def install(
     _, warnings = exchange_rate(load_config().money)
     if not write_snapshot()["enabled"]:
         warnings.append("TOKENOPS_STATUSLINE_ENABLED turns the line off wherever it is set.")
-    entries, file = wiring.installed(), tilde(wiring.settings_file())
+    entries, file = wiring.installed(), tilde(claude_settings())
     typer.echo(f"Put the status line in {file}." if changed else f"It is already in {file}.")
     if "--wrap" in entries.get(wiring.MAIN, ()):
         typer.echo("Your own shows below it. `tokenops statusline uninstall` gives that back.")
@@ -52,9 +52,9 @@ def install(
 
 
 def uninstall() -> None:
-    from ..settings.paths import tilde
+    from ..settings.paths import claude_settings, tilde
     from ..wiring import statusline as wiring
 
-    changed, file = wiring.uninstall(actor="cli"), tilde(wiring.settings_file())
+    changed, file = wiring.uninstall(actor="cli"), tilde(claude_settings())
     typer.echo(f"Took the status line out of {file}." if changed else f"It is not in {file}.")
     typer.echo("It stays off until `tokenops statusline install`.")

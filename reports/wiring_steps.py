@@ -12,7 +12,7 @@ from ..coach import compaction
 from ..settings import notes
 from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
-from ..settings.paths import tilde
+from ..settings.paths import claude_settings, tilde
 from ..wiring import desktop, folders, hooks, mcp, service, statusline
 from ..wiring.clients import installed_clients
 from ..wiring.hook_table import BOUNDARY, EVENTS
@@ -93,7 +93,7 @@ STEPS = (
     Step(
         "status line",
         "claude-code",
-        lambda: [statusline.settings_file()],
+        lambda: [claude_settings()],
         _put_status_line,
         partial(statusline.remove, actor=ACTOR),
     ),

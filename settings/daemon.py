@@ -2,7 +2,7 @@
 
 import os
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -113,12 +113,10 @@ def healthy(info: DaemonInfo, seconds: float = 2) -> bool:
             connection = HTTPSConnection(place, timeout=seconds, context=trust(info))
         else:
             connection = HTTPConnection(place, timeout=seconds)
-        try:
+        with closing(connection):
             connection.request("GET", "/healthz")
             with connection.getresponse() as reply:
                 return reply.status == 200
-        finally:
-            connection.close()
     except (OSError, HTTPException):
         return False
 

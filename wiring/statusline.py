@@ -3,7 +3,6 @@
 The user's own command travels inside ours, after `--wrap`, so the file alone can restore it.
 """
 
-from pathlib import Path
 from typing import Any
 
 from ..settings import paths, spool
@@ -17,10 +16,6 @@ MAIN, SUBAGENTS = "statusLine", "subagentStatusLine"
 REDRAW_SECONDS = 30  # an idle line still has to count down, and to show a reset
 
 
-def settings_file() -> Path:
-    return paths.claude_settings()
-
-
 def install(*, subagents: bool, actor: str, remember: bool = True) -> bool:
     """False if it was there already. The config is changed only if the settings can be."""
 
@@ -30,7 +25,7 @@ def install(*, subagents: bool, actor: str, remember: bool = True) -> bool:
             edit_config({"statusline.enabled": True}, actor=actor)
         return changes
 
-    return _audited("statusline_install", actor, edit_json(settings_file(), plan))
+    return _audited("statusline_install", actor, edit_json(paths.claude_settings(), plan))
 
 
 def uninstall(*, actor: str) -> bool:
@@ -42,19 +37,19 @@ def uninstall(*, actor: str) -> bool:
 
 def remove(*, actor: str) -> bool:
     """Leaves the config alone, so that a later `init` puts it back."""
-    return _audited("statusline_uninstall", actor, edit_json(settings_file(), _removing))
+    return _audited("statusline_uninstall", actor, edit_json(paths.claude_settings(), _removing))
 
 
 def installed() -> dict[str, list[str]]:
     """The arguments of each entry that is ours."""
-    settings = read_json(settings_file())
+    settings = read_json(paths.claude_settings())
     found = {name: status_line_arguments(settings.get(name)) for name in (MAIN, SUBAGENTS)}
     return {name: ours for name, ours in found.items() if ours}
 
 
 def _audited(kind: str, actor: str, changed: bool) -> bool:
     if changed:
-        spool.record_event(kind, paths.tilde(settings_file()), actor)
+        spool.record_event(kind, paths.tilde(paths.claude_settings()), actor)
     return changed
 
 
@@ -64,7 +59,7 @@ def _installing(settings: Settings, subagents: bool) -> Changes:
     if MAIN not in settings:
         changes[MAIN,] = plain | {"refreshInterval": REDRAW_SECONDS}
     elif (theirs := command_of(settings[MAIN])) is None or settings[MAIN].get("type") != "command":
-        raise unusual(settings_file(), MAIN)
+        raise unusual(paths.claude_settings(), MAIN)
     else:
         arguments = status_line_arguments(settings[MAIN]) or ["statusline", "--wrap", theirs]
         changes[MAIN, "command"] = launcher.command(*arguments)
