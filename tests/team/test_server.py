@@ -307,6 +307,8 @@ def test_a_github_account_signs_in_only_as_the_member_who_tied_it(world, signup)
             with TestClient(app, URL, follow_redirects=False) as browser:
                 if link:
                     browser.post("/login", data={"token": link}, headers={"Origin": URL})
+                    own_page = re.search(r'href="(\S+)">You<', browser.get("/people").text)[1]
+                    assert f'href="{start}"' in browser.get(own_page).text
                 back = httpx.get(browser.get(start).headers["location"]).headers["location"]
                 assert browser.get(f"{back}0").status_code == 400
                 return browser.get(back).status_code, "the-member, " in browser.get("/device").text
