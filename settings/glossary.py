@@ -22,10 +22,10 @@ def all_terms() -> tuple[Term, ...]:
 
 
 def matching(text: str) -> list[Term]:
-    """A label can mean several things. A term of that name comes before those with that alias."""
+    """A label can mean several things. The earlier a term lists it, the earlier the term comes."""
     wanted = _key(text)
     found = [term for term in all_terms() if wanted in _keys(term)]
-    return sorted(found, key=lambda term: _key(term.name) != wanted)
+    return sorted(found, key=lambda term: _keys(term).index(wanted))
 
 
 def suggestions(text: str) -> list[Term]:
@@ -42,8 +42,8 @@ def suggestions(text: str) -> list[Term]:
     return list(dict.fromkeys(found))[:MOST_SUGGESTIONS]
 
 
-def _keys(term: Term) -> set[str]:
-    return {_key(spelling) for spelling in (term.name, *term.aliases)}
+def _keys(term: Term) -> list[str]:
+    return [_key(spelling) for spelling in (term.name, *term.aliases)]
 
 
 def _key(text: str) -> str:

@@ -1,10 +1,13 @@
 """What all commands share: their help, their options' names, and the commands they suggest."""
 
 import ast
+import os
 import re
 import shlex
+import signal
 import sys
 from functools import cache
+from subprocess import PIPE, Popen
 
 import pytest
 from test_layers import LAYERS
@@ -94,6 +97,18 @@ def test_help_lists_each_command_once_under_a_purpose():
     assert listed[:2] == ["checkup", "init"]
     assert sorted(listed) == [name for name in children("") if not COMMANDS[name].hidden]
     assert max(map(len, page.splitlines())) <= 80
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_ends_the_mcp_server_while_its_stdin_is_open():
+    command = [sys.executable, "-P", "-m", "tokenops.cli", "serve"]
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, process_group=0) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        assert b'"result"' in server.stdout.readline()
+        os.killpg(server.pid, signal.SIGINT)
+        assert server.wait(20) == -signal.SIGINT
+        assert server.stderr.read() == b""
 
 
 def texts():

@@ -132,6 +132,10 @@ def test_each_term_is_complete_and_is_found_by_its_own_name():
     assert [name for name, n in Counter(t.name for t in all_terms()).items() if n > 1] == []
 
 
+def test_a_label_that_several_reports_use_gives_its_own_term_first():
+    assert matching("api value")[0].name == "api-equivalent"
+
+
 def test_terms_name_only_commands_that_exist():
     assert commands_of(all_terms()) - set(COMMANDS) == set()
 

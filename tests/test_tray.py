@@ -174,3 +174,8 @@ def test_launch_at_login_is_one_file(home, monkeypatch, platform, folder, comman
     assert command_in(written.read_bytes()) == ["/my tools/100%/tokenops", "menubar"]
     assert [desktop.launch_at_login(False), desktop.launch_at_login(False)] == [written, None]
     assert os.listdir(written.parent) == []
+
+
+def test_plain_api_calls_are_not_named_for_the_vendors_agent():
+    card = {"provider": "openai", "api_name": "OpenAI API", "windows": [], "spend_pct": 40.0}
+    assert list(tray_face.limits({"now": NOW, "plans": [card]})) == ["OpenAI API spend: 60% left"]

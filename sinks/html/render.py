@@ -10,6 +10,7 @@ from ...reports.checkup import Checkup
 from ...reports.headroom import seat_name
 from ...reports.registry import report_named
 from ...reports.views import cards, headroom, meters, parts
+from ...reports.views.spend_plans import multiple
 from ...settings import clock, periods
 from ...settings.coach import PRESETS, preset_in_effect
 from ...settings.commits import REASONS
@@ -79,6 +80,7 @@ TEMPLATES = environment(
     window_name=waste_words.window_name,
     agent_label=parts.agent_label,
     seat_name=seat_name,
+    multiple=multiple,
     spend_words=headroom.spend_words,
     budget_words=budget_words,
     cards=cards,
