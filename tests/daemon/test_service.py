@@ -87,8 +87,11 @@ def test_launchd_runs_the_agent_and_a_failed_start_is_an_error(machine, monkeypa
     assert "ANTHROPIC_API_KEY" not in unit["EnvironmentVariables"]
     assert service.status().answers
 
+    def has_failed():  # the first daemon may also try the new address, before it is stopped
+        return "Cannot" in daemon.file(daemon.LOG).read_text().partition("Stopped.")[2]
+
     def until_it_fails(condition, seconds, wait=service._wait):
-        wait(lambda: condition() or "Cannot" in daemon.file(daemon.LOG).read_text(), seconds)
+        wait(lambda: condition() or has_failed(), seconds)
         return condition()
 
     monkeypatch.setattr(service, "_wait", until_it_fails)  # in place of the full 20 s
