@@ -15,6 +15,7 @@ from measure import Command, peak_megabytes, row, seconds
 from repositories import fifty_repositories
 from setup import ROOT, grown, install_peers, install_wheel, newest_tenth, scratch_home
 from team import team
+from wide import wide
 
 from coach import coach
 from fmt import fmt
@@ -225,6 +226,7 @@ GROUPS = {
         vendors,
         proxy,
         fleet,
+        wide,
         team,
     )
 }

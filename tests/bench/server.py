@@ -112,13 +112,15 @@ class Home:
             result = json.loads(process.stdout.readline())["result"]
             assert not result.get("isError"), result
 
+        def call(tool, arguments=None):
+            arguments = ASKED[tool] if arguments is None else arguments
+            ask("tools/call", {"name": f"tokenops_{tool}", "arguments": arguments})
+
         with self.running("tokenops", "serve") as process:
             hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
             ask("initialize", hello | {"clientInfo": {"name": "bench", "version": "1"}})
             print('{"jsonrpc": "2.0", "method": "notifications/initialized"}', file=process.stdin)
-            yield lambda tool: ask(
-                "tools/call", {"name": f"tokenops_{tool}", "arguments": ASKED[tool]}
-            )
+            yield process, call
 
 
 def milliseconds(home, ask, questions, seconds):
@@ -179,7 +181,7 @@ def answering(home, meanwhile, seconds=SECONDS, idle=IDLE_SECONDS):
         row(
             "a new turn shows, slowest of 7", f"{max(seen):.2f} s", usual, "", "2 s", max(seen) <= 2
         )
-        with home.mcp() as call:
+        with home.mcp() as (_, call):
             latency("MCP", call, list(ASKED))
         with ThreadPoolExecutor() as pool:
             other = pool.submit(meanwhile)
