@@ -83,7 +83,7 @@ def test_the_last_week_has_every_agent_and_something_to_find(monkeypatch, now):
     with demo_home() as home:
         tables, _ = read_home(days=7)
         last_changed = max(path.stat().st_mtime for path in home.rglob("*.jsonl"))
-        for folder in tables["turns"]["directory"].unique():
+        for folder in tables["turns"].filter(pl.col("source") != "proxy")["directory"].unique():
             assert repository_of(folder).remote == f"demo/{Path(folder).name}"
             assert 4000 <= Path(folder, "CLAUDE.md").stat().st_size <= 12_000
 
@@ -187,7 +187,7 @@ def test_the_demo_has_plans_advice_a_budget_and_an_unusual_day(monkeypatch, now,
     monkeypatch.setenv("TZ", zone)
 
     with demo_home():
-        tables, faults = read_home(["turns", "readings"], days=35)
+        tables, faults = read_home(["turns", "readings", "events"], days=35)
         run = Run({name: rows.lazy() for name, rows in tables.items()}, last_days(35))
         run.keep("billed_turns", "window_readings")
         names = ("advised_plans", "window_pace", "window_instances", "budget_windows")
