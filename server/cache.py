@@ -12,6 +12,7 @@ from ..settings import clock
 LASTS_SECONDS = 30  # windows end now, and so move with the clock
 GRACE_SECONDS = 1.2
 HOT_SECONDS = 10  # an answer asked for twice within this time is renewed unasked
+SLOW_SECONDS = 0.5  # unless it takes longer than this, as other questions would wait for it
 MOST_KEPT = 64
 
 
@@ -20,6 +21,7 @@ class _Try:
 
     task: "asyncio.Task[Any]"
     began, stale_at = math.inf, math.inf  # while it waits its turn, no change can outdate it
+    took = 0.0
 
     def good(self, now: float, grace: float = 0) -> bool:
         return self.began == math.inf or self.began <= now < self.stale_at + grace
@@ -43,7 +45,7 @@ class Cache:
     async def get(self, key: str, make: Callable[[], Awaitable[Any]]) -> Any:
         now = self._now()
         self._slots[key] = slot = self._slots.pop(key, None) or _Slot(make)
-        # One in use is being made again as fast as the worker can, so waiting would gain little.
+        # One in use is made again all the time, so waiting for that would gain little.
         grace = LASTS_SECONDS if now < slot.hot_until else GRACE_SECONDS
         if slot.done and now - slot.asked < HOT_SECONDS:
             slot.hot_until = now + HOT_SECONDS
@@ -59,7 +61,8 @@ class Cache:
     async def renew_hot(self) -> None:
         for slot in list(self._slots.values()):
             now = self._now()
-            if now < slot.hot_until and slot.done and not slot.done.good(now):
+            quick = slot.done if slot.done and slot.done.took <= SLOW_SECONDS else None
+            if now < slot.hot_until and quick and not quick.good(now):
                 with suppress(Exception):  # whoever asks next gets the error
                     await asyncio.shield(self._renewal(slot, now))
 
@@ -93,7 +96,7 @@ class Cache:
                 attempt.began = self._now()
                 attempt.stale_at = attempt.began + LASTS_SECONDS
                 value = await slot.make()
-            slot.done = attempt
+            slot.done, attempt.took = attempt, self._now() - attempt.began
             return value
         except Exception:
             slot.done = None  # it would hide the failure

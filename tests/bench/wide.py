@@ -45,13 +45,22 @@ def command_cost(home, *arguments):
     return Cost(used.ru_utime + used.ru_stime, time.perf_counter() - began)
 
 
-def answer_cost(process, ask):
-    before, began = cpu_seconds(process), time.perf_counter()
+def wall_seconds(ask):
+    began = time.perf_counter()
     ask()
-    answered = time.perf_counter()
-    ask()
-    warm = time.perf_counter() - answered
-    return Cost(cpu_seconds(process) - before, answered - began, warm)
+    return time.perf_counter() - began
+
+
+def answer_costs(process, questions, warm):
+    """First answers come first: one asked for twice is renewed unasked, at the next one's cost."""
+    costs = {}
+    for name, ask in questions.items():
+        before, wall = cpu_seconds(process), wall_seconds(ask)
+        costs[name] = Cost(cpu_seconds(process) - before, wall)
+    for name, ask in questions.items() if warm else ():
+        ask()
+        costs[name] = costs[name]._replace(warm=wall_seconds(ask))
+    return costs.items()
 
 
 def arguments_for(view):
@@ -61,30 +70,35 @@ def arguments_for(view):
     return GIVEN.get(view.command, {})
 
 
-def through_cli(home):
+def through_cli(home, _):
     for report in REPORTS:
         query = [QUERY] if report.command == "sql" else []
         yield report.command, command_cost(home, *report.command.split(), *query)
 
 
-def through_api(home):
+def through_api(home, warm):
     with home.daemon() as (process, get):
         get("spend?since=1h")  # the worker's start is no report's cost
-        for route, endpoint in ENDPOINTS.items():
-            if (given := arguments_for(endpoint)) is not None:
-                yield route, answer_cost(process, partial(get, f"{route}?{urlencode(given)}"))
+        questions = {
+            route: partial(get, f"{route}?{urlencode(given)}")
+            for route, endpoint in ENDPOINTS.items()
+            if (given := arguments_for(endpoint)) is not None
+        }
+        return answer_costs(process, questions, warm)
 
 
-def through_mcp(home):
-    """Each call is stored as a turn, so its cost includes renewing the answers before it."""
+def through_mcp(home, warm):
     with home.mcp() as (process, call):
         call("spend", {"since": "1h"})
-        for tool in TOOLS:
-            for name, view in tool.views.items():
-                if (given := arguments_for(view)) is not None:
-                    chosen = given | ({tool.selector: name} if tool.selector else {})
-                    ask = partial(call, tool.short_name, chosen)
-                    yield f"{tool.short_name} {name}", answer_cost(process, ask)
+        questions = {
+            f"{tool.short_name} {name}": partial(
+                call, tool.short_name, given | ({tool.selector: name} if tool.selector else {})
+            )
+            for tool in TOOLS
+            for name, view in tool.views.items()
+            if (given := arguments_for(view)) is not None
+        }
+        return answer_costs(process, questions, warm)
 
 
 def milliseconds(seconds):
@@ -131,7 +145,7 @@ def every_report(bench):
     for interface, through in {"CLI": through_cli, "API": through_api, "MCP": through_mcp}.items():
         costs = {}
         for size, home in homes.items():
-            for name, cost in through(home):
+            for name, cost in through(home, size == "4 GB"):
                 costs.setdefault(name, {})[size] = cost
         summarise(interface, costs)
 

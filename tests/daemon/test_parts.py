@@ -33,6 +33,7 @@ from tokenops.settings.errors import TokenOpsError, UsageError
         pytest.param("ask ask change 5 ask", [1, 1, 1], id="and served until that is done"),
         pytest.param("ask ask change" + " 9 ask" * 4, [1] * 5 + [2], id="for half a minute"),
         pytest.param("ask change renew ask", [1, 1], id="one asked for once is not"),
+        pytest.param("slow ask ask change renew ask", [1, 1, 1], id="nor a slow one"),
         pytest.param("ask ask 11 change renew ask", [1, 1, 1], id="nor one no longer in use"),
         pytest.param("ask 60 ask change renew ask", [1, 2, 2], id="nor one asked for each minute"),
     ],
@@ -43,10 +44,11 @@ def test_how_long_an_answer_is_served(steps, seen):
         kept = cache.Cache(asyncio.Lock(), lambda: now[0])
 
         async def make():
+            now[0] += steps.startswith("slow")
             made.append(None)
             return len(made)
 
-        for step in steps.split():
+        for step in steps.removeprefix("slow").split():
             if step == "ask":
                 got.append(await kept.get("key", make))
             elif step == "renew":
