@@ -67,6 +67,8 @@ def read_batch(jobs: Sequence[Job], wanted: Wanted) -> Batch:
             batch.positions.append((file, agent.read(rows, start)))
         except FileNotFoundError:
             pass  # archived or expired since it was listed
+        except MemoryError:  # a line can decode to many times its size
+            batch.faults.append(Fault("unreadable", file.path, reason="out of memory"))
         except (*UNREADABLE, sqlite3.Error) as error:
             reason = getattr(error, "strerror", None) or str(error)
             batch.faults.append(Fault("unreadable", file.path, reason=reason))

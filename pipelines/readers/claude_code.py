@@ -16,6 +16,8 @@ WORKFLOW = re.compile(r"subagents[/\\]workflows[/\\]([\w-]+)[/\\]", re.ASCII)
 CONVERSATION = {"assistant", "user", "system", "attachment"}
 OPENERS = (*CONVERSATION, "queue-operation", "progress")
 EDITOR_NOTES = ("<ide_", "<system-reminder>")
+HEAD_BYTES = 1 << 16
+FIRST_WRITER = re.compile(rb'"session_id": ?"([\w-]+)"')
 
 
 class Transcript(LineReader):
@@ -81,6 +83,8 @@ class Transcript(LineReader):
         self.first_directory, self.place = self.first_directory or line.cwd, ()
         if self.opened_at is None and line.type in OPENERS:
             self.opened_at = time_of(line.timestamp)
+            if self.opened_at and _is_fork(rows.path, line):
+                self.opened_at += 1  # it begins with its parent's first line, and time
             self.workflow_id = found[1] if (found := WORKFLOW.search(rows.path)) else None
 
     def _scope(self, line: UsageLine, subagent: str | None, rows: Rows) -> int:
@@ -191,7 +195,7 @@ class Transcript(LineReader):
         """Compaction and the like: billed, but logged apart from the conversation."""
         if attachment is None or attachment.type != "model_call":
             return
-        if attachment.sent:
+        if attachment.sent and isinstance(self, SideCalls):  # elsewhere it has no needle
             self.side_model = attachment.sent.model
         if (came := attachment.came) and came.usage:
             call_id = came.requestId or content_id(at)
@@ -274,6 +278,15 @@ def read(rows: Rows, start: Position) -> Position:
     if rows.path.endswith(".record"):
         return SideCalls.read(rows, start)
     return (Replies if rows.on_reply else Transcript).read(rows, start)
+
+
+def _is_fork(path: str, line: UsageLine) -> bool:
+    """Lines from the interactive client name the session that wrote them, and a copy keeps that."""
+    if line.isSidechain or line.type == "queue-operation":  # it has a start of its own
+        return False
+    with open(path, "rb", buffering=0) as stream:
+        writer = FIRST_WRITER.search(stream.read(HEAD_BYTES))
+    return writer is not None and writer[1].decode() != line.sessionId
 
 
 def _said(content: str | list[Block] | None) -> str:

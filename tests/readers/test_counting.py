@@ -248,6 +248,16 @@ def test_forks_replay_their_parent_for_nothing(home, link, parent_name, opened, 
     ]
 
 
+@pytest.mark.parametrize("parent_goes_on", [False, True])
+def test_a_fork_in_claude_codes_interface_leaves_the_history_to_its_parent(home, parent_goes_on):
+    for session, at in ("parent", 90 if parent_goes_on else 5), ("fork", 60):
+        first = claude_reply("m1", at=1, session=session, session_id="parent")
+        own = claude_reply(f"of-{session}", at=at, session=session, session_id=session)
+        write(home / CLAUDE / f"{session}.jsonl", claude_prompt("hi", session=session), first, own)
+
+    assert dict(turns("response_id", "session_id"))["m1"] == "parent"
+
+
 def test_a_fork_from_partway_replays_only_that_far(home):
     write_parent(home)
     fork = codex_meta("fork", **FORKED), codex_count(60, 60), codex_count(110, 50, 60)
