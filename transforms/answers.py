@@ -7,8 +7,7 @@ import polars as pl
 from ..guards.ledger import ANSWER
 from ..settings.evidence import BUDGET_TIP, QUOTA_TIP, TIPS
 from ..settings.waste import MODEL_ADVICE, REREAD
-from .compared import percent
-from .measures import known_sum, tally
+from .measures import TIMESTAMP, known_sum, percent, tally
 from .windows import SAME_RESET
 
 KIND, STAGE, SAID, OUTCOME = pl.col("kind"), pl.col("stage"), pl.col("answer"), pl.col("outcome")
@@ -123,7 +122,7 @@ def forecast_results(
     told = tips.filter(KIND == QUOTA_TIP).select(
         "provider",
         pl.col("window_minutes").cast(pl.Int64, strict=False),
-        (resets * 1000).cast(pl.Int64, strict=False).cast(pl.Datetime("ms", "UTC")),
+        (resets * 1000).cast(pl.Int64, strict=False).cast(TIMESTAMP),
         forecast=state == "running_out",
         ran_out=state == "used_up",
     )

@@ -11,9 +11,8 @@ from ..settings.cuts import HISTORY_DAYS
 from ..settings.forecast import FEWEST_POINTS
 from .holt import fit
 from .local_days import local_day, local_period, midnight
-from .measures import FINDINGS, TOKENS, finding
+from .measures import FINDINGS, TIMESTAMP, TOKENS, finding
 
-TIME = pl.Datetime("ms", "UTC")
 AMOUNTS = {
     "spend": pl.col("billed_usd"),
     "equivalent": pl.col("api_equivalent_usd"),
@@ -24,7 +23,7 @@ SETTINGS = pl.Schema(
         **dict.fromkeys(("name", "window", "basis", "workflow_id", "agent_id", "tag"), pl.String()),
         **dict.fromkeys(("mode", "require", "stage"), pl.String()),
         **dict.fromkeys(("limit", "warn_at", "crit_at"), pl.Float64()),
-        **dict.fromkeys(("opened_at", "resets_at"), TIME),
+        **dict.fromkeys(("opened_at", "resets_at"), TIMESTAMP),
     }
 )
 COUNTS = ("turns", "unpriced_turns", "unknown_billing_turns", "covered_turns", "unknown_usage")

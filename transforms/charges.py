@@ -3,12 +3,12 @@
 import polars as pl
 
 from .allocation import TAGS
-from .measures import TOKEN_COLUMNS, USAGE, known_sum
+from .measures import TIMESTAMP, TOKEN_COLUMNS, USAGE, known_sum
 
 KEY = ("starts_at", "category", "provider", "basis", "sku", *TAGS)
 CHARGE = {
     "category": pl.String,  # Usage, or Purchase for a plan's fee
-    **dict.fromkeys(("starts_at", "ends_at"), pl.Datetime("ms", "UTC")),
+    **dict.fromkeys(("starts_at", "ends_at"), TIMESTAMP),
     **dict.fromkeys(("provider", "maker", "basis", "sku", *TAGS), pl.String),
     **dict.fromkeys(("list_usd", "billed_usd"), pl.Float64),
     "months": pl.Float64,  # how much of a plan a Purchase buys

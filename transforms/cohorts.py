@@ -4,8 +4,7 @@ import polars as pl
 
 from ..settings.evidence import HARM_POINTS
 from ..settings.trials import FEWEST_ASSESSED
-from .compared import percent
-from .measures import tally
+from .measures import percent, tally
 
 # An agent's word on its own work is no assessment.
 ACHIEVED = pl.when(pl.col("strength") != "self_report").then(pl.col("result") == "achieved")

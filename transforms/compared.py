@@ -23,10 +23,6 @@ def beside_baseline(rows: pl.LazyFrame, keys: list[str], *figures: str) -> pl.La
     return rows.filter(CURRENT).drop("period").join(before, keys, "left", nulls_equal=True)
 
 
-def percent(part: pl.Expr, whole: pl.Expr) -> pl.Expr:
-    return pl.when(whole > 0).then((100.0 * part / whole).round(1, "half_away_from_zero"))
-
-
 def direction(change: pl.Expr, least: pl.Expr | float, up: str, down: str) -> pl.Expr:
     """Null when the change is unknown."""
     return (

@@ -3,6 +3,7 @@
 import polars as pl
 
 from ..settings import grades
+from .measures import percent
 
 ANSWERED = pl.col("turns") > 0
 
@@ -90,8 +91,8 @@ def dx_drift(dx_by_context: pl.LazyFrame) -> pl.LazyFrame:
     return (
         dx_by_context.select(
             line_tokens=pl.lit(grades.DRIFT_LINE_TOKENS, pl.Int64),
-            repeated_above_pct=_percent(repeats_above, calls_above),
-            repeated_below_pct=_percent(repeats_below, calls_below),
+            repeated_above_pct=percent(repeats_above, calls_above),
+            repeated_below_pct=percent(repeats_below, calls_below),
             drifts=clearly_more & (repeats_above > 0) & (calls_below > 0),
         )
         .filter("drifts")
@@ -106,7 +107,7 @@ def _comparable() -> dict[str, pl.Expr]:
         "median_turns_per_prompt": _percentile("turns", 0.5),
         "median_seconds_per_prompt": _percentile("seconds", 0.5),
         "median_tokens_per_prompt": _percentile("tokens", 0.5),
-        "rework_rate_pct": _percent(pl.col("rework_edits").sum(), pl.col("edits").sum()),
+        "rework_rate_pct": percent(pl.col("rework_edits").sum(), pl.col("edits").sum()),
         "interrupt_rate_pct": _share_of_instructions("interrupted"),
         "first_try_rate_pct": _share_of_instructions("first_try"),
     }
@@ -115,7 +116,7 @@ def _comparable() -> dict[str, pl.Expr]:
 def _quality() -> dict[str, pl.Expr]:
     return {
         "rejected_rate_pct": _share_of_instructions("rejected"),
-        "repeated_rate_pct": _percent(pl.col("repeated_calls").sum(), pl.col("tool_calls").sum()),
+        "repeated_rate_pct": percent(pl.col("repeated_calls").sum(), pl.col("tool_calls").sum()),
     }
 
 
@@ -137,11 +138,7 @@ def _percentile(column: str, fraction: float) -> pl.Expr:
 
 
 def _share_of_instructions(outcome: str) -> pl.Expr:
-    return _percent(pl.col(outcome).sum().cast(pl.Int64), pl.col(outcome).count())
-
-
-def _percent(part: pl.Expr, whole: pl.Expr) -> pl.Expr:
-    return pl.when(whole > 0).then(_rounded(100 * part / whole))
+    return percent(pl.col(outcome).sum().cast(pl.Int64), pl.col(outcome).count())
 
 
 def _rounded(figure: pl.Expr, decimals: int = 1) -> pl.Expr:

@@ -9,7 +9,7 @@ from ..settings.clock import Window
 from ..settings.periods import EPOCH
 from ..settings.plans import DAYS_IN_MONTH
 from .billing import REASONS
-from .measures import finding, known_sum
+from .measures import TIMESTAMP, finding, known_sum
 
 HOLDER = ("provider", "account")
 COVERED = pl.col("basis_reason").is_in([name for name, of in REASONS.items() if of == "plan"])
@@ -68,7 +68,7 @@ def fee_spans(
     used, first_at = pl.col("used").fill_null(False), pl.col("first_at")
     place = pl.col("account").fill_null("")
     idle_payer = ~used.any().over("provider") & (place == place.max().over("provider"))
-    start = pl.lit(window.since, pl.Datetime("ms", "UTC"))
+    start = pl.lit(window.since, TIMESTAMP)
     if window.since <= EPOCH:
         start = first_at.fill_null(now)
     own = pl.col("price") / pl.col("currency").replace_strict(
@@ -89,7 +89,7 @@ def fee_spans(
             "plan",
             "display",
             "monthly_usd",
-            starts_at=pl.max_horizontal("since", start).cast(pl.Datetime("ms", "UTC")),
+            starts_at=pl.max_horizontal("since", start).cast(TIMESTAMP),
             ends_at=pl.col("until").clip(upper_bound=min(window.until, now)),
             paid_monthly_usd=pl.coalesce(own, "monthly_usd"),
             own_price=own.is_not_null(),

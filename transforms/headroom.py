@@ -7,11 +7,10 @@ import polars as pl
 from ..settings.allowances import Allowance, allowances_on
 from ..settings.risk import HIGH_PERCENT, MEDIUM_PERCENT
 from ..settings.windows import POLLED
-from .measures import TOKENS, finding
+from .measures import TIMESTAMP, TOKENS, finding
 from .seating import LIMIT_WINDOWS, SEAT, length_name, limit_span, seated
 
 USED, RESETS = pl.col("used_percent"), pl.col("resets_at")
-MOMENT = pl.Datetime("ms", "UTC")
 COUNTED = pl.Schema(
     zip(Allowance._fields, (pl.String, pl.Int64, pl.Float64, pl.String), strict=True)
 )
@@ -20,7 +19,7 @@ ESTIMATES = pl.Schema(
         **dict.fromkeys((*SEAT, "name", "unit"), pl.String()),
         "window_minutes": pl.Int64(),
         **dict.fromkeys(("counted", "allowed", "used_percent"), pl.Float64()),
-        "resets_at": MOMENT,
+        "resets_at": TIMESTAMP,
     }
 )
 
@@ -128,7 +127,8 @@ def plan_headroom(
             spend_source=source,
             spend_unpriced_turns=pl.coalesce(*unpriced, 0),
             spend_resets_at=pl.coalesce(
-                RESETS, *(pl.when(period == n).then(pl.lit(at, MOMENT)) for n, at in ends.items())
+                RESETS,
+                *(pl.when(period == n).then(pl.lit(at, TIMESTAMP)) for n, at in ends.items()),
             ),
         )
         .with_columns(worst_pct=pl.max_horizontal("window_pct", "spend_pct"))

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+TIMESTAMP = pl.Datetime("ms", "UTC")
 TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 TOKENS = pl.sum_horizontal(TOKEN_COLUMNS)
 CONTEXT = pl.col("input_tokens") + pl.col("cache_read_tokens") + pl.col("cache_write_tokens")
@@ -16,6 +17,10 @@ def known_sum(column: str) -> pl.Expr:
 def sole(column: str) -> pl.Expr:
     """The one value that a group's rows share, or null if they have several."""
     return pl.when(pl.col(column).n_unique() == 1).then(pl.col(column).first())
+
+
+def percent(part: pl.Expr, whole: pl.Expr) -> pl.Expr:
+    return pl.when(whole > 0).then((100.0 * part / whole).round(1, "half_away_from_zero"))
 
 
 def tally(holds: pl.Expr | None = None) -> pl.Expr:

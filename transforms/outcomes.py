@@ -3,6 +3,7 @@
 import polars as pl
 
 from ..settings.outcomes import EVENT, RESULTS, STRENGTHS
+from .measures import TIMESTAMP
 
 TEXTS = ("result", "strength", "session_id", "workflow_id")
 DETAIL = pl.Struct({**dict.fromkeys(TEXTS, pl.String), "attention_minutes": pl.Float64})
@@ -42,7 +43,7 @@ def turn_outcomes(workflow_turns: pl.LazyFrame, outcomes: pl.LazyFrame) -> pl.La
     for key in keys:
         named = outcomes.drop_nulls(key).sort("time", "execution_id")
         last = pl.col(key).is_last_distinct()
-        until = pl.when(last).then(pl.lit(2**43).cast(pl.Datetime("ms", "UTC"))).otherwise("time")
+        until = pl.when(last).then(pl.lit(2**43).cast(TIMESTAMP)).otherwise("time")
         spans = named.select(key, until.alias("time"), pl.col("execution_id").alias(f"by_{key}"))
         rows = rows.join_asof(spans, on="time", by=key, strategy="forward", check_sortedness=False)
     return rows.select("turn_id", execution_id=pl.coalesce(f"by_{key}" for key in keys)).join(

@@ -19,6 +19,7 @@ from ..settings.commits import (
     QUIET_COMMIT,
     SYNCED_COMMIT,
 )
+from .measures import TIMESTAMP
 
 EDITED_FOLDER = pl.col("path").str.replace(r"[/\\][^/\\]*$", "")
 FIXUP = r"^(?:fixup|squash|amend)! "
@@ -298,7 +299,7 @@ def _edits(
         .agg(pl.col("file").sort_by(pl.col("file").str.len_bytes()).last())
     )
     rows = _left(rows, matched, "repository", "path").with_columns(
-        change=pl.lit(None, pl.String), moment=pl.lit(None, pl.Datetime("ms", "UTC"))
+        change=pl.lit(None, pl.String), moment=pl.lit(None, TIMESTAMP)
     )
     for where, within in (
         (["worktree"], NEXT_COMMIT),

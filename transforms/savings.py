@@ -9,9 +9,8 @@ from ..settings.commits import NEXT_COMMIT
 from ..settings.evidence import ANY_TIP, HARM_POINTS, TIPS
 from ..settings.waste import MODEL_ADVICE, REREAD
 from .answers import KIND, OUTCOME, SHOWN
-from .compared import percent
 from .difference import FEWEST_A_SIDE, difference_in
-from .measures import known_sum, tally
+from .measures import known_sum, percent, tally
 
 HELD, TIME, TIPPED, USD = pl.col("held"), pl.col("time"), pl.col("tipped_at"), "api_equivalent_usd"
 EPISODE = ("kind", "session_id")

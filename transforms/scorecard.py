@@ -7,9 +7,9 @@ from ..settings.clock import Window
 from ..settings.command_fmt import FMT
 from ..settings.waste import REREAD
 from .allocation import TAGS
-from .compared import CURRENT, beside_baseline, by_period, direction, percent
+from .compared import CURRENT, beside_baseline, by_period, direction
 from .episodes import FURTHER_FILE_OF_A_PATCH, MAIN_AGENT, WORK
-from .measures import CONTEXT, TOKENS, known_sum
+from .measures import CONTEXT, TOKENS, known_sum, percent
 
 COUNT = pl.len().cast(pl.Int64)
 ALL_PROVIDERS = "all"

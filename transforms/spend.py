@@ -4,7 +4,7 @@ import polars as pl
 
 from ..settings.cuts import Cut
 from .local_days import local_period
-from .measures import TOKEN_COLUMNS, TOKENS, USAGE, known_sum, sole
+from .measures import TIMESTAMP, TOKEN_COLUMNS, TOKENS, USAGE, known_sum, sole
 
 VALUE = pl.col("api_equivalent_usd")
 COUNTS = ("turns", *TOKEN_COLUMNS, "unpriced_turns", "unknown_billed_turns")
@@ -32,7 +32,7 @@ def spend_by_key(tagged_turns: pl.LazyFrame, cut: Cut, zone: str) -> pl.LazyFram
         "harness": (sole("harness"), pl.String()),
         "session_id": (sole("session_id"), pl.String()),
         "repo": (pl.col("repo").min_by("in_repo_at"), pl.String()),
-        "opened_at": (pl.col("main_opened_at").min(), pl.Datetime("ms", "UTC")),
+        "opened_at": (pl.col("main_opened_at").min(), TIMESTAMP),
         "sessions": (pl.col("session_id").n_unique().cast(pl.Int64), pl.Int64()),
         "no_directory_turns": (pl.col("no_directory").sum().cast(pl.Int64), pl.Int64()),
         "no_directory_usd": (known_sum("no_directory_usd"), pl.Float64()),

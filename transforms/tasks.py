@@ -6,9 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from ..settings.tasks import Task
-from .measures import TOKEN_COLUMNS, USAGE
-
-TIME = pl.Datetime("ms", "UTC")
+from .measures import TIMESTAMP, TOKEN_COLUMNS, USAGE
 
 
 def task_usage(
@@ -17,7 +15,7 @@ def task_usage(
     """One row per task with a turn between its start and its end. Tasks may share a turn."""
     spans = pl.LazyFrame(
         [(task.id, task.started_at, task.completed_at or now) for task in marked_tasks],
-        {"task_id": pl.String, "started_at": TIME, "ended_at": TIME},
+        {"task_id": pl.String, "started_at": TIMESTAMP, "ended_at": TIMESTAMP},
         orient="row",
     )
     time, started_at = pl.col("time"), pl.col("started_at")

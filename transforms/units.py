@@ -8,8 +8,8 @@ import polars as pl
 from ..settings.clock import Window
 from ..settings.commits import CHANGE_CLASSES
 from ..settings.scorecard import LEAST_CHANGE_PERCENT, UNITS
-from .compared import CURRENT, beside_baseline, by_period, direction, percent
-from .measures import known_sum
+from .compared import CURRENT, beside_baseline, by_period, direction
+from .measures import known_sum, percent
 from .pulls import WAITING
 from .window_size import LOAD, TURN_LOAD, WINDOW_PERCENT
 
