@@ -9,12 +9,13 @@ import msgspec
 from msgspec.structs import replace
 
 from ..settings import clock, paths
+from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
 from ..settings.files import write_file
+from ..settings.notes import digest
 from ..settings.sections import Money
 from ..settings.snapshot import RATES_FILE
 from .readers.blocks import text_of
-from .readers.rows import content_id
 
 MOST_BYTES = 256 << 10  # the file is under 2 kB
 SECONDS = 3
@@ -43,6 +44,11 @@ class Cache(msgspec.Struct, frozen=True):
     tried_at: Annotated[dt.datetime, msgspec.Meta(tz=True)] | None = None
     tried_url: str = ""  # a hash, as a mirror's address may hold a key
     failure: str = ""
+
+
+def shown_rate() -> tuple[ExchangeRate, list[str]]:
+    """That of the currency that the config names."""
+    return exchange_rate(load_config().money)
 
 
 def exchange_rate(money: Money) -> tuple[ExchangeRate, list[str]]:
@@ -74,11 +80,11 @@ def _stored() -> Cache:
 
 def _refreshed(cache: Cache, url: str) -> Cache:
     now, path = clock.now(), paths.data_dir() / RATES_FILE
-    if cache.tried_url == content_id(url) and cache.tried_at and (now - cache.tried_at).days == 0:
+    if cache.tried_url == digest(url) and cache.tried_at and (now - cache.tried_at).days == 0:
         return cache
     from .download import download
 
-    cache = Cache(cache.rates, now, content_id(url), "The last download did not finish.")
+    cache = Cache(cache.rates, now, digest(url), "The last download did not finish.")
     try:
         write_file(path, msgspec.json.encode(cache))  # first, so that no try goes uncounted
         try:

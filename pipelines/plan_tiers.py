@@ -1,7 +1,5 @@
 """The plan catalog as a frame, for the replay."""
 
-from datetime import UTC, date, datetime, time
-
 import polars as pl
 
 from ..settings import plans
@@ -25,14 +23,10 @@ def plan_tiers() -> pl.LazyFrame:
     rows = [
         (
             *(plan.id, plan.display, plan.family, plan.per_seat, plan.monthly_usd),
-            *(_start(plan.since), _start(plan.until)),
+            *plan.span(),
             [{"window_minutes": m, "multiple": n} for m, n in plan.multiples.items() if n],
         )
         for editions in plans.versions().values()
         for plan in editions
     ]
     return pl.LazyFrame(rows, SCHEMA, orient="row").with_row_index("edition")
-
-
-def _start(day: date) -> datetime:
-    return datetime.combine(day, time(), UTC)

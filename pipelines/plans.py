@@ -1,7 +1,7 @@
 """The plans in force: those stored, with what the config and the clients have said since."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime, time
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -106,8 +106,8 @@ def client_roots(harness: str) -> list[str]:
 def _period(account: str | None, span: Span, terms: Plan) -> tuple[object, ...] | None:
     line, limits = span.binding, limits_of(span.binding.provider)
     first = terms is versions()[terms.id][0]
-    since = span.since if first else max(span.since, _midnight(terms.since))
-    until = min(span.until, _midnight(terms.until))
+    starts_at, ends_at = terms.span()
+    since, until = span.since if first else max(span.since, starts_at), min(span.until, ends_at)
     if since >= until:
         return None
     return (
@@ -119,10 +119,6 @@ def _period(account: str | None, span: Span, terms: Plan) -> tuple[object, ...] 
         line.rate_factor or limits.rate_factor,
         *(terms.covers, line.actor, line.reported, span.since, line.account == account),
     )
-
-
-def _midnight(day: date) -> datetime:
-    return datetime.combine(day, time(), UTC)
 
 
 def _configured(*, by_variable: bool) -> dict[str, str]:

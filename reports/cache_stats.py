@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..settings.clock import Window
 from .answer import Context
-from .program_options import CacheOptions
+from .options import WeekOptions
 from .usage import Usage
 
 
@@ -27,7 +27,7 @@ class CacheStats:
     warnings: list[str]
 
 
-def build(options: CacheOptions, context: Context) -> CacheStats:
+def build(options: WeekOptions, context: Context) -> CacheStats:
     run = context.run
     total, models = run.rows("cache_total", Cached)[0], run.rows("cache_by_model", ModelCached)
     return CacheStats(run.window, total, models, context.warnings)

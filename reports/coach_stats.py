@@ -9,10 +9,9 @@ import polars as pl
 
 from ..pipelines.coach_figures import Derived, derived_budget
 from ..pipelines.evidence import weighed
-from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.exchange import ExchangeRate, shown_rate
 from ..pipelines.runner import Run
 from ..settings.clock import Window
-from ..settings.config import load_config
 from ..settings.tips import BUDGET_PERCENTS, session_budget
 from .answer import Context
 from .coach_options import StatsOptions
@@ -142,7 +141,7 @@ class CoachStats:
 def build(options: StatsOptions, context: Context) -> CoachStats:
     run = weighed(context.run)
     latest = run["settled_decisions"].sort("time", "decision_id", descending=True).head(LATEST)
-    currency, rate_warnings = exchange_rate(load_config().money)
+    currency, rate_warnings = shown_rate()
     return CoachStats(
         run.window,
         _budget(run),

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.exchange import ExchangeRate, shown_rate
 from ..pipelines.git.inputs import place_turns
 from ..settings.clock import Window
-from ..settings.config import load_config
 from .answer import Context
 from .options import SpendOptions
 from .plan_period import WhoseWindow, in_plan_window
@@ -91,7 +90,7 @@ def build(options: SpendOptions, context: Context) -> CommitSpend:
         "tagged_turns", *("turn_id", "time", "session_id", "repository", "repo"), *FIGURES[1:-1]
     )
     run.keep("spend_by_commit", "usage_total")
-    currency, rate_warnings = exchange_rate(load_config().money)
+    currency, rate_warnings = shown_rate()
     return CommitSpend(
         run.window,
         zone,

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from datetime import date
 
-from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.exchange import ExchangeRate, shown_rate
 from ..settings.clock import Window
-from ..settings.config import load_config
 from .answer import Context
-from .trend_options import DailyOptions
+from .options import WeekOptions
 from .usage import Usage
 
 
@@ -27,8 +26,8 @@ class Daily:
     demo: bool
 
 
-def build(options: DailyOptions, context: Context) -> Daily:
+def build(options: WeekOptions, context: Context) -> Daily:
     run = context.run
-    currency, rate_warnings = exchange_rate(load_config().money)
+    currency, rate_warnings = shown_rate()
     rows, warnings = run.rows("daily_usage", Row), context.warnings + rate_warnings
     return Daily(run.window, run["zone"], rows, currency, warnings, context.demo)

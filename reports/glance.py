@@ -6,11 +6,10 @@ from datetime import datetime
 import msgspec
 import polars as pl
 
-from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.exchange import ExchangeRate, shown_rate
 from ..pipelines.results import stored
 from ..pipelines.runner import Run
 from ..settings.clock import last_days
-from ..settings.config import load_config
 from ..settings.plans import BY_USE, LABELS
 from ..settings.windows import COST_DAYS, USE_DAYS
 from ..transforms.measures import FINDINGS
@@ -110,7 +109,7 @@ def build(options: GlanceOptions, context: Context) -> Glance:
     seats = (row | {"api_name": _api_name(row, run)} for row in seat_rows(run))
     cards = [(has_plan(row), _card(row, uses[seat_of(row)])) for row in seats]
     unknown = uncounted(context.run.varied(last_days(COST_DAYS)))
-    currency, rate_warnings = exchange_rate(load_config().money)
+    currency, rate_warnings = shown_rate()
     return Glance(
         run["now"],
         run["zone"],

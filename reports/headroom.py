@@ -9,10 +9,9 @@ import msgspec
 import polars as pl
 from msgspec import UNSET, UnsetType
 
-from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.exchange import ExchangeRate, shown_rate
 from ..pipelines.runner import Run
 from ..pipelines.vendors import polls
-from ..settings.config import load_config
 from ..settings.plans import provider_named
 from ..transforms.headroom import ESTIMATES
 from ..wiring.hooks import status_line_installed
@@ -126,7 +125,7 @@ def build(options: HeadroomOptions, context: Context) -> Headroom:
         and (row["account"] or "").startswith(options.account or "")
     ]
     gate = None if options.fail_under is None else _gate(plans, options.fail_under)
-    currency, rate_warnings = exchange_rate(load_config().money)
+    currency, rate_warnings = shown_rate()
     warnings = context.warnings + rate_warnings
     filtered = bool(options.provider or options.account)
     unknown = () if plans or filtered else NO_PLANS

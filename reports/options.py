@@ -14,6 +14,25 @@ from .glance_options import recent
 MOST_DAYS = 36_500
 MOST_FORECAST_DAYS = 365
 MOST_ROWS = 1_000_000_000
+Until = Annotated[str | None, "End. A date is included. Default: now."]
+
+
+def check_count(option: str, given: int, most: int) -> None:
+    if not 1 <= given <= most:
+        raise UsageError(f"{option} is {given}. Give a number from 1 to {most}.")
+
+
+def check_rows(option: str, given: int) -> None:
+    if not 0 <= given <= MOST_ROWS:
+        raise UsageError(f"{option} is {given}. Give a number of rows, or 0 for all.")
+
+
+def idle_gap_of(given: str) -> timedelta:
+    from ..settings.periods import duration
+
+    if not (length := duration(given.strip())):
+        raise UsageError(f"--idle-gap is {given!r}. Give a length such as 10m or 1h.")
+    return length
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,12 +41,26 @@ class NoOptions:
 
 
 @dataclass(frozen=True, slots=True)
+class WeekOptions:
+    since: Annotated[str | None, "Start, such as 24h, 2026-03-15 or all. Default: 7d."] = None
+    until: Until = None
+
+    def period(self) -> clock.Window:
+        from ..settings.periods import window_of
+
+        return window_of(self.since, self.until, default="7d")
+
+    def window(self) -> clock.Window:
+        """All that must be read, which for some reports is more than the period."""
+        return self.period()
+
+
+@dataclass(frozen=True, slots=True)
 class CheckupOptions:
     days: Annotated[int, "How many days to look back."] = 7
 
     def window(self) -> clock.Window:
-        if not 1 <= self.days <= MOST_DAYS:
-            raise UsageError(f"--days is {self.days}. Give a number from 1 to {MOST_DAYS}.")
+        check_count("--days", self.days, MOST_DAYS)
         return clock.last_days(self.days)
 
 
@@ -70,7 +103,7 @@ class SpendOptions:
     since: Annotated[
         str | None, "Start, such as 24h, 2026-03-15, all, window or plan-week. Default: 7d."
     ] = None
-    until: Annotated[str | None, "End. A date is included. Default: now."] = None
+    until: Until = None
     session: Annotated[str | None, "Only this session: its id, or the start of it."] = None
     workflow_id: Annotated[str | None, "Only this workflow."] = None
     agent_id: Annotated[str | None, "Only this subagent."] = None
@@ -83,11 +116,9 @@ class SpendOptions:
     def __post_init__(self) -> None:
         if self.cut_name() not in KEYS:
             raise UsageError(f"--by is {self.by!r}. Give one of: {', '.join(KEYS)}.")
-        if not 0 <= self.most_rows() <= MOST_ROWS:
-            raise UsageError(f"--top is {self.top}. Give a number of rows, or 0 for all.")
-        if self.forecast_days is not None and not 1 <= self.forecast_days <= MOST_FORECAST_DAYS:
-            allowed = f"Give a number from 1 to {MOST_FORECAST_DAYS}."
-            raise UsageError(f"--forecast-days is {self.forecast_days}. {allowed}")
+        check_rows("--top", self.most_rows())
+        if self.forecast_days is not None:
+            check_count("--forecast-days", self.forecast_days, MOST_FORECAST_DAYS)
         if unknown := self.sources() - OPT_IN_SOURCES:
             raise UsageError(
                 f"--include-source is {min(unknown)!r}. Give one of those that are left out "
@@ -165,7 +196,7 @@ class SpendOptions:
 @dataclass(frozen=True, slots=True)
 class EventsOptions:
     since: Annotated[str | None, "Start, such as 24h or 2026-03-15. Default: all."] = None
-    until: Annotated[str | None, "End. A date is included. Default: now."] = None
+    until: Until = None
 
     def window(self) -> clock.Window:
         from ..settings.periods import window_of
@@ -180,8 +211,7 @@ class AuditOptions(EventsOptions):
     limit: Annotated[int, "How many of the newest to list, 0 for all."] = 50
 
     def __post_init__(self) -> None:
-        if self.limit < 0:
-            raise UsageError(f"--limit is {self.limit}. Give a number of rows, or 0 for all.")
+        check_rows("--limit", self.limit)
 
 
 SELECTORS = "latest, baseline or an RFC 3339 time"

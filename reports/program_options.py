@@ -5,9 +5,8 @@ from datetime import timedelta
 from typing import Annotated
 
 from ..settings import clock
-from ..settings.errors import UsageError
 from .glance_options import recent
-from .options import EventsOptions, SpendOptions
+from .options import EventsOptions, SpendOptions, check_count
 
 MOST_HOURS = 168
 
@@ -27,19 +26,8 @@ class BurnOptions:
         return SpendOptions(include_source=self.include_sources).sources()
 
     def window(self) -> clock.Window:
-        if not 1 <= self.hours <= MOST_HOURS:
-            raise UsageError(f"--hours is {self.hours}. Give a number from 1 to {MOST_HOURS}.")
+        check_count("--hours", self.hours, MOST_HOURS)
         return clock.Window((now := clock.now()) - timedelta(hours=self.hours), now)
-
-
-@dataclass(frozen=True, slots=True)
-class CacheOptions(EventsOptions):
-    since: Annotated[str | None, "Start, such as 24h, 2026-03-15 or all. Default: 7d."] = None
-
-    def window(self) -> clock.Window:
-        from ..settings.periods import window_of
-
-        return window_of(self.since, self.until, default="7d")
 
 
 @dataclass(frozen=True, slots=True)

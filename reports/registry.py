@@ -91,7 +91,7 @@ REPORTS = (
     Report(
         "spend daily",
         "Add up each day's usage, model by model.",
-        "trend_options.DailyOptions",
+        "options.WeekOptions",
         "daily",
         ("turns",),
         route="spend/daily",
@@ -489,7 +489,7 @@ PROGRAM_REPORTS = (
     Report(
         "cache",
         "Show how much input was read from a cache, model by model.",
-        "program_options.CacheOptions",
+        "options.WeekOptions",
         "cache_stats",
         ("turns",),
         route="spend/cache_stats",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from ..settings import clock
 from ..settings.errors import UsageError
-from .options import CheckupOptions
+from .options import CheckupOptions, Until
 
 if TYPE_CHECKING:
     from ..settings.grades import Metric
@@ -26,7 +26,7 @@ def with_baseline(period: clock.Window) -> clock.Window:
 @dataclass(frozen=True, slots=True)
 class UnitsOptions:
     since: Annotated[str | None, "Start, such as 30d, 2026-03-15 or all. Default: 7d."] = None
-    until: Annotated[str | None, "End. A date is included. Default: now."] = None
+    until: Until = None
     tz: Annotated[str | None, "The time zone of dates, such as Europe/Berlin."] = None
 
     def period(self) -> clock.Window:

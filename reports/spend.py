@@ -8,10 +8,9 @@ import msgspec
 import polars as pl
 from msgspec import UNSET, UnsetType
 
-from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.exchange import ExchangeRate, shown_rate
 from ..pipelines.runner import Run
 from ..settings.clock import Window
-from ..settings.config import load_config
 from ..settings.cuts import CUTS
 from ..settings.errors import UsageError
 from ..transforms.holt import spike
@@ -181,7 +180,7 @@ def result_of(
     planned, scopes = bool(run["plan_bindings"]), options.scopes()
     with_fees = planned and not (session or scopes or context.fleet)
     plans = run.rows("plan_fees", PlanFee) if with_fees else []
-    currency, rate_warnings = exchange_rate(load_config().money)
+    currency, rate_warnings = shown_rate()
     return Spend(
         run.window,
         options.zone(),

@@ -7,7 +7,7 @@ from typing import Annotated
 from ..settings import clock
 from ..settings.errors import UsageError
 from ..settings.story import IDLE_MINUTES
-from .options import MOST_ROWS, DxOptions
+from .options import DxOptions, Until, check_rows, idle_gap_of
 
 READERS = ("me", "agent", "report", "handoff")
 IncludeScratch = Annotated[bool, "Also read sessions run in throwaway directories."]
@@ -23,7 +23,7 @@ class StoryOptions(DxOptions):
     def __post_init__(self) -> None:
         if self.reader() not in READERS:
             raise UsageError(f"--for is {self.for_!r}. Give one of: {', '.join(READERS)}.")
-        _check_limit(self.limit)
+        check_rows("--limit", self.limit)
         self.harness()
         self.gap()
 
@@ -31,17 +31,13 @@ class StoryOptions(DxOptions):
         return self.for_.strip().lower()
 
     def gap(self) -> timedelta:
-        from ..settings.periods import duration
-
-        if not (length := duration(self.idle_gap.strip())):
-            raise UsageError(f"--idle-gap is {self.idle_gap!r}. Give a length such as 10m or 1h.")
-        return length
+        return idle_gap_of(self.idle_gap)
 
 
 @dataclass(frozen=True, slots=True)
 class WordingOptions:
     since: Annotated[str | None, "Start, such as 30d, 2026-03-15 or all. Default: 7d."] = None
-    until: Annotated[str | None, "End. A date is included. Default: now."] = None
+    until: Until = None
     session_id: Annotated[str | None, "Only this session: its id, or the start of it."] = None
 
     def window(self) -> clock.Window:
@@ -65,9 +61,4 @@ class RepliesOptions(WordingOptions):
     limit: Annotated[int, "How many of the wordiest sessions to list, 0 for all."] = 10
 
     def __post_init__(self) -> None:
-        _check_limit(self.limit)
-
-
-def _check_limit(limit: int) -> None:
-    if not 0 <= limit <= MOST_ROWS:
-        raise UsageError(f"--limit is {limit}. Give a number of rows, or 0 for all.")
+        check_rows("--limit", self.limit)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.exchange import ExchangeRate, shown_rate
 from ..settings.clock import Window
-from ..settings.config import load_config
 from ..settings.tasks import Task, read_tasks
 from .answer import Context
 from .private import Private
@@ -54,7 +53,7 @@ def build(options: TaskOptions, context: Context) -> Tasks:
         for row in context.run.varied(marked_tasks=chosen)["task_usage"].collect().to_dicts():
             task_id = row.pop("task_id")
             used[task_id] = Metrics(**row)
-        currency, rate_warnings = exchange_rate(load_config().money)
+        currency, rate_warnings = shown_rate()
         warnings += context.warnings + rate_warnings
     rows = [
         row_of(task, window.until, used.get(task.id, IDLE) if options.metrics else None)

@@ -1,4 +1,4 @@
-"""The options of `plan windows` and `spend daily`."""
+"""The options of `plan windows`."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -18,14 +18,3 @@ class WindowsOptions:
 
     def window(self) -> clock.Window:
         return recent()
-
-
-@dataclass(frozen=True, slots=True)
-class DailyOptions:
-    since: Annotated[str | None, "Start, such as 24h, 2026-03-15 or all. Default: 7d."] = None
-    until: Annotated[str | None, "End. A date is included. Default: now."] = None
-
-    def window(self) -> clock.Window:
-        from ..settings.periods import window_of
-
-        return window_of(self.since, self.until, default="7d")

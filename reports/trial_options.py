@@ -10,7 +10,7 @@ from ..settings.errors import UsageError
 from ..settings.story import IDLE_MINUTES
 from ..settings.trials import METRICS, MOST_DAYS, MOST_PAIRS, QUALITY, TRIAL_DAYS, Metric
 from .action_options import command_line
-from .options import CheckupOptions
+from .options import CheckupOptions, idle_gap_of
 
 ID = "The experiment's id, or the start of it."
 
@@ -108,8 +108,4 @@ class VerifyOptions:
         return clock.Window(min(period.since - timedelta(MOST_DAYS), trials.since), period.until)
 
     def gap(self) -> timedelta:
-        from ..settings.periods import duration
-
-        if not (gap := duration(self.idle_gap)):
-            raise UsageError(f"--idle-gap is {self.idle_gap!r}. Give a length such as 10m or 1h.")
-        return gap
+        return idle_gap_of(self.idle_gap)

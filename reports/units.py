@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.exchange import ExchangeRate, shown_rate
 from ..pipelines.git.inputs import place_turns
 from ..pipelines.runner import Run
 from ..settings.clock import Window
-from ..settings.config import load_config
 from ..settings.scorecard import baseline_of
 from ..transforms.measures import TOKEN_COLUMNS
 from .answer import Context
@@ -79,7 +78,7 @@ def with_unit_work(everything: Run, period: Window) -> Run:
 def build(options: UnitsOptions, context: Context) -> Units:
     period = options.period()
     run = with_unit_work(context.run, period)
-    currency, rate_warnings = exchange_rate(load_config().money)
+    currency, rate_warnings = shown_rate()
     return Units(
         period,
         baseline_of(period),

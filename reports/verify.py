@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ..pipelines.evidence import weighed
-from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.exchange import ExchangeRate, shown_rate
 from ..pipelines.runner import Run
 from ..pipelines.trials import paired_up
 from ..settings.clock import Window
-from ..settings.config import load_config
 from ..settings.evidence import TIPS
 from ..settings.trials import LEFT_OUT
 from ..transforms.difference import FEWEST_A_SIDE
@@ -90,7 +89,7 @@ def build(options: VerifyOptions, context: Context) -> Verified:
         run.keep("attempts")
     compared = experiment or run.rows("observed_difference", Observed)[0]
     comparison = "randomized" if experiment else "observational"
-    currency, rate_warnings = exchange_rate(load_config().money)
+    currency, rate_warnings = shown_rate()
     return Verified(
         period,
         comparison,
@@ -123,8 +122,8 @@ def chosen(
     if others:
         ids = " or ".join(each.experiment_id for each in others)
         return best, (
-            f"Compared {best.experiment_id}, the most recent of {len(comparable)} comparable "
-            f"experiments; select {ids} with --experiment-id."
+            f"Compared {best.experiment_id}, the latest of {len(comparable)} that can be compared. "
+            f"For {ids}, give --experiment-id."
         )
     only = f"Compared {best.experiment_id}, the only one of {len(found)} that can be compared."
     return best, only if len(found) > 1 else None

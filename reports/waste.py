@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import msgspec
 import polars as pl
 
-from ..pipelines.exchange import ExchangeRate, exchange_rate
+from ..pipelines.exchange import ExchangeRate, shown_rate
 from ..pipelines.runner import Run
 from ..pipelines.waste import judging
 from ..settings.clock import Window
-from ..settings.config import load_config
 from ..settings.waste import CLASSES
 from .answer import Context
 from .findings import Finding, worded
@@ -108,7 +107,7 @@ def result_of(run: Run, graduates: list[Finding], unjudged: int, context: Contex
         row |= {"guardrail": about.guardrail, "guardrail_available": bool(about.guardrail)}
         row["guardrail_ready"] = about.capability in ready
     classes = msgspec.convert(by_class, list[Class])
-    currency, rate_warnings = exchange_rate(load_config().money)
+    currency, rate_warnings = shown_rate()
     return Waste(
         run["period"],
         used,

@@ -2,22 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Annotated
 
 from ..settings import clock
 from ..settings.waste import SIZING_READ_DAYS
+from .options import WeekOptions
 
 
 @dataclass(frozen=True, slots=True)
-class WasteOptions:
-    since: Annotated[str | None, "Start, such as 24h, 2026-03-15 or all. Default: 7d."] = None
-    until: Annotated[str | None, "End. A date is included. Default: now."] = None
-
-    def period(self) -> clock.Window:
-        from ..settings.periods import window_of
-
-        return window_of(self.since, self.until, default="7d")
-
+class WasteOptions(WeekOptions):
     def window(self) -> clock.Window:
         """All that must be read: the sessions' starts and ends, and the windows that are sized."""
         from ..settings.periods import EPOCH

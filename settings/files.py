@@ -55,9 +55,9 @@ def holding(lock: Path, busy: str, seconds: float = LOCK_SECONDS) -> Generator[N
 
 
 @contextmanager
-def locked(path: Path) -> Generator[None]:
+def locked(path: Path, busy: str = "") -> Generator[None]:
     """Take turns with other writers of the file, through a lock beside it."""
-    busy = f"Another program is changing {tilde(path)}. Try again."
+    busy = busy or f"Another program is changing {tilde(path)}. Try again."
     try:
         with holding(path.with_name(f".{path.name}.lock"), busy):
             yield

@@ -1,7 +1,7 @@
 """The plan catalog. A row of `plans.csv` holds from its date until the plan's next row."""
 
 import csv
-from datetime import date
+from datetime import UTC, date, datetime, time
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -56,6 +56,10 @@ class Plan(NamedTuple):
         """Whether the fee pays for usage, which is otherwise billed by the token."""
         return self.id not in BY_USE
 
+    def span(self) -> tuple[datetime, datetime]:
+        """When these terms start and end. The catalog's days are those of UTC."""
+        return datetime.combine(self.since, time(), UTC), datetime.combine(self.until, time(), UTC)
+
 
 @cache
 def versions() -> dict[str, list[Plan]]:
@@ -72,12 +76,6 @@ def versions() -> dict[str, list[Plan]]:
 def catalog(day: date) -> list[Plan]:
     """The plans on offer that day."""
     return [plan for rows in versions().values() for plan in rows if plan.since <= day < plan.until]
-
-
-def plan_on(plan_id: str, day: date) -> Plan | None:
-    """A plan's terms that day, or its first terms before it was on offer."""
-    rows = versions().get(RENAMED.get(plan_id, plan_id), ())
-    return next((plan for plan in rows if day < plan.until), None)
 
 
 def provider_named(name: str) -> str:

@@ -18,8 +18,9 @@ from serving import running_daemon, until
 from support import DAY, HOUR, MINUTE, NOW, run_of, tokenops
 from tokenops.reports import daily, plan_windows
 from tokenops.reports.answer import Context
+from tokenops.reports.options import WeekOptions
 from tokenops.reports.spend import ForecastDay
-from tokenops.reports.trend_options import DailyOptions, WindowsOptions
+from tokenops.reports.trend_options import WindowsOptions
 from tokenops.server import client
 from tokenops.server.passes import Passes
 from tokenops.settings.config import config_path, load_config
@@ -249,7 +250,7 @@ def test_days_are_the_users_and_stack_to_scale():
         {"model": "claude-haiku-4-5", "output_tokens": 400_000},
         {"model": SONNET, "output_tokens": 200_000, "time": NOW - 22 * HOUR},
     ]
-    result = daily.build(DailyOptions(), Context(run_of(2, turns=turns), [], 1, False))
+    result = daily.build(WeekOptions(), Context(run_of(2, turns=turns), [], 1, False))
     chart = charts.spend_chart(result, [ForecastDay(date(2027, 1, 4), 5, 2, 10)])
     assert [words for _, words in chart.lines] == ["$0", "$2", "$4", "$6", "$8", "$10"]
     assert [

@@ -20,7 +20,7 @@ from tokenops.reports.plan_set import Terms, set_plan
 from tokenops.settings.config import config_path, load_config
 from tokenops.settings.errors import TokenOpsError, UsageError
 from tokenops.settings.plan_history import FILE, Binding, in_force
-from tokenops.settings.plans import catalog, plan_on
+from tokenops.settings.plans import RENAMED, catalog, versions
 from tokenops.settings.sign_ins import account_at
 from tokenops.settings.state_files import read_lines
 from tokenops.wiring.reported_plans import claude_plan
@@ -76,7 +76,8 @@ def test_later_plans_are_offered_from_their_date(day, offered):
     ],
 )
 def test_a_plan_has_the_terms_of_its_day(plan, day, usd, five_hours, week):
-    terms = plan_on(plan, date.fromisoformat(day))
+    editions = versions()[RENAMED.get(plan, plan)]
+    terms = next(each for each in editions if date.fromisoformat(day) < each.until)
     assert (terms.monthly_usd, terms.multiples) == (usd, {300: five_hours, 10_080: week})
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ..readers.rows import content_id, from_seconds
+from ...settings.notes import digest
+from ..readers.rows import from_seconds
 from .command import Unreadable, git
 from .refs import IDENTITY_VARIABLES, Made, made_here, text
 
@@ -102,7 +103,7 @@ def _entries(printed: str, emails: set[str], made: dict[str, Made]) -> Iterator[
         named = not emails.isdisjoint((email.lower(), mapped.lower()))
         yours = named if emails else bool(here and not amends)
         files = list(filter(None, names.removeprefix("\n").split("\0")))
-        facts = (subject, content_id(mapped.lower()), yours, files, branch, worktree)
+        facts = (subject, digest(mapped.lower()), yours, files, branch, worktree)
         commit = Commit(hash, last, first, *facts, bool(amends), " " in parents)
         yield Entry(commit, parents.split(), refs.replace(" ->", ",").split(", "), here)
 

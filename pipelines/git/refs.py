@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..readers.rows import content_id
+from ...settings.notes import digest
 
 MADE_HERE = re.compile(
     r"^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^\t\n]* (\d{1,11}) [-+]\d+\tcommit( \(amend\))?", re.M
@@ -55,7 +55,7 @@ def fingerprint(repository: str, folder: Path) -> str:
     paths += [os.environ.get("GIT_CONFIG_GLOBAL", ""), *map(str, folder.glob("worktrees/*/HEAD"))]
     for kind in ("heads", "remotes"):
         paths += _files(f"{folder}/refs/{kind}")
-    return content_id(*map(_stamp, sorted(paths)), *map(os.environ.get, IDENTITY_VARIABLES))
+    return digest(*map(_stamp, sorted(paths)), *map(os.environ.get, IDENTITY_VARIABLES))
 
 
 def made_here(repository: str, folder: Path, since: int) -> dict[str, Made]:

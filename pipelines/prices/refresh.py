@@ -1,7 +1,7 @@
 """Fetch the public price lists, and store what they change on the card."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import date, datetime
 from hashlib import sha256
@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-from filelock import FileLock, Timeout
 
 from ...settings import clock, spool
 from ...settings import rate_snapshots as stored
 from ...settings.config import load_config
 from ...settings.errors import TokenOpsError
-from ...settings.files import private_folder
+from ...settings.files import locked
 from ...settings.model_ids import read_spelling
 from ...settings.paths import tilde
 from ...settings.rate_snapshots import Entry, Fetch, Snapshot
@@ -28,6 +27,7 @@ from .revise import known_as, revised
 
 MOST_BYTES = 32 << 20
 SECONDS = 60
+BUSY = "Another `tokenops pricing refresh` is running. Try again."
 SCALED = "scaled"  # the source of a tier that no list gave, moved with the standard rates
 
 
@@ -65,7 +65,7 @@ class Outcome(NamedTuple):
 def refresh_rates(sources: Sequence[str], *, dry_run: bool, actor: str) -> Outcome:
     """Nothing is written unless every source was read."""
     fetched = [_fetch(name) for name in sources]
-    with nullcontext() if dry_run else _writing():
+    with nullcontext() if dry_run else locked(stored.snapshots_folder(), BUSY):
         now, stamps = clock.now().replace(microsecond=0), stored.snapshot_stamps()
         earlier = stored.read_snapshots(stamps)
         if earlier and now < earlier[-1].fetched_at:
@@ -101,19 +101,6 @@ def _fetch(name: str) -> tuple[Fetch, list[Quote]]:
     if not any(quote.tiers for quote in quotes):
         raise TokenOpsError(f"The reply from {masked(url)} has no rates in {name}'s format. {fix}")
     return Fetch(name, masked(url), sha256(body).hexdigest()), quotes
-
-
-@contextmanager
-def _writing() -> Generator[None]:
-    folder = stored.snapshots_folder().parent
-    try:
-        with FileLock(private_folder(folder) / ".lock", timeout=SECONDS, mode=0o600):
-            yield
-    except Timeout:
-        raise TokenOpsError("Another `tokenops pricing refresh` is running. Try again.") from None
-    except OSError as error:
-        place = tilde(error.filename or folder)
-        raise TokenOpsError(f"Cannot write {place}: {error.strerror}.") from None
 
 
 class _Intake:

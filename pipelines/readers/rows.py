@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from ...settings.notes import blake2b
+from ...settings.notes import blake2b, digest
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 END_OF_TIME = 2**43  # in the year 2248
@@ -226,9 +226,9 @@ class Rows:
 
     def keyed_hash(self, data: bytes) -> str:
         """Equal for equal text, and useless for guessing the text without the key."""
-        digest = self._hash.copy()
-        digest.update(data)
-        return digest.hexdigest()
+        keyed = self._hash.copy()
+        keyed.update(data)
+        return keyed.hexdigest()
 
     def drain(self, table: str) -> list[Row]:
         """Take the table's rows. Done after each file, so copies meet only in the frames."""
@@ -255,9 +255,7 @@ def from_seconds(epoch: float | None) -> int | None:
     return round(epoch * 1000) if epoch and 0 < epoch < 2**33 else None
 
 
-def content_id(*facts: object) -> str:
-    """An id for something that has none of its own."""
-    return blake2b(repr(facts).encode(), digest_size=12).hexdigest()
+content_id = digest  # an id for something that has none of its own
 
 
 def response_key(response_id: str, uncached: int, read: int, written: int) -> str:

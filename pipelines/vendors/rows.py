@@ -3,8 +3,9 @@
 from datetime import datetime
 
 from ...settings import clock, spool
+from ...settings.notes import digest
 from ...settings.windows import MAIN_SERIES, POLLED
-from ..readers.rows import content_id, millis
+from ..readers.rows import millis
 from .definition import Source
 from .outcome import TOKENS, Figure, Outcome
 
@@ -26,7 +27,7 @@ def _row(
     share = round(100 * spent / figure.limit, 6) if spent is not None and figure.limit else None
     dollars = figure.kind == "spend" and figure.unit == "USD"
     row = {
-        "id": content_id(source.tag, account, at, *which),
+        "id": digest(source.tag, account, at, *which),
         "at": at,
         "polled_at": millis(now),
         "harness": POLLED,
