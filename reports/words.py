@@ -14,6 +14,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def or_dash(figure: float | None, form: str) -> str:
+    """`form` is a format string, such as `{:.0f}%`."""
+    return "-" if figure is None else form.format(figure)
+
+
 def tokens(number: float) -> str:
     for unit, size, digits in (("T", 1e12, 2), ("B", 1e9, 2), ("M", 1e6, 1), ("k", 1e3, 1)):
         if abs(number) >= size * 0.99995:

@@ -56,8 +56,7 @@ def _nothing(result: Checkup, days: int) -> Iterator[RenderableType]:
         yield f"Look further back with `tokenops checkup --days {max(30, days * 4)}`."
         return
     yield "No transcripts found. Looked in:"
-    places = table("", "")
-    places.show_header = False
+    places = table("", "", headed=False)
     for harness, roots in result.looked_in.items():
         places.add_row(agent_label(harness), "\n".join(roots))
     yield indented(places)

@@ -10,8 +10,8 @@ from ...settings.tips import FEWEST_SESSIONS, MOST_MOVE_PERCENT
 from ...transforms.difference import CONFIDENCE, FEWEST_A_SIDE
 from ..coach_stats import Budget, CoachStats, Holdout, ReadGuard, SessionBudget
 from ..money import amount, rate_line
-from ..words import count, dollars, tokens
-from .parts import indented, local_time, note, table, title
+from ..words import count, dollars, or_dash, tokens
+from .parts import local_time, note, note_if, sections, table, title
 
 DEAREST = 5
 
@@ -19,18 +19,15 @@ DEAREST = 5
 def view(result: CoachStats) -> Iterator[RenderableType]:
     since, until = result.window.since, local_time(result.window.until)
     yield title("Coach", f"{local_time(since) if since > EPOCH else 'up'} to {until}")
-    sections = {
+    parts = {
         "Sessions": _sessions(result),
         "Tips": _tips(result.budget),
         "Read guard": _reads(result.read_guard),
         "Savings": _savings(result),
         "Latest decisions": _latest(result),
     }
-    for name, section in sections.items():
-        if parts := list(section):
-            yield from ("", title(name), *(part and indented(part) for part in parts))
-    if line := rate_line(result.currency):
-        yield note(line)
+    yield from sections(parts)
+    yield from note_if(rate_line(result.currency))
 
 
 def _sessions(result: CoachStats) -> Iterator[RenderableType]:
@@ -127,7 +124,7 @@ def _sides(holdout: Holdout, result: CoachStats) -> Table:
             f"{LABELS[holdout.kind]}, {name}",
             f"{side.sessions:,}",
             amount(side.spend_after_usd, result.currency),
-            *("-" if share is None else f"{share:.0f}%" for share in shares),
+            *(or_dash(share, "{:.0f}%") for share in shares),
         )
     return rows
 

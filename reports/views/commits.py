@@ -11,7 +11,7 @@ from ..money import amount, rate_line
 from ..usage import Usage
 from ..window_words import label
 from ..words import count
-from .parts import note, table, title
+from .parts import note, note_if, table, title
 from .spend import span
 
 NEWEST = 15
@@ -44,8 +44,7 @@ def view(result: CommitSpend) -> Iterator[RenderableType]:
     yield from (note(FIXES[row.reason]) for row in result.unplaced if row.reason in FIXES)
     if unpriced := result.total.unpriced_turns:
         yield note(f"+ leaves out {count(unpriced, 'turn')} with no known price.")
-    if line := rate_line(result.currency):
-        yield note(line)
+    yield from note_if(rate_line(result.currency))
 
 
 def _summary(result: CommitSpend) -> str:

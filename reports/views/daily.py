@@ -6,7 +6,7 @@ from rich.console import RenderableType
 from ..daily import Daily
 from ..money import amount, rate_line
 from ..words import tokens
-from .parts import note, table, title
+from .parts import note_if, table, title
 from .spend import no_turns, span
 
 
@@ -26,4 +26,4 @@ def view(result: Daily) -> Iterator[RenderableType]:
                 amount(row.api_equivalent_usd, result.currency, row.unpriced_turns),
             )
     yield rows
-    yield from map(note, filter(None, [rate_line(result.currency)]))
+    yield from note_if(rate_line(result.currency))

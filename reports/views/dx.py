@@ -53,8 +53,7 @@ def view(result: Dx) -> Iterator[RenderableType]:
 
 
 def _grades(result: Dx) -> Iterator[RenderableType]:
-    rows = table("", ">", "", "")
-    rows.show_header = False
+    rows = table("", ">", "", "", headed=False)
     rows.columns[0].no_wrap = True
     for name, metric in DX.items():
         value = _shown(getattr(result.metrics, metric.figure), metric.unit)
@@ -73,8 +72,7 @@ def _grades(result: Dx) -> Iterator[RenderableType]:
 
 def _ungraded(metrics: Metrics, quality: Quality) -> Iterator[RenderableType]:
     typical_tokens = _shown(metrics.median_tokens_per_prompt, "tokens")
-    rows = table("", "")
-    rows.show_header = False
+    rows = table("", "", headed=False)
     rows.columns[0].no_wrap = True
     rows.add_row(
         "Per instruction",

@@ -39,8 +39,8 @@ def _one(term: Explanation) -> Iterator[RenderableType]:
 
 
 def _pairs(texts: dict[str, str | None]) -> Table:
-    rows = table("", "")
-    rows.show_header, rows.columns[0].no_wrap = False, True
+    rows = table("", "", headed=False)
+    rows.columns[0].no_wrap = True
     for name, text in texts.items():
         if text:
             rows.add_row(Text(name, "cyan"), text)

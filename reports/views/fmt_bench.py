@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 
 from ..fmt_bench import Bench
-from ..words import count, printable, tokens
+from ..words import count, or_dash, printable, tokens
 from .parts import note, table, title
 
 
@@ -12,7 +12,7 @@ def view(result: Bench) -> Iterator[RenderableType]:
     rows = table("FILE", ">BYTES", *(f">{level.upper()}" for level in result.total.levels))
     for each in (*result.files, result.total):
         shares = (left.saved_percent for left in each.levels.values())
-        cells = ("-" if share is None else f"{share:.0f}%" for share in shares)
+        cells = (or_dash(share, "{:.0f}%") for share in shares)
         rows.add_row(printable(each.file), f"{each.raw_bytes:,}", *cells)
     rows.add_row(
         "tokens", "", *(f"~{tokens(e.tokens_saved)}" for e in result.total.levels.values())

@@ -13,7 +13,7 @@ from .cards import budget_left, budget_name, grid
 from .findings import finding_block
 from .headroom import in_unit, limits
 from .meters import alarm, share_left, until
-from .parts import indented, note, title
+from .parts import indented, note, note_if, title
 
 SHOWN_FINDINGS = 5
 SHORT_NAMES = {"Session": "5h", "Weekly": "wk", "Daily": "day", "30-day": "30d"}
@@ -36,7 +36,7 @@ def _cards(result: Glance) -> Iterator[RenderableType]:
     yield title("TokenOps", f"plans and limits · {now:%a} {now.day} {now:%b %H:%M}")
     if (cards := grid(result)).cards:
         yield from ("", cards)
-        yield from map(note, filter(None, [rate_line(result.currency)]))
+        yield from note_if(rate_line(result.currency))
     if result.findings:
         yield ""
         yield from _findings(result, SHOWN_FINDINGS)

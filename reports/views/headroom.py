@@ -12,7 +12,7 @@ from ..vendor_figures import Amount
 from ..vendor_words import digits
 from ..words import tokens
 from .meters import OLD_READING, age, alarm, lead, outlook, tier, until
-from .parts import indented, note, table, title
+from .parts import indented, note, note_if, table, title
 
 AMOUNT_NAMES = {"balance": "Credit left", "spend": "Spent", "count": "Used"}
 
@@ -29,7 +29,7 @@ def view(result: Headroom) -> Iterator[RenderableType]:
         yield Text.assemble(f"{seat_name(plan, result.plans)}: overage risk ", risk)
         yield from (indented(note(line)) for line in _details(plan, result))
     if any(plan.spend_usd is not None or plan.amounts for plan in result.plans):
-        yield from map(note, filter(None, [rate_line(result.currency)]))
+        yield from note_if(rate_line(result.currency))
     if gate := result.gate:
         yield from ("", Text(gate.reason, "" if gate.verdict == "pass" else "bold red"))
 

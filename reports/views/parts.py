@@ -1,5 +1,6 @@
 """Pieces that views share."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
 from rich.console import RenderableType
@@ -21,6 +22,17 @@ def note(text: str) -> Text:
     return Text(text, "dim")
 
 
+def note_if(text: str | None) -> list[Text]:
+    return [note(text)] if text else []
+
+
+def sections(named: Mapping[str, Iterable[RenderableType]]) -> Iterator[RenderableType]:
+    """Each under its title, leaving out those with nothing in them."""
+    for name, section in named.items():
+        if parts := list(section):
+            yield from ("", title(name), *(part and indented(part) for part in parts))
+
+
 def indented(content: RenderableType, spaces: int = 2) -> Padding:
     return Padding(content, (0, 0, 0, spaces), expand=False)
 
@@ -33,7 +45,7 @@ def agent_label(harness: str) -> str:
     return LABELS.get(harness, harness)
 
 
-def table(*headers: str) -> Table:
+def table(*headers: str, headed: bool = True) -> Table:
     """A header that starts with `>` is a column of figures: flush right, and never cut."""
     columns = [
         Column(header[1:], justify="right", no_wrap=True)
@@ -41,7 +53,7 @@ def table(*headers: str) -> Table:
         else Column(header, overflow="fold")
         for header in headers
     ]
-    return Table(*columns, box=None, pad_edge=False, header_style="dim")
+    return Table(*columns, box=None, pad_edge=False, header_style="dim", show_header=headed)
 
 
 def local_time(at: datetime | None, never: str = "-") -> str:

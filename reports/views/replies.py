@@ -4,7 +4,7 @@ from rich.console import RenderableType
 
 from ...settings import story as limits
 from ..replies import Replies, Style, Total
-from ..words import count, tokens
+from ..words import count, or_dash, tokens
 from .parts import note, table
 from .wording import heading, nothing_found
 
@@ -47,7 +47,7 @@ def _cells(style: Style) -> list[str]:
         (style.mean_word_letters, "{:.1f}"),
         (style.code_pct, "{:.0f}%"),
     )
-    figures = ("-" if value is None else form.format(value) for value, form in shown)
+    figures = (or_dash(value, form) for value, form in shown)
     return [f"{style.replies:,}", f"{style.words:,}", *figures]
 
 

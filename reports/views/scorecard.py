@@ -7,7 +7,7 @@ from ...settings.scorecard import BASELINE_DAYS, KPIS, SAVED
 from ..money import rate_line
 from ..scorecard import Allocation, Kpi, PlanUse, Scorecard
 from ..words import count
-from .parts import grade, note, table, title
+from .parts import grade, note, note_if, table, title
 from .units import cost_table, move
 
 
@@ -16,8 +16,7 @@ def view(result: Scorecard) -> Iterator[RenderableType]:
     if result.status == "warming_up":
         yield title("Scorecard", "warming up")
         yield f"There is nothing to grade in the last {days}.\n"
-        steps = table("", "")
-        steps.show_header = False
+        steps = table("", "", headed=False)
         for number, step in enumerate(result.checklist, 1):
             steps.add_row(f"{number}.", step)
         yield steps
@@ -111,7 +110,6 @@ def _unit_costs(result: Scorecard) -> Iterator[RenderableType]:
     yield Text.assemble("\n", ("Unit costs", "bold"), " · at API prices, not graded")
     if costs := [cost for cost in result.unit_costs if cost.units]:
         yield cost_table(costs, result.currency)
-        if line := rate_line(result.currency):
-            yield note(line)
+        yield from note_if(rate_line(result.currency))
     else:
         yield note("No commit, merged PR or outcome yet; `tokenops spend units` says why.")

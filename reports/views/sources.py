@@ -4,6 +4,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from ..sources import Sources
+from ..words import or_dash
 from .parts import local_time, note, table, title
 
 
@@ -13,7 +14,7 @@ def view(result: Sources) -> Iterator[RenderableType]:
     rows = table("SOURCE", "STATE", ">FILES", ">TURNS", "LAST TURN")
     for each in result.sources:
         state = Text(each.state.replace("_", " "), "red" if each.state == "failing" else "")
-        files = "-" if each.files is None else f"{each.files:,}"
+        files = or_dash(each.files, "{:,}")
         rows.add_row(each.source, state, files, f"{each.turns:,}", local_time(each.last_turn_at))
     yield rows
     yield ""

@@ -16,7 +16,7 @@ from ..money import amount, amount_with_dollars, rate_line
 from ..spend import Coverage, Fees, Figures, Forecast, Row, Spend
 from ..window_words import label, left
 from ..words import count, tokens
-from .parts import agent_label, indented, note, table, title
+from .parts import agent_label, indented, note, note_if, table, title
 from .spend_plans import multiple, plan_lines
 
 BAR_WIDTH = 24
@@ -55,8 +55,7 @@ def view(result: Spend) -> Iterator[RenderableType]:
     if result.forecast:
         yield ""
         yield from _forecast(result.forecast, result.currency)
-    if line := rate_line(result.currency):
-        yield note(line)
+    yield from note_if(rate_line(result.currency))
 
 
 def _local(moment: datetime, result: Spend) -> datetime:
@@ -199,8 +198,8 @@ def _totals(
         lines.append(("Plan fees", paid, "prorated over this window"))
     if fees and fees.value_multiple is not None:
         lines.append(("Value per fee", multiple(fees.value_multiple), "plan-covered over fees"))
-    grid = table("", ">", "")
-    grid.show_header, grid.columns[0].no_wrap = False, True
+    grid = table("", ">", "", headed=False)
+    grid.columns[0].no_wrap = True
     for name, figure, meaning in lines:
         grid.add_row(name, figure, note(meaning))
     yield grid

@@ -7,7 +7,7 @@ from ...pipelines.exchange import ExchangeRate
 from ..money import amount, rate_line
 from ..tasks import Metrics, Tasks
 from ..words import count, duration, tokens
-from .parts import indented, local_time, note, table
+from .parts import indented, local_time, note, note_if, table
 
 
 def view(result: Tasks) -> Iterator[RenderableType]:
@@ -43,8 +43,7 @@ def _with_metrics(result: Tasks, rate: ExchangeRate) -> Iterator[RenderableType]
     yield note("At API prices. A task counts every session's turns while it was open.")
     if any(task.metrics and task.metrics.unpriced_turns for task in result.tasks):
         yield note("+ leaves out turns on a model with no price.")
-    if line := rate_line(rate):
-        yield note(line)
+    yield from note_if(rate_line(rate))
 
 
 def _used(used: Metrics, rate: ExchangeRate) -> str:

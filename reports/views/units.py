@@ -11,8 +11,8 @@ from ...settings.scorecard import BASELINE_DAYS, UNITS
 from ..money import amount, rate_line
 from ..units import Cost, Units
 from ..waste_words import window_name
-from ..words import count
-from .parts import local_time, note, table, title
+from ..words import count, or_dash
+from .parts import local_time, note, note_if, table, title
 
 WHY = REASONS | {
     "no_pull_request": "in no merged pull request",
@@ -38,8 +38,7 @@ def view(result: Units) -> Iterator[RenderableType]:
     left_out = [each.unpriced_turns for each in (*result.units, *result.unplaced)]
     if any(left_out) or any(cost.baseline_unpriced_turns for cost in result.units):
         yield note("+ leaves out turns on a model with no price.")
-    if line := rate_line(result.currency):
-        yield note(line)
+    yield from note_if(rate_line(result.currency))
 
 
 def cost_table(costs: Sequence[Cost], rate: ExchangeRate, classes: Sequence[Cost] = ()) -> Table:
@@ -102,7 +101,7 @@ def _unplaced(result: Units) -> Iterator[RenderableType]:
     rows = table("", ">PLACED", "WHY NOT THE REST", ">VALUE", ">TURNS")
     rows.columns[0].no_wrap = True
     for kind, reasons in groupby(result.unplaced, lambda each: each.kind):
-        lead = (UNITS[kind], "-" if placed[kind] is None else f"{placed[kind]:.1f}%")
+        lead = (UNITS[kind], or_dash(placed[kind], "{:.1f}%"))
         for each in reasons:
             value = amount(each.api_equivalent_usd, result.currency, each.unpriced_turns)
             rows.add_row(*lead, WHY[each.reason], value, f"{each.turns:,}")

@@ -10,8 +10,8 @@ from ...transforms.difference import CONFIDENCE, FEWEST_A_SIDE
 from ..money import amount, rate_line
 from ..trial_status import Cohort, Evidence, Experiment, Guardrail
 from ..verify import Attempt, Observed, Verified
-from ..words import count, tokens
-from .parts import indented, local_time, note, table, title
+from ..words import count, or_dash, tokens
+from .parts import local_time, note, note_if, sections, table, title
 
 HARM = {
     True: f"Possible harm, not established: success was {HARM_POINTS} or more points lower. "
@@ -25,16 +25,13 @@ HARM = {
 def view(result: Verified) -> Iterator[RenderableType]:
     since, until = result.window.since, local_time(result.window.until)
     yield title("Verify", f"{local_time(since) if since > EPOCH else 'up'} to {until}")
-    sections = {
+    parts = {
         f"{result.comparison.capitalize()} comparison": _comparison(result),
         "Attempts": _attempts(result.attempts or []),
         "Coach holdout": _holdout(result),
     }
-    for name, section in sections.items():
-        if parts := list(section):
-            yield from ("", title(name), *(part and indented(part) for part in parts))
-    if line := rate_line(result.currency):
-        yield note(line)
+    yield from sections(parts)
+    yield from note_if(rate_line(result.currency))
 
 
 def _comparison(result: Verified) -> Iterator[RenderableType]:
@@ -127,8 +124,8 @@ def _cohorts(**cohorts: Cohort) -> Table:
             f"{each.attempts:,}",
             "-" if each.mean_tokens is None else tokens(each.mean_tokens),
             f"{each.assessed:,}",
-            "-" if each.success_percent is None else f"{each.success_percent:.0f}%",
-            "-" if each.mean_latency_ms is None else f"{each.mean_latency_ms:,.0f} ms",
+            or_dash(each.success_percent, "{:.0f}%"),
+            or_dash(each.mean_latency_ms, "{:,.0f} ms"),
         )
     return rows
 

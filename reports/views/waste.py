@@ -43,8 +43,7 @@ def _money(part: Amount, result: Waste) -> str:
 
 
 def _totals(result: Waste) -> Table:
-    rows = table("", ">", ">", "")
-    rows.show_header = False
+    rows = table("", ">", ">", "", headed=False)
     for name, part in ("used", result.used), ("avoidable", result.avoidable):
         lines = [
             f"{percent(share.percent)} of {window_name(share.provider, share.window)}"
