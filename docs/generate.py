@@ -84,8 +84,8 @@ of its reply, with the values masked, for a bug report.
 | client | Other open-source clients alone |
 | captures | What the agent itself wrote, when it was run against a stand-in for its API |
 
-The facts about requests and replies are owed to the authors of the clients named: TokenOps for Go,
-the program that this one follows, and CodexBar. None of their code is used."""
+The facts about requests and replies are owed to the authors of the clients named: TokenOps for Go
+and CodexBar. None of their code is used."""
 EVIDENCE = {"vendor docs": "docs", "client citing the vendor": "client, citing the vendor"}
 
 

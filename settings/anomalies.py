@@ -30,5 +30,5 @@ DEFINITION = (
     f"{HISTORY_DAYS} days before. It is fitted on a log scale, because days differ by a factor "
     "and not by a sum, and a quiet weekend, on whichever days, has a level of its own. An idle "
     "day is a zero, but pulls no harder than a slow day, so coming back from a holiday is not "
-    f"unusual. Nothing is flagged until there are {FEWEST_DAYS} days of history."
+    f"unusual. A day is judged only with {FEWEST_DAYS} days of history before it."
 )

@@ -57,7 +57,7 @@ def replayed_demand(
     plan_tiers: pl.LazyFrame,
     now: datetime,
 ) -> pl.LazyFrame:
-    """One row per reading that can be scaled by the plan in force when it was taken."""
+    """One row per reading whose plan, at that time, had a multiple to scale it by."""
     end = pl.min_horizontal("ended_at", pl.lit(now).dt.cast_time_unit("ms"))
     readings = window_readings.select(*WINDOW, "instance", "name", TIME, USED, RESETS)
     return (

@@ -16,8 +16,8 @@ OUR_HOOK = re.compile(r"tokenops\b.*?\b(read-guard|route-guard)\b")
 HOOKS = tuple(COMMANDS)
 COACHING = tuple(hook for hook in HOOKS if hook != BOUNDARY)
 UNTRUSTED = (
-    "Not armed yet: Codex silently skips a hook until you trust it. "
-    "Run `/hooks` in Codex, review the tokenops entries, and trust them."
+    "Not armed yet: Codex runs no untrusted hook, and does not say so. "
+    "Open `/hooks` there, and trust the entries of tokenops."
 )
 
 

@@ -23,8 +23,8 @@ TERMS = (
         aliases=("pull request",),
         short="A pull request with a commit of yours that landed on the default branch.",
         what="A squash commit whose subject ends in (#N), or a Merge pull request #N commit.",
-        how="A turn goes to its commit's pull request. With no commit, it goes to the next one "
-        f"merged in its repository within {NEXT_PULL.days} days.",
+        how="A turn goes to its commit's pull request. With no commit, it goes to the first that "
+        f"its repository merges within {NEXT_PULL.days} days.",
         read="It is read from git alone, so fetch to see the latest merges.",
     ),
     term(
