@@ -7,8 +7,8 @@ from statistics import fmean
 
 import polars as pl
 import pytest
-from bench.trials import ANY_WINNER, add_execution, ever, ever_at, looks, simulated, started
 
+from bench.trials import ANY_WINNER, add_execution, ever, ever_at, looks, simulated, started
 from support import DAY, HOUR, MINUTE, NOW, run_of
 from tokenops.coach.trials import trusted_model
 from tokenops.pipelines.trials import note_trusted_routes, paired_up
@@ -207,8 +207,8 @@ def test_which_experiment_is_compared_and_why_none_is():
 
     assert choice(30) == (
         "experiment:b",
-        "Compared experiment:b, the most recent of 2 comparable experiments; "
-        "select experiment:a with --experiment-id.",
+        "Compared experiment:b, the latest of 2 that can be compared. "
+        "For experiment:a, give --experiment-id.",
     )
     assert "the only one of 2" in choice(7)[1]
     assert choice(1) == (None, None)
