@@ -1,21 +1,21 @@
 """What real clients wrote. Totals come with each capture; the rest was read off its lines."""
 
-import os
 import shutil
 from collections import Counter
 from datetime import UTC, datetime
-from pathlib import Path
 
 import polars as pl
 import pytest
 
 from readers.reading import ALL_CAPTURES, listed, read_both_ways, totals
-from support import CAPTURES, install, read_home
+from support import CAPTURES, ROOT, install, read_home
 from tokenops.transforms.contracts.base import contract_of
 
-# Other people's sessions are not kept here. The variable names a capture of them, if any.
-FIELD = [Path(folder)] if (folder := os.environ.get("FIELD_CAPTURE")) else []
-EVERY = [*ALL_CAPTURES, *FIELD]
+FIELD = ROOT.parent / "shared/captures/claude-field-2026-02"
+needs_field = pytest.mark.skipif(
+    not FIELD.exists(), reason="other people's sessions are not kept in this repository"
+)
+EVERY = [*ALL_CAPTURES, pytest.param(FIELD, marks=needs_field)]
 
 
 def by_model(turns):
@@ -36,20 +36,19 @@ def test_totals_are_true_to_the_token(home, capture):
     assert set(tables["steps"]["turn_id"].drop_nulls()) <= set(tables["turns"]["turn_id"])
 
 
-if FIELD:
+@needs_field
+def test_subagents_nested_in_progress_lines_count_without_their_own_files(home):
+    install(FIELD, home)
+    with_files = read_home(["turns"])[0]["turns"]
+    for folder in list(home.rglob("subagents")):
+        shutil.rmtree(folder)
 
-    def test_subagents_nested_in_progress_lines_count_without_their_own_files(home):
-        install(FIELD[0], home)
-        with_files = read_home(["turns"])[0]["turns"]
-        for folder in list(home.rglob("subagents")):
-            shutil.rmtree(folder)
+    without = read_both_ways()[0]["turns"]
 
-        without = read_both_ways()[0]["turns"]
-
-        nested = without.filter(pl.col("subagent_id").is_not_null())
-        assert len(nested) == 31
-        both = nested.join(with_files, on=["turn_id", "session_id", "subagent_id"])
-        assert len(both) == 31
+    nested = without.filter(pl.col("subagent_id").is_not_null())
+    assert len(nested) == 31
+    both = nested.join(with_files, on=["turn_id", "session_id", "subagent_id"])
+    assert len(both) == 31
 
 
 def activity(home, name):
