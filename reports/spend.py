@@ -13,7 +13,6 @@ from ..pipelines.runner import Run
 from ..settings.clock import Window
 from ..settings.cuts import CUTS
 from ..settings.errors import UsageError
-from ..transforms.holt import spike
 from .answer import Context
 from .fleet_options import Reach
 from .options import SpendOptions
@@ -265,13 +264,6 @@ def _rows(run: Run, *, titled: bool) -> list[Row]:
 def _forecast(run: Run, days: int) -> Forecast:
     run = run.varied(forecast_days=days)
     run.keep("closed_days")
-    history, ahead = run["closed_days"].collect(), run["forecast_by_day"].collect()
-    at = spike(history["api_equivalent_usd"].to_list())
-    return Forecast(
-        ahead["method"].first(),
-        len(history),
-        history["unpriced_turns"].sum(),
-        msgspec.convert(ahead.to_dicts(), list[ForecastDay]),
-        ahead["api_equivalent_usd"].sum() if len(ahead) else None,
-        None if at is None else history["day"][at],
-    )
+    run.keep("forecast_by_day")
+    total = run["forecast_total"].collect().row(0, named=True)
+    return Forecast(days=run.rows("forecast_by_day", ForecastDay), **total)

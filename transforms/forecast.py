@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from ..settings.cuts import HISTORY_DAYS
-from .holt import fit
+from .holt import fit, spike
 from .local_days import local_day, local_period
-from .measures import USAGE
+from .measures import USAGE, known_sum, tally
 
 AMOUNTS = dict.fromkeys(("api_equivalent_usd", "low_usd", "high_usd"), pl.Float64())
 FORECAST = pl.Schema({"day": pl.Date(), "method": pl.String(), **AMOUNTS})
@@ -57,3 +57,17 @@ def forecast_by_day(
         projection_pushdown=False,
         slice_pushdown=False,
     )
+
+
+def forecast_total(closed_days: pl.LazyFrame, forecast_by_day: pl.LazyFrame) -> pl.LazyFrame:
+    """One row for the forecast: its sum, and the history that it rests on."""
+    spike_at = pl.col("api_equivalent_usd").map_batches(
+        lambda values: pl.Series([spike(values.to_list())], dtype=pl.Int64), pl.Int64
+    )
+    history = closed_days.select(
+        pl.col("unpriced_turns").sum(),
+        history_days=tally(),
+        spike_day=pl.col("day").filter(pl.int_range(pl.len()) == spike_at.first()).first(),
+    )
+    ahead = forecast_by_day.select(pl.col("method").first(), known_sum("api_equivalent_usd"))
+    return history.join(ahead, how="cross")

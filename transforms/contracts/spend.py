@@ -63,6 +63,14 @@ class ClosedDays(pa.DataFrameModel):
         return holds(data, pl.col("day").diff().dt.total_days() == 1)
 
 
+class ForecastTotal(pa.DataFrameModel):
+    history_days: int = pa.Field(ge=0)
+    unpriced_turns: int = pa.Field(ge=0)
+    spike_day: date = pa.Field(nullable=True)
+    method: str = pa.Field(isin=["holt", "linear"], nullable=True)
+    api_equivalent_usd: float = pa.Field(ge=0, nullable=True)
+
+
 class ForecastByDay(pa.DataFrameModel):
     day: date = pa.Field(unique=True)
     method: str = pa.Field(isin=["holt", "linear"])
