@@ -111,7 +111,10 @@ def _wired(ask: Ask) -> Walk:
     state, notices = service.status(), list[str]()
     supervise = bool(state.file) and can_supervise()
     if not state.file and not state.daemon:
-        question = "Keep the daemon running, for alerts and the local page?"
+        question = (
+            "The daemon gives alerts and the local page. It also fetches prices, and asks each\n"
+            "vendor whose key is on this machine for your balance. Keep it running?"
+        )
         supervise = can_supervise() and choice(ask, question, ("yes", "no"), "yes") == "yes"
         if not supervise:
             notices.append("No daemon runs. Reports need none; alerts need `tokenops start`.")

@@ -38,8 +38,11 @@ def unwanted(table: str, manifest: Manifest) -> pl.Expr:
     cutoff = pl.lit(_cutoff(kept))
     if by_source:
         cutoff = pl.col("source").replace_strict(by_source, default=cutoff, return_dtype=pl.Int64)
+    if table != "events":
+        return _before(cutoff) | _forgotten(manifest, pl.col("repository"))
+    named = pl.col("detail").str.json_path_match("$.repository")
     # The audit log outlives `forget`, which is itself audited.
-    return _before(cutoff) if table == "events" else _before(cutoff) | _forgotten(manifest)
+    return _before(cutoff) | (pl.col("actor").is_null() & _forgotten(manifest, named))
 
 
 def _cutoff(keep: Duration | None) -> int:
@@ -47,11 +50,11 @@ def _cutoff(keep: Duration | None) -> int:
     return millis(clock.no_later_than_real() - span) if span else 0
 
 
-def _forgotten(manifest: Manifest) -> pl.Expr:
+def _forgotten(manifest: Manifest, repository: pl.Expr) -> pl.Expr:
     rows = _before(manifest.forgotten_before)
     for path, at in manifest.forgotten_repositories.items():
         inside = (pl.col("directory") + os.sep).str.starts_with(path.rstrip(os.sep) + os.sep)
-        rows |= ((pl.col("repository") == path) | inside).fill_null(False) & _before(at)
+        rows |= ((repository == path) | inside).fill_null(False) & _before(at)
     return rows
 
 

@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from lake.stored import refreshed
+from lake.stored import refreshed, table
 from lines import CLAUDE, append, claude_reply, write
 from support import DAY, NOW, tokenops, tokenops_json
+from tokenops.settings import spool
 from tokenops.settings.edits import edit_config
 
 
@@ -106,3 +107,18 @@ def test_mending_the_manifest_keeps_what_was_forgotten_out(home, transcript):
     tokenops("lake", "check", check=False)
     shutil.copy(transcript, transcript.with_name("copy.jsonl"))
     assert kept() == {"ancient", "new"}
+
+
+@pytest.mark.parametrize(
+    ("option", "left"), [("--before", {"change"}), ("--repo", {"change", "outcome"})]
+)
+def test_events_about_work_are_forgotten_and_the_audit_log_is_not(home, monkeypatch, option, left):
+    (shop := home / "shop").mkdir()
+    with monkeypatch.context() as earlier:
+        earlier.setenv("TOKENOPS_NOW", (NOW - 9 * DAY).isoformat())
+        spool.record_event("change", "money.currency", "cli")
+        spool.record_event("outcome", "run-1", caveat="needed a fix")
+        spool.record_event("prepared", "work-1", repository=str(shop))
+    kept()
+    tokenops("lake", "forget", option, shop if option == "--repo" else "2027-01-01", "--yes")
+    assert set(table("events")["kind"]) - {"lake_forget"} == left
