@@ -11,8 +11,7 @@ from ..money import amount, rate_line
 from ..usage import Usage
 from ..window_words import label
 from ..words import count
-from .parts import note, note_if, table, title
-from .spend import span
+from .parts import note, note_if, span, table, title
 
 NEWEST = 15
 SHORT_HASH, LONGEST_REPO = 7, 13

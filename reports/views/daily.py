@@ -6,8 +6,7 @@ from rich.console import RenderableType
 from ..daily import Daily
 from ..money import amount, rate_line
 from ..words import tokens
-from .parts import note_if, table, title
-from .spend import no_turns, span
+from .parts import no_turns, note_if, span, table, title
 
 
 def view(result: Daily) -> Iterator[RenderableType]:

@@ -9,7 +9,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ...pipelines.readers.registry import LABELS
-from ...settings import periods
+from ...settings import clock, periods
 
 GRADE_STYLES = {"A": "bold green", "B": "bold cyan", "C": "bold yellow", "F": "bold red"}
 
@@ -58,3 +58,19 @@ def table(*headers: str, headed: bool = True) -> Table:
 
 def local_time(at: datetime | None, never: str = "-") -> str:
     return f"{at.astimezone(periods.zone()):%Y-%m-%d %H:%M}" if at else never
+
+
+def no_turns(window: clock.Window) -> str:
+    if window.since <= periods.EPOCH:
+        return "No turns were found. `tokenops sources` shows where they are looked for."
+    return "No turns in this window. Look further back with `--since all`."
+
+
+def span(window: clock.Window, timezone: str | None) -> str:
+    from zoneinfo import ZoneInfo  # slow to import, and most views need none
+
+    zone = ZoneInfo(timezone) if timezone else None
+    until = window.until.astimezone(zone)
+    whole = window.since <= periods.EPOCH
+    start = "all" if whole else f"{window.since.astimezone(zone):%Y-%m-%d %H:%M}"
+    return f"{start} to {until:%Y-%m-%d %H:%M} {timezone or until.tzname()}"

@@ -16,7 +16,7 @@ from ..money import amount, amount_with_dollars, rate_line
 from ..spend import Coverage, Fees, Figures, Forecast, Row, Spend
 from ..window_words import label, left
 from ..words import count, tokens
-from .parts import agent_label, indented, note, note_if, table, title
+from .parts import agent_label, indented, no_turns, note, note_if, span, table, title
 from .spend_plans import multiple, plan_lines
 
 BAR_WIDTH = 24
@@ -60,19 +60,6 @@ def view(result: Spend) -> Iterator[RenderableType]:
 
 def _local(moment: datetime, result: Spend) -> datetime:
     return moment.astimezone(ZoneInfo(result.timezone) if result.timezone else None)
-
-
-def no_turns(window: clock.Window) -> str:
-    if window.since <= EPOCH:
-        return "No turns were found. `tokenops sources` shows where they are looked for."
-    return "No turns in this window. Look further back with `--since all`."
-
-
-def span(window: clock.Window, timezone: str | None) -> str:
-    zone = ZoneInfo(timezone) if timezone else None
-    until = window.until.astimezone(zone)
-    start = "all" if window.since <= EPOCH else f"{window.since.astimezone(zone):%Y-%m-%d %H:%M}"
-    return f"{start} to {until:%Y-%m-%d %H:%M} {timezone or until.tzname()}"
 
 
 def _table(result: Spend) -> Table:
