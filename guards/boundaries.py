@@ -106,7 +106,7 @@ def _what_next(request: "Request") -> str:
         what = "such steps for now" if answer["session"] else "this step"
         return f"{answer['user']} denied {what} ({id}). Do not work around it."
     if role := remote_role(rule):
-        return f"This step waits for the organisation's {role} to approve {id}. Tell the user."
+        return f"This step waits for the organisation's {role} to approve {id}."
     role = rule["require"].partition(":")[2]
     return (
         f"This step needs approval{f' from the {role}' if role else ''}. Stop and tell the user, "
