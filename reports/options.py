@@ -76,12 +76,12 @@ class DxOptions(CheckupOptions):
         """The agent that `source` names, by its id or the id's first word."""
         if self.source is None:
             return None
-        from ..pipelines.readers.registry import LABELS  # too slow for --help
+        from ..pipelines.readers.registry import AGENTS  # too slow for --help
 
-        for harness in LABELS:
+        for harness in AGENTS:
             if self.source.lower() in (harness, harness.partition("-")[0]):
                 return harness
-        raise UsageError(f"--source is {self.source!r}. Give one of: {', '.join(LABELS)}.")
+        raise UsageError(f"--source is {self.source!r}. Give one of: {', '.join(AGENTS)}.")
 
 
 @dataclass(frozen=True, slots=True)
