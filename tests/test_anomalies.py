@@ -6,8 +6,8 @@ import sys
 from datetime import UTC, datetime
 
 import pytest
-from bench import anomalies as study
 
+from bench import anomalies as study
 from lines import CLAUDE, append, claude_reply, write
 from spending import MILLION, OPUS, configure, worth
 from support import DAY, HOUR, NOW, run_of

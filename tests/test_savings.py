@@ -7,8 +7,8 @@ import sys
 
 import polars as pl
 import pytest
-from bench.holdout import LOSS, SAVING, percent, verdicts
 
+from bench.holdout import LOSS, SAVING, percent, verdicts
 from judging import context_of, shown
 from support import DAY, HOUR, MINUTE, NOW, run_of, tokenops, tokenops_json
 from tokenops.guards import ledger

@@ -16,6 +16,7 @@ from tokenops.server.schedule import Schedule
 from tokenops.server.tasks import Task
 from tokenops.settings import clock, daemon
 from tokenops.settings.config import Config, load_config
+from tokenops.settings.daemon_config import Mdns, Tls
 from tokenops.settings.errors import TokenOpsError, UsageError
 
 
@@ -175,7 +176,7 @@ def test_tasks_run_by_the_wall_clock_and_one_that_fails_stops_no_other(monkeypat
 
 def test_a_certificate_is_kept_until_it_lacks_a_name_or_grows_old(monkeypatch):
     def made(*hostnames):
-        path, key = certificate.pair(daemon.Tls(True, hostnames=list(hostnames)), ["127.0.0.1"])
+        path, key = certificate.pair(Tls(True, hostnames=list(hostnames)), ["127.0.0.1"])
         assert os.stat(key).st_mode & 0o777 == 0o600
         return x509.load_pem_x509_certificate(Path(path).read_bytes())
 
@@ -190,7 +191,7 @@ def test_a_certificate_is_kept_until_it_lacks_a_name_or_grows_old(monkeypatch):
 
 
 def test_a_certificate_of_the_users_is_never_replaced(monkeypatch):
-    tls = daemon.Tls(True)
+    tls = Tls(True)
     with monkeypatch.context() as patch:
         patch.setattr(certificate, "OURS", x509.Name.from_rfc4514_string("CN=mine"))
         path, key = map(Path, certificate.pair(tls, []))
@@ -214,7 +215,7 @@ def test_a_certificate_of_the_users_is_never_replaced(monkeypatch):
 )
 def test_mdns_is_for_the_address_listened_on(addr, enabled, announced):
     info = daemon.DaemonInfo("", "", addr, False, 1, NOW, "")
-    assert mdns.interfaces(daemon.Mdns(enabled), info) == announced
+    assert mdns.interfaces(Mdns(enabled), info) == announced
 
 
 @pytest.mark.parametrize(
