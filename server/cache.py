@@ -35,6 +35,10 @@ class _Slot:
     asked: float = -math.inf
     hot_until: float = -math.inf
 
+    @property
+    def quick(self) -> bool:
+        return self.done is not None and self.done.took <= SLOW_SECONDS
+
 
 class Cache:
     def __init__(self, turn: asyncio.Lock, now: Callable[[], float] = clock.real_seconds) -> None:
@@ -45,8 +49,9 @@ class Cache:
     async def get(self, key: str, make: Callable[[], Awaitable[Any]]) -> Any:
         now = self._now()
         self._slots[key] = slot = self._slots.pop(key, None) or _Slot(make)
-        # One in use is made again all the time, so waiting for that would gain little.
-        grace = LASTS_SECONDS if now < slot.hot_until else GRACE_SECONDS
+        # One in use is served while it is being made again, as waiting would gain little.
+        renewing = now < slot.hot_until and (slot.quick or slot.latest in self._pending)
+        grace = LASTS_SECONDS if renewing else GRACE_SECONDS
         if slot.done and now - slot.asked < HOT_SECONDS:
             slot.hot_until = now + HOT_SECONDS
         slot.asked = now
@@ -61,8 +66,7 @@ class Cache:
     async def renew_hot(self) -> None:
         for slot in list(self._slots.values()):
             now = self._now()
-            quick = slot.done if slot.done and slot.done.took <= SLOW_SECONDS else None
-            if now < slot.hot_until and quick and not quick.good(now):
+            if now < slot.hot_until and slot.quick and slot.done and not slot.done.good(now):
                 with suppress(Exception):  # whoever asks next gets the error
                     await asyncio.shield(self._renewal(slot, now))
 

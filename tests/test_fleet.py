@@ -390,7 +390,7 @@ def test_options_that_do_not_go_together(arguments, words):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(fleet_options, "find_spec", lambda name: None)
-    with pytest.raises(TokenOpsError, match=r"tokenops\[fleet\]"):
+    with pytest.raises(TokenOpsError, match=r"extra `fleet`.*install .dask"):
         fleet_of("x", None, demo=False)
 
 

@@ -83,7 +83,7 @@ def test_a_title_is_found_where_the_config_says_transcripts_are(home, monkeypatc
 def test_reading_stops_at_the_first_prompt(home, monkeypatch):
     transcript(home, "first", "second", "third")
     classified = []
-    monkeypatch.setattr(prompts, "_kind_of_work", classified.append)
+    monkeypatch.setattr(prompts, "kind_of_work", classified.append)
     assert (title(), classified) == ("first", ["first"])
 
 

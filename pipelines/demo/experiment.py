@@ -39,7 +39,7 @@ def write(work: list[Session], now: int) -> None:
     ended = began + MOST_DAYS * DAY
     spool = paths.data_dir() / f"spool/{iso(ended)[:10]}-experiment.jsonl"
     spool.write_bytes(msgspec.json.Encoder().encode_lines(lines))
-    os.utime(spool, (ended / 1000,) * 2)  # so that it is skipped when its transcripts are
+    os.utime(spool, (ended / 1000, ended / 1000))  # to be skipped when its transcripts are
 
 
 def _prompts(work: list[Session], model: str, began: int) -> list[tuple[Session, Prompt]]:

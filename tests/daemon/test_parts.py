@@ -35,6 +35,7 @@ from tokenops.settings.errors import TokenOpsError, UsageError
         pytest.param("ask ask change" + " 9 ask" * 4, [1] * 5 + [2], id="for half a minute"),
         pytest.param("ask change renew ask", [1, 1], id="one asked for once is not"),
         pytest.param("slow ask ask change renew ask", [1, 1, 1], id="nor a slow one"),
+        pytest.param("slow ask ask change 5 ask", [1, 1, 2], id="which is then waited for"),
         pytest.param("ask ask 11 change renew ask", [1, 1, 1], id="nor one no longer in use"),
         pytest.param("ask 60 ask change renew ask", [1, 2, 2], id="nor one asked for each minute"),
     ],

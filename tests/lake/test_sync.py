@@ -477,7 +477,7 @@ def test_a_bad_place_is_refused_without_repeating_a_key(given, words):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(sync_stores, "find_spec", lambda _: None)
-    with pytest.raises(TokenOpsError, match=r"tokenops\[s3\]"):
+    with pytest.raises(TokenOpsError, match=r"extra `s3`.*install .s3fs"):
         target_of("s3://lakes", configured_lake())
 
 

@@ -55,5 +55,5 @@ class CacheTotal(UsageTotal):
     hit_percent: float = pa.Field(ge=0, le=100, nullable=True)
 
 
-class CacheByModel(UsageByModel, CacheTotal):
-    pass
+class CacheByModel(UsageByModel):
+    hit_percent: float = pa.Field(ge=0, le=100, nullable=True)
