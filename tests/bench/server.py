@@ -62,9 +62,10 @@ class Home:
         assert status == 0, command
         return used.ru_utime + used.ru_stime
 
-    def add_turn(self):
-        usage = {"input_tokens": 10, "output_tokens": 5}
-        message = {"id": f"live{next(self.ids)}", "model": "claude-opus-5-5", "usage": usage}
+    def add_turn(self, name=None, output=5):
+        usage = {"input_tokens": 10, "output_tokens": output}
+        message = {"id": name or f"live{next(self.ids)}", "model": "claude-opus-5-5"}
+        message["usage"] = usage
         line = {"type": "assistant", "sessionId": "live", "cwd": "/work/shop", "message": message}
         with self.transcript.open("a") as stream:
             print(json.dumps(line | {"timestamp": datetime.now(UTC).isoformat()}), file=stream)
@@ -197,11 +198,14 @@ def answering(home, meanwhile, seconds=SECONDS, idle=IDLE_SECONDS):
 
 
 def soak(home, refreshes=REFRESHES):
-    """Each refresh reads one new turn and stores it. Every tenth also answers `spend`."""
+    """Each refresh reads one new line and stores it. Every tenth also answers `spend`.
+
+    Later lines lengthen the first thousand turns: a larger month takes more memory with no leak.
+    """
     held = []
     with home.running("python", "-P", "-c", SOAK) as process:
         for number in range(refreshes):
-            home.add_turn()
+            home.add_turn(f"soak{number % 1000}", output=number + 1)
             print(number, file=process.stdin)
             assert process.stdout.readline()
             if number % (refreshes // 100) == 0:
