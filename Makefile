@@ -11,12 +11,12 @@ checkup: $(VENV)/product
 		&& demo= || demo=--demo; $(BIN)/tokenops checkup $$demo $(ARGS)
 
 test: $(VENV)/test
-	$(BIN)/python -m pytest -n auto $(ARGS)
+	$(BIN)/python -P -m pytest -n auto $(ARGS)
 
 # The hooks inside the real agents, against a mock model. It needs Linux, Node.js and tmux.
 test-clients: $(VENV)/test
 	.ci/install-clients
-	$(BIN)/python -m pytest tests/clients $(ARGS)
+	$(BIN)/python -P -m pytest tests/clients $(ARGS)
 
 lint: $(VENV)/lint
 	$(BIN)/ruff check .
