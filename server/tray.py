@@ -141,8 +141,8 @@ def _show(pystray: Any, tray: Tray) -> None:
         while True:
             due.clear()
             tray.read()
+            icon.title = tray.tooltip()  # first: on X11, setting it sends nothing by itself
             icon.icon = tray_face.icon(tray.glance, stale=bool(tray.trouble))
-            icon.title = tray.tooltip()
             icon.update_menu()
             due.wait(EVERY_SECONDS)
 
