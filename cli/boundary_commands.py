@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..reports import boundary_changes as changes
+from ..reports.boundaries import changes
 from ..settings.errors import Refused, TokenOpsError
 from .options import NoRestartOption
 from .output import say, warn
@@ -41,7 +41,7 @@ def deny(id: IdArgument, session: SessionOption = False) -> None:
 
 
 def promote(name: NameArgument, no_restart: NoRestartOption = False) -> None:
-    from ..reports.boundaries import cautions
+    from ..reports.boundaries.standing import cautions
 
     changed = changes.set_stage(name, "enforce", actor="cli")
     changes.renew_figures()

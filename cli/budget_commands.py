@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..settings.budgets import Basis, Mode, Period, Require
+from ..settings.sections.budgets import Basis, Mode, Period, Require
 from .options import NoRestartOption, option
 from .output import say, warn
 
@@ -49,7 +49,7 @@ def set_budget(
     ] = None,
     no_restart: NoRestartOption = False,
 ) -> None:
-    from ..reports.budget_set import cautions, summary
+    from ..reports.budgets.notes import cautions, summary
     from ..settings import budget_edits
 
     options = {
@@ -76,7 +76,7 @@ def unset_budget(
     window: Annotated[Period | None, option("--window", "Remove only this window.")] = None,
     no_restart: NoRestartOption = False,
 ) -> None:
-    from ..reports.budget_set import summary
+    from ..reports.budgets.notes import summary
     from ..settings import budget_edits
 
     left = budget_edits.unset_budget(name, window, actor="cli")

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from ..reports.coach_change_options import ModeChange, ModeName
-from ..settings import coach as known
-from ..settings.coach import Delivery, Power, PresetName, Rung, Verbosity
+from ..reports.coach.change_options import ModeChange, ModeName
 from ..settings.config import load_config
 from ..settings.errors import UsageError
 from ..settings.periods import duration
-from ..settings.tips import SNOOZE_HOURS, Answer
+from ..settings.sections import coach as known
+from ..settings.sections.coach import Delivery, Power, PresetName, Rung, Verbosity
+from ..settings.thresholds.tips import SNOOZE_HOURS, Answer
 from .options import JsonOption, NoRestartOption
 from .output import present, print_json
 
@@ -29,9 +29,9 @@ def _optional(help_text: str) -> Any:
 
 
 def _change(ctx: typer.Context, as_json: bool, **given: Any) -> None:
-    from ..reports.coach_set import change
+    from ..reports.coach.coach_set import change
 
-    present(ctx, change(**given, actor="cli"), "coach_set", as_json)
+    present(ctx, change(**given, actor="cli"), "coach.coach_set", as_json)
 
 
 def _say(as_json: bool, words: str, **figures: object) -> None:
@@ -75,9 +75,9 @@ def verbosity(
 
 
 def off(ctx: typer.Context, as_json: JsonOption = False) -> None:
-    from ..reports.coach_set import switch_off
+    from ..reports.coach.coach_set import switch_off
 
-    present(ctx, switch_off(actor="cli"), "coach_set", as_json)
+    present(ctx, switch_off(actor="cli"), "coach.coach_set", as_json)
 
 
 def holdout(
@@ -104,26 +104,26 @@ def delivery(
     as_json: JsonOption = False,
 ) -> None:
     if level:
-        from ..reports.coach_set import set_delivery
+        from ..reports.coach.coach_set import set_delivery
 
-        return present(ctx, set_delivery(level, actor="cli"), "coach_set", as_json)
+        return present(ctx, set_delivery(level, actor="cli"), "coach.coach_set", as_json)
     config = load_config()
     current = known.nearest_delivery(config.coach, config.coaching)
     return _say(as_json, current, delivery=current)
 
 
 def migrate(ctx: typer.Context, as_json: JsonOption = False) -> None:
-    from ..reports import coach_set
+    from ..reports.coach import coach_set
 
-    present(ctx, coach_set.migrate(actor="cli"), "coach_set", as_json)
+    present(ctx, coach_set.migrate(actor="cli"), "coach.coach_set", as_json)
 
 
 def _answer(
     ctx: typer.Context, given: Answer, tip_id: str | None, as_json: bool, span: timedelta
 ) -> None:
-    from ..reports.coach_changes import answer
+    from ..reports.coach.changes import answer
 
-    present(ctx, answer(given, tip_id, span, actor="cli"), "tip_answer", as_json)
+    present(ctx, answer(given, tip_id, span, actor="cli"), "coach.tip_answer", as_json)
 
 
 def ack(ctx: typer.Context, tip_id: IdOption = None, as_json: JsonOption = False) -> None:
@@ -151,8 +151,10 @@ def mode(
     as_json: JsonOption = False,
     no_restart: NoRestartOption = False,
 ) -> None:
-    from ..reports.mode import build, set_mode
+    from ..reports.coach.mode import build, set_mode
 
     if name and ctx.find_root().params.get("demo"):
         raise UsageError("This would change your own data, not the demo's. Leave out --demo.")
-    present(ctx, set_mode(ModeChange(name), actor="cli") if name else build(), "mode", as_json)
+    present(
+        ctx, set_mode(ModeChange(name), actor="cli") if name else build(), "coach.mode", as_json
+    )

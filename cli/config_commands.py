@@ -49,7 +49,7 @@ def tell(changes: "list[Change]", otherwise: str) -> None:
     from ..settings.edits import SecretChange
     from ..settings.paths import tilde
     from ..settings.schema import dotted
-    from ..settings.yaml_splice import inline
+    from ..settings.yaml.splice import inline
 
     if not changes:
         typer.echo(f"Nothing changed. {otherwise}")

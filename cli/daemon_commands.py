@@ -49,9 +49,9 @@ def restart() -> None:
 
 
 def status(ctx: typer.Context, as_json: JsonOption = False) -> None:
-    from ..reports.daemon_state import daemon_state
+    from ..reports.health.daemon_state import daemon_state
 
-    present(ctx, daemon_state(), "daemon_state", as_json)
+    present(ctx, daemon_state(), "health.daemon_state", as_json)
 
 
 def _say_where() -> None:

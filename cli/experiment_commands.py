@@ -5,8 +5,8 @@ from typing import Annotated, get_args
 import typer
 
 from ..reports.registry import report_named
-from ..reports.trial_options import ID, TrialOptions, TrialStart, TrialStop
-from ..settings.trials import MOST_DAYS, MOST_PAIRS, Metric
+from ..reports.trials.options import ID, TrialOptions, TrialStart, TrialStop
+from ..settings.thresholds.trials import MOST_DAYS, MOST_PAIRS, Metric
 from .options import DemoOption, option
 from .output import print_json, warn
 from .report_commands import result_of
@@ -35,9 +35,9 @@ def start(
     _: Json = False,
 ) -> None:
     terms = TrialStart(provider, baseline, variant, objective, least, guardrails, pairs, days)
-    from ..reports import trial_changes
+    from ..reports.trials import changes
 
-    print_json(started := trial_changes.start(terms, actor=ACTOR))
+    print_json(started := changes.start(terms, actor=ACTOR))
     warn(*started.warnings)  # a person would not find them at the end of the JSON
 
 
@@ -56,6 +56,6 @@ def stop(
     reason: Annotated[str | None, option("--reason", "Why, kept with it.", "TEXT")] = None,
     _: Json = False,
 ) -> None:
-    from ..reports import trial_changes
+    from ..reports.trials import changes
 
-    print_json(trial_changes.stop(TrialStop(experiment_id, reason), actor=ACTOR))
+    print_json(changes.stop(TrialStop(experiment_id, reason), actor=ACTOR))

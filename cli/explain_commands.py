@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ..reports.explain import build
-from ..reports.explain_options import ExplainOptions
+from ..reports.glossary.explain import build
+from ..reports.glossary.options import ExplainOptions
 from .options import ColorOption, JsonOption, NoColorOption
 from .output import present
 from .report_commands import home_for
@@ -26,4 +26,4 @@ def explain(
     options = ExplainOptions(" ".join(words or ()))
     as_json = as_json or bool(options.decision_id())
     with home_for(bool(options.decision_id()) and ctx.obj["demo"], git=False):
-        present(ctx, build(options), "explain", as_json, "never" if no_color else color)
+        present(ctx, build(options), "glossary.explain", as_json, "never" if no_color else color)

@@ -45,7 +45,7 @@ def export(
     scheduler: SchedulerOption = None,
     demo: DemoOption = False,
 ) -> None:
-    from ..reports.fleet_options import fleet_of
+    from ..reports.spend.fleet_options import fleet_of
     from ..sinks import export as sink
     from .progress import progress_bar
 

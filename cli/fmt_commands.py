@@ -64,12 +64,12 @@ def learn(
     ] = 20,
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports import fmt_learn
-    from ..reports.fmt_options import LearnOptions
+    from ..reports.fmt import learn as fmt_learn
+    from ..reports.fmt.options import LearnOptions
 
     options = LearnOptions(recover_dir, limit)
     result = fmt_learn.applied(options) if apply else fmt_learn.build(options)
-    present(ctx, result, "fmt_learn", as_json)
+    present(ctx, result, "fmt.learn", as_json)
 
 
 def bench(
@@ -79,6 +79,6 @@ def bench(
     ],
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports.fmt_bench import measured
+    from ..reports.fmt.bench import measured
 
-    present(ctx, measured(corpus), "fmt_bench", as_json)
+    present(ctx, measured(corpus), "fmt.bench", as_json)

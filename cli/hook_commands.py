@@ -74,9 +74,9 @@ def status(
     client: Client = "claude-code",
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports.hooks import build
+    from ..reports.setup.hooks import build
 
-    present(ctx, build(client), "hooks", as_json)
+    present(ctx, build(client), "setup.hooks", as_json)
 
 
 def _named(*flags: bool) -> list[str]:

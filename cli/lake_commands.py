@@ -22,27 +22,27 @@ def refresh(
     prices: Annotated[bool, typer.Option("--prices", hidden=True)] = False,
 ) -> None:
     if vendors:
-        from ..reports import vendor_changes
+        from ..reports.vendors import changes
 
-        return present(ctx, vendor_changes.refresh(), "vendor_changes", as_json)
+        return present(ctx, changes.refresh(), "vendors.changes", as_json)
     from ..pipelines.lake.refresh import refresh_in_background
     from ..pipelines.prices.upkeep import fetch_if_due
-    from ..reports.upkeep import refreshed
+    from ..reports.lake.upkeep import refreshed
 
     if background:
         refresh_in_background()
         return fetch_if_due() if prices else None
     with progress_bar() as on_progress:
         result = refreshed(on_progress)
-    return present(ctx, result, "upkeep", as_json)
+    return present(ctx, result, "lake.upkeep", as_json)
 
 
 def check(ctx: typer.Context, as_json: JsonOption = False) -> None:
-    from ..reports.upkeep import checked
+    from ..reports.lake.upkeep import checked
 
     with progress_bar() as on_progress:
         result = checked(on_progress, actor="cli")
-    present(ctx, result, "upkeep", as_json)
+    present(ctx, result, "lake.upkeep", as_json)
 
 
 def forget(
@@ -61,7 +61,7 @@ def forget(
     from ..pipelines.lake import forgetting
     from ..pipelines.lake.refresh import refresh, writable_lake
     from ..pipelines.lake.sync import withdraw_forgotten
-    from ..reports.upkeep import Upkeep
+    from ..reports.lake.upkeep import Upkeep
     from ..reports.words import row_counts
     from ..settings.periods import start_of
 
@@ -71,12 +71,14 @@ def forget(
     doomed = row_counts(forgetting.would_forget(writable_lake(), wish))
     if not doomed:
         typer.echo("The lake has no such rows. Nothing was changed.", err=True)
-        return present(ctx, Upkeep(), "upkeep", as_json)
+        return present(ctx, Upkeep(), "lake.upkeep", as_json)
     if not yes:
         typer.echo(f"This deletes {doomed} for good. Transcripts are not touched.", err=True)
         go_ahead("Delete them?", "Nothing was deleted.")
     removed = forgetting.forget(writable_lake(), wish, actor="cli")
-    return present(ctx, Upkeep(removed=removed, warnings=withdraw_forgotten()), "upkeep", as_json)
+    return present(
+        ctx, Upkeep(removed=removed, warnings=withdraw_forgotten()), "lake.upkeep", as_json
+    )
 
 
 def sync(
@@ -98,14 +100,14 @@ def sync(
     from ..pipelines.lake.refresh import writable_lake
     from ..pipelines.lake.sync import state_for
     from ..pipelines.lake.sync_stores import target_of
-    from ..reports.sync import notice, stopped, synced
+    from ..reports.lake.sync import notice, stopped, synced
 
     if stop:
-        return present(ctx, stopped(), "sync", as_json)
+        return present(ctx, stopped(), "lake.sync", as_json)
     lake = writable_lake()
     target = None if place is None else target_of(place, lake)
     if not state_for(lake, target) and target:
         typer.echo(notice(target), err=True)
         if not yes:
             go_ahead("Sync?", "Nothing was sent.")
-    return present(ctx, synced(target), "sync", as_json)
+    return present(ctx, synced(target), "lake.sync", as_json)

@@ -9,7 +9,7 @@ FOR_PEOPLE = {"install", "uninstall", "--help", "-h"}  # after `statusline`; all
 HOOKS = {
     "read-guard": "guards.read_guard",
     "route-guard": "guards.route_guard",
-    "boundary-guard": "guards.boundary_guard",
+    "boundary-guard": "guards.boundaries.hook",
     "coach-hook": "coach.hook",
 }
 

@@ -29,11 +29,11 @@ def record(
     decision_id: Decision = None,
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports import outcome
+    from ..reports.work import outcome
 
     work = outcome.Work(execution_id, session_id, workflow_id, decision_id)
     recorded = outcome.record(work, result, "human", caveat, attention_minutes)
-    present(ctx, recorded, "outcome", as_json)
+    present(ctx, recorded, "work.outcome", as_json)
 
 
 def detect(
@@ -43,10 +43,10 @@ def detect(
     decision_id: Decision = None,
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports import outcome
+    from ..reports.work import outcome
 
     work = outcome.Work(execution_id, session_id, decision_id=decision_id)
-    present(ctx, outcome.detect(work), "outcome", as_json)
+    present(ctx, outcome.detect(work), "work.outcome", as_json)
 
 
 def check_json(
@@ -60,7 +60,7 @@ def check_json(
     decision_id: Decision = None,
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports import outcome
+    from ..reports.work import outcome
 
     work = outcome.Work(execution_id, session_id, workflow_id, decision_id)
-    present(ctx, outcome.check_json(work, Path(file), pointer, equals), "outcome", as_json)
+    present(ctx, outcome.check_json(work, Path(file), pointer, equals), "work.outcome", as_json)

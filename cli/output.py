@@ -28,7 +28,7 @@ def present(
     else:
         from ..reports.views.terminal import show
 
-        view = import_module(f"..reports.views.{module}", __package__).view
+        view = import_module(f"..reports.{module}_view", __package__).view
         show(result, view, color or ctx.obj["color"] or "auto")
     _leave_with_code(result)
 

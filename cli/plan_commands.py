@@ -40,12 +40,12 @@ def set_plan(
     as_json: JsonOption = False,
     no_restart: NoRestartOption = False,
 ) -> None:
-    from ..reports import plan_set
+    from ..reports.plans import plan_set
 
     terms = plan_set.Terms(since, price, currency, spend_limit, limit_window, rate_factor)
     with progress_bar() as bar:
         result = plan_set.set_plan(provider, plan, account, terms, actor="cli", on_progress=bar)
-    present(ctx, result, "plan_set", as_json)
+    present(ctx, result, "plans.plan_set", as_json)
 
 
 def unset_plan(
@@ -55,8 +55,8 @@ def unset_plan(
     as_json: JsonOption = False,
     no_restart: NoRestartOption = False,
 ) -> None:
-    from ..reports.plan_set import Terms, set_plan
+    from ..reports.plans.plan_set import Terms, set_plan
 
     with progress_bar() as bar:
         result = set_plan(provider, None, account, Terms(), actor="cli", on_progress=bar)
-    present(ctx, result, "plan_set", as_json)
+    present(ctx, result, "plans.plan_set", as_json)

@@ -35,11 +35,11 @@ def refresh(
     no_color: NoColorOption = False,
 ) -> None:
     from ..pipelines.prices.refresh import SOURCES, refresh_rates
-    from ..reports.pricing_refresh import describe
+    from ..reports.pricing.refresh import describe
 
     sources = list(SOURCES) if source == "default" else [source]
     result = describe(refresh_rates(sources, dry_run=dry_run, actor="cli"), dry_run)
-    present(ctx, result, "pricing_refresh", as_json, "never" if no_color else color)
+    present(ctx, result, "pricing.refresh", as_json, "never" if no_color else color)
 
 
 def set_rate(
@@ -53,7 +53,7 @@ def set_rate(
     provider: ProviderOption = None,
     no_restart: NoRestartOption = False,
 ) -> None:
-    from ..reports.pricing_lint import cautions
+    from ..reports.pricing.lint import cautions
     from ..settings import private_rate_edits as edits
 
     given = zip(edits.KEYS, (uncached, output, read, write, long, search), strict=True)

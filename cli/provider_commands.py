@@ -18,7 +18,7 @@ def set_provider(
     from ..settings import daemon
     from ..settings.config import load_config
     from ..settings.edits import edit_config
-    from ..settings.providers import upstream_for
+    from ..settings.sections.providers import upstream_for
 
     upstream = upstream_for(name := name.lower(), url)
     tell(edit_config({("providers", name): upstream}, actor="cli"), "It already has that URL.")

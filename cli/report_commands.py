@@ -124,11 +124,11 @@ def result_of(
     report: Report, options: Any, demo: bool, lakes: str | None = None, scheduler: str | None = None
 ) -> Any:
     from ..reports.answer import answer
-    from ..reports.fleet_options import fleet_of
+    from ..reports.spend.fleet_options import fleet_of
     from .progress import progress_bar
 
     if fleet := fleet_of(lakes, scheduler, demo=demo):
-        from ..reports.fleet import answer_over
+        from ..reports.spend.fleet import answer_over
 
         with progress_bar("Reading lakes") as on_progress:
             return answer_over(fleet, report, options, on_progress)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ..reports import routing_changes as changes
-from ..reports.routing_options import Answer, CeilingChange, ProposalAnswer, RuleChange
+from ..reports.routing import changes
+from ..reports.routing.options import Answer, CeilingChange, ProposalAnswer, RuleChange
 from .options import NoRestartOption
 from .output import say, warn
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from ..reports.rule_options import CompressOptions, ProjectOptions
+from ..reports.rules.options import CompressOptions, ProjectOptions
 from ..reports.words import printable
 from ..settings.errors import UsageError
 from .asking import go_ahead
@@ -38,21 +38,19 @@ def compress(
     as_json: JsonOption = False,
 ) -> None:
     from ..pipelines import rule_rewrites
-    from ..reports import rule_compression
+    from ..reports.rules import compression
 
     if yes and not write:
         raise UsageError("--yes is for --write.")
     options = CompressOptions(root, repo_id, similarity, quality_floor, emit_body)
-    result, rewrites = (
-        rule_compression.planned(options) if write else (rule_compression.build(options), [])
-    )
+    result, rewrites = compression.planned(options) if write else (compression.build(options), [])
     for each in rewrites:
         _echo("\n".join(each.diff()), err=as_json)
     if rewrites and not yes:
         go_ahead("Write these changes?", "Nothing was changed.")
     rule_rewrites.write(rewrites)
     result = dataclasses.replace(result, written=[each.name for each in rewrites])
-    present(ctx, result, "rule_compression", as_json)
+    present(ctx, result, "rules.compression", as_json)
     for file in result.files if emit_body and not as_json else ():
         _echo(f"\n==> {file.source_id} <==\n{file.body}")
 
@@ -69,6 +67,6 @@ def bench(
     repo_id: RepoId = None,
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports.rule_bench import benched
+    from ..reports.rules.bench import benched
 
-    present(ctx, benched(spec.expanduser(), ProjectOptions(root, repo_id)), "rule_bench", as_json)
+    present(ctx, benched(spec.expanduser(), ProjectOptions(root, repo_id)), "rules.bench", as_json)

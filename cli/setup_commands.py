@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ..settings.coach import PresetName
 from ..settings.errors import UsageError
+from ..settings.sections.coach import PresetName
 from .asking import ask_until_valid, at_a_terminal
 from .options import JsonOption, YesOption
 from .output import present
@@ -36,22 +36,22 @@ def init(
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports import init as setup
-    from ..reports.questions import take_default
+    from ..reports.setup import init as setup
+    from ..reports.setup.questions import take_default
 
     options = setup.InitOptions(currency, preset, force, not no_wire, detect)
     if print_only:
         typer.echo(setup.config_text(options))
     else:
         ask = ask_until_valid if at_a_terminal() and not (yes or as_json) else take_default
-        present(ctx, setup.init(options, ask, progress_bar), "init", as_json)
+        present(ctx, setup.init(options, ask, progress_bar), "setup.init", as_json)
 
 
 def uninstall(ctx: typer.Context, yes: YesOption = False, as_json: JsonOption = False) -> None:
-    from ..reports import init as setup
+    from ..reports.setup import init as setup
 
     if not yes:
         if not at_a_terminal():
             raise UsageError("There is no terminal to ask at. Add --yes.")
         typer.confirm("Take TokenOps out of every client, and stop its daemon?", abort=True)
-    present(ctx, setup.uninstall(), "init", as_json)
+    present(ctx, setup.uninstall(), "setup.init", as_json)

@@ -6,7 +6,7 @@ from typing import Any
 import typer
 
 from ..reports.registry import report_named
-from ..reports.story_options import StoryOptions
+from ..reports.work.story_options import StoryOptions
 from ..settings.errors import UsageError
 from .report_commands import command_for
 

@@ -13,12 +13,12 @@ def start(
     title: Annotated[list[str], typer.Argument(help="What the task is.")],
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports.tasks import row_of
     from ..reports.words import count
+    from ..reports.work.tasks import row_of
     from ..settings import tasks
 
     others, task = tasks.open_tasks(), tasks.start(" ".join(title))
-    present(ctx, row_of(task, task.started_at), "task_mark", as_json)
+    present(ctx, row_of(task, task.started_at), "work.task_mark", as_json)
     if others:
         still = f"{count(len(others), 'earlier task')} still open"
         warn(f"{still} will count the same turns; see `tokenops task list`.")
@@ -31,7 +31,7 @@ def done(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports.tasks import row_of
+    from ..reports.work.tasks import row_of
     from ..settings import clock, tasks
 
-    present(ctx, row_of(tasks.finish(task_id), clock.now()), "task_mark", as_json)
+    present(ctx, row_of(tasks.finish(task_id), clock.now()), "work.task_mark", as_json)

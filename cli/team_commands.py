@@ -11,7 +11,7 @@ from .options import JsonOption
 from .output import print_bytes, print_json, say, warn
 
 if TYPE_CHECKING:
-    from ..settings.team import Enrolment
+    from ..settings.sections.team import Enrolment
     from ..sinks.team.membership import Code
 
 NameOption = Annotated[
@@ -92,8 +92,8 @@ def leave(
         bool, typer.Option("--force", help="Forget the team even if its server cannot be told.")
     ] = False,
 ) -> None:
-    from ..guards.boundary_policy import binds
-    from ..reports.boundary_changes import require_a_person
+    from ..guards.boundaries.policy import binds
+    from ..reports.boundaries.changes import require_a_person
     from ..settings import org_rules
     from ..sinks.team import membership
 

@@ -47,13 +47,13 @@ def setup(
     as_json: JsonOption = False,
 ) -> None:
     from ..pipelines.vendors.connecting import Terminal, Wish
-    from ..reports import vendor_changes
+    from ..reports.vendors import changes
 
     _refuse(secret or stray)
     wish = Wish(browser, paste, paste_request, use_app_login, keychain, scope, base_url)
     terminal = Terminal(partial(typer.echo, err=True), ask_hidden)
-    done = vendor_changes.setup(source, wish, terminal, actor="cli")
-    present(ctx, done, "vendor_changes", as_json)
+    done = changes.setup(source, wish, terminal, actor="cli")
+    present(ctx, done, "vendors.changes", as_json)
 
 
 def enable(
@@ -67,11 +67,11 @@ def enable(
     no_restart: NoRestartOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports import vendor_changes
+    from ..reports.vendors import changes
 
     _refuse(secret or stray)
-    done = vendor_changes.enable(source, on=not disable, actor="cli")
-    present(ctx, done, "vendor_changes", as_json)
+    done = changes.enable(source, on=not disable, actor="cli")
+    present(ctx, done, "vendors.changes", as_json)
 
 
 def backfill(
@@ -80,15 +80,15 @@ def backfill(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Ask, and store nothing.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    from ..reports import vendor_changes
+    from ..reports.vendors import changes
 
-    present(ctx, vendor_changes.backfill(hours, dry_run=dry_run), "vendor_changes", as_json)
+    present(ctx, changes.backfill(hours, dry_run=dry_run), "vendors.changes", as_json)
 
 
 def probe(ctx: typer.Context, source: SourceArgument, as_json: JsonOption = False) -> None:
-    from ..reports import vendor_changes
+    from ..reports.vendors import changes
 
-    present(ctx, vendor_changes.probe(source), "vendor_changes", as_json)
+    present(ctx, changes.probe(source), "vendors.changes", as_json)
 
 
 def _refuse(secret: str | None) -> None:

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from ..settings import clock, notes, paths, spool
-from ..settings.coach import Coaching, compaction_lines, rungs
 from ..settings.config import Config
 from ..settings.errors import TokenOpsError
+from ..settings.sections.coach import Coaching, compaction_lines, rungs
 from ..wiring.clients import installed_clients
 from ..wiring.json_files import Settings
 from ..wiring.lent_keys import Values, lend, lent, take_back, value_at

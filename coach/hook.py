@@ -12,8 +12,8 @@ from ..guards.interruptions import SAID
 from ..guards.segments import Style
 from ..settings import epoch, notes, places
 from ..settings.state_files import converted
-from ..settings.tips import LIMITS_FILE, session_budget
-from ..settings.waste import MODEL_ADVICE
+from ..settings.thresholds.tips import LIMITS_FILE, session_budget
+from ..settings.thresholds.waste import MODEL_ADVICE
 from . import cursor, journal, policy, session_file, tips
 from .meter import Meter, note_fork
 from .records import BUDGET, COMPACT, Given, Journal, Limit, Rules, Session, Tip, Window

@@ -7,8 +7,8 @@ from msgspec import to_builtins
 from ..guards.calls import CLAUDE_CODE, CURSOR
 from ..guards.interruptions import SAID, Interruptions
 from ..settings import notes
-from ..settings.tips import FOLLOW_TURNS
-from ..settings.waste import OVER_AFTER_HOURS
+from ..settings.thresholds.tips import FOLLOW_TURNS
+from ..settings.thresholds.waste import OVER_AFTER_HOURS
 from .records import BUDGET, COMPACT, QUOTA, STATUS_LINE, Given, Journal, Rules, Session, Tip
 
 

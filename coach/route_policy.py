@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from ..guards import tiers
 from ..settings.config import Config
 from ..settings.model_ids import read_spelling
-from ..settings.routing import RoutingRule, same_model
+from ..settings.sections.routing import RoutingRule, same_model
 
 Price = Callable[[str], float | None]  # of a million tokens in and a million out
 Source = Literal["trial", "rule", "evidence", "smart", "policy"]

@@ -15,14 +15,15 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ..guards import boundaries, ledger
-from ..guards.boundary_figures import Figures
+from ..guards import ledger
+from ..guards.boundaries import crossing
+from ..guards.boundaries.figures import Figures
 from ..guards.calls import Call
 from ..pipelines.offers import price_now
 from ..settings import epoch, snapshot
-from ..settings.coach import rungs
 from ..settings.config import Config
-from ..settings.routing import PROPOSAL, ROUTE, SERVED, same_model
+from ..settings.sections.coach import rungs
+from ..settings.sections.routing import PROPOSAL, ROUTE, SERVED, same_model
 from . import proposals, trials
 from . import route_policy as policy
 from .route_policy import Choice
@@ -121,7 +122,7 @@ def _taken(request: Request, config: Config, choice: Choice) -> Route:
         return Route(asked, decision_id=_record(request, config, choice, why="passive"))
     limits = _snapshot()
     ids = {"workflow_id": request.workflow_id or "", "agent_id": request.agent_id or ""}
-    ruling = boundaries.check(
+    ruling = crossing.check(
         limits, "model_route", choice.model, provider=provider, client=CLIENT, **ids
     )
     if ruling.refusal:
@@ -133,7 +134,7 @@ def _taken(request: Request, config: Config, choice: Choice) -> Route:
         if same_model(asked, each)
         or not (
             policy.ceiling_over(config, provider, each, _price)
-            or boundaries.holds_route(limits, each, provider, **ids)
+            or crossing.holds_route(limits, each, provider, **ids)
         )
     )
     return Route(choice.model, fallbacks, decision_id=_record(request, config, choice))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ..guards.segments import Style, inert
-from ..settings.context_limits import LATE_COMPACTION_TURNS
-from ..settings.tips import BUDGET_PERCENTS
-from ..settings.windows import EARLY_PERCENT, EVEN_POINTS
+from ..settings.sections.context_limits import LATE_COMPACTION_TURNS
+from ..settings.thresholds.tips import BUDGET_PERCENTS
+from ..settings.thresholds.windows import EARLY_PERCENT, EVEN_POINTS
 from .records import BUDGET, COMPACT, LIMIT, QUOTA, Limit, Session, Tip, Window
 
 WINDOW_NAMES = {1440: "daily", 10_080: "weekly"}

@@ -15,7 +15,7 @@ from ..settings import epoch, notes
 from ..settings.errors import TokenOpsError
 from ..settings.model_ids import read_spelling
 from ..settings.state_files import converted
-from ..settings.trials import ARMS, ASSIGNMENT, ROUTE_DAYS, trusted_routes_file
+from ..settings.thresholds.trials import ARMS, ASSIGNMENT, ROUTE_DAYS, trusted_routes_file
 
 NOTE = ("trials", "all")
 

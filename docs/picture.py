@@ -12,9 +12,9 @@ from rich.terminal_theme import DEFAULT_TERMINAL_THEME, TerminalTheme
 
 from tokenops.pipelines.demo.home import demo_home
 from tokenops.reports.answer import answer
-from tokenops.reports.glance_options import GlanceOptions
+from tokenops.reports.plans.glance_options import GlanceOptions
+from tokenops.reports.plans.glance_view import view
 from tokenops.reports.registry import REPORTS
-from tokenops.reports.views.glance import view
 
 NOW = "2026-10-22T15:30:00Z"
 COLUMNS = 100

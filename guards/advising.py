@@ -1,7 +1,7 @@
 """Model advice in the coach's journal, so that it is limited, and answered, as a tip is."""
 
 from ..settings import epoch
-from ..settings.waste import MODEL_ADVICE
+from ..settings.thresholds.waste import MODEL_ADVICE
 from . import state
 from .calls import Call
 from .interruptions import JOURNAL, KEPT_TIPS, SAID, Interruptions, tips_in

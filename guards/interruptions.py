@@ -4,7 +4,7 @@ They are worked out from the coach's journal, a note whose `tips` are `Given` re
 """
 
 from ..settings.epoch import DAY
-from ..settings.tips import IGNORES_DAYS, IGNORES_IN_A_ROW
+from ..settings.thresholds.tips import IGNORES_DAYS, IGNORES_IN_A_ROW
 from .payload import field, moment, text
 
 TYPE_CHECKING = False

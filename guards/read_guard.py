@@ -63,7 +63,7 @@ def _before(call: Call, config: "dict[str, Any]", path: str, key: str) -> Verdic
             for oldest in list(note)[:-MOST_FILES]:
                 del note[oldest]
     if config["storing"] and (needless or refusal):
-        from ..settings.findings import BYTES_PER_TOKEN
+        from ..settings.thresholds.findings import BYTES_PER_TOKEN
         from . import ledger
 
         if refusal:

@@ -3,7 +3,7 @@
 import time
 
 from ..settings.epoch import DAY
-from ..settings.risk import HIGH_PERCENT, MEDIUM_PERCENT
+from ..settings.thresholds.risk import HIGH_PERCENT, MEDIUM_PERCENT
 from .limits import is_over
 from .payload import field, moment, number, text
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from ..guards import boundary_figures
-from ..settings.boundaries import counted_key
+from ..guards.boundaries import figures as boundary_figures
 from ..settings.config import load_config
 from ..settings.files import write_file
+from ..settings.sections.boundaries import counted_key
 from .lake.others import only_elsewhere
 
 if TYPE_CHECKING:

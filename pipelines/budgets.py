@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from ..settings import spool
-from ..settings.budgets import Budget
 from ..settings.clock import Window
+from ..settings.sections.budgets import Budget
 from .results import stored, stored_or
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ import msgspec
 
 from ..guards import state
 from ..guards.payload import moment
-from ..settings import notes, places, tips
+from ..settings import notes, places
 from ..settings.files import write_file
+from ..settings.thresholds import tips
 
 if TYPE_CHECKING:
     from .runner import Run

@@ -10,8 +10,8 @@ from stringzilla import Str
 
 from ..guards import ledger
 from ..guards.fmt import recovery
-from ..settings.command_fmt import FMT
 from ..settings.errors import TokenOpsError, UsageError
+from ..settings.sections.command_fmt import FMT
 from .discovery import File
 from .readers.blocks import UNREADABLE, open_bytes
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from ..settings.clock import last_days
-from ..settings.coach import Power, Rung, rungs
 from ..settings.config import load_config
-from ..settings.evidence import EVIDENCE_DAYS
+from ..settings.sections.coach import Power, Rung, rungs
+from ..settings.thresholds.evidence import EVIDENCE_DAYS
 from ..transforms.measures import FINDINGS as FINDING
 from .results import jobs_run, stored_or
 

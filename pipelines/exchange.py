@@ -13,7 +13,7 @@ from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
 from ..settings.files import write_file
 from ..settings.notes import digest
-from ..settings.sections import Money
+from ..settings.sections.general import Money
 from ..settings.snapshot import RATES_FILE
 from .readers.blocks import text_of
 

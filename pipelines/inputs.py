@@ -7,8 +7,8 @@ from typing import Any
 from ..settings import clock, periods, rates, scratch
 from ..settings.config import load_config
 from ..settings.cuts import CUTS
-from ..settings.story import IDLE_MINUTES
 from ..settings.tasks import read_tasks
+from ..settings.thresholds.story import IDLE_MINUTES
 from ..wiring.hooks import installed_hooks
 from .git.inputs import GIT_INPUTS
 from .lake.layout import configured_lake

@@ -10,11 +10,11 @@ import polars as pl
 
 from ..guards.fmt import recovery
 from ..settings import clock
-from ..settings.boundaries import FIGURE_DAYS
 from ..settings.config import config_path, keep_parsed
-from ..settings.evidence import EVIDENCE_DAYS
-from ..settings.tips import BUDGET_DAYS
-from ..settings.trials import TRIAL_DAYS
+from ..settings.sections.boundaries import FIGURE_DAYS
+from ..settings.thresholds.evidence import EVIDENCE_DAYS
+from ..settings.thresholds.tips import BUDGET_DAYS
+from ..settings.thresholds.trials import TRIAL_DAYS
 from . import budgets, coach_figures, evidence, offers, trials, waste
 from .boundary_figures import write_figures
 from .git.inputs import place_turns

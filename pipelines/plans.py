@@ -11,7 +11,7 @@ from ..settings.config import load_config, overrides
 from ..settings.periods import EPOCH
 from ..settings.plan_history import FILE, Binding, Span, holders, in_force, spans
 from ..settings.plans import Plan, plan_named, provider_named, versions
-from ..settings.sections import PlanLimits
+from ..settings.sections.general import PlanLimits
 from ..settings.sign_ins import account_at, agent_folder, sign_in_file
 from ..settings.state_files import read_lines
 from ..wiring.reported_plans import CODEX_PLANS, claude_plan

@@ -7,7 +7,7 @@ from functools import cache
 import polars as pl
 
 from ..settings import clock
-from ..settings.story import ARTICLES, FILLERS, SMALL_WORDS
+from ..settings.thresholds.story import ARTICLES, FILLERS, SMALL_WORDS
 from ..transforms.identity import one_per_id
 from .discovery import File, find_files
 from .frames import TIME

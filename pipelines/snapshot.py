@@ -9,10 +9,11 @@ from typing import Any
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from ..settings import boundaries, epoch, kept_rules, notes, periods, places, snapshot
-from ..settings.coach import for_hooks
+from ..settings import epoch, kept_rules, notes, periods, places, snapshot
 from ..settings.config import Config, load_config
 from ..settings.errors import TokenOpsError
+from ..settings.sections import boundaries
+from ..settings.sections.coach import for_hooks
 from .exchange import exchange_rate
 from .offers import routing
 

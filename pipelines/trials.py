@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from ..settings import notes
-from ..settings.trials import trusted_routes_file
+from ..settings.thresholds.trials import trusted_routes_file
 
 if TYPE_CHECKING:
     from .runner import Run

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from ..settings.clock import Window, last_days
-from ..settings.waste import SIZING_READ_DAYS
+from ..settings.thresholds.waste import SIZING_READ_DAYS
 from .evidence import known_savings
 from .git.inputs import place_turns
 from .results import stored_or

@@ -4,9 +4,9 @@ import shlex
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
-from ..settings.budgets import Basis, Mode, Period, Require
 from ..settings.errors import Refused, UsageError
 from ..settings.outcomes import Result
+from ..settings.sections.budgets import Basis, Mode, Period, Require
 
 Execution = Annotated[str, "Your name for the piece of work."]
 Decision = Annotated[str | None, "The decision that this judges."]

@@ -13,7 +13,7 @@ from .registry import Report
 if TYPE_CHECKING:
     from ..pipelines.extract import OnProgress
     from ..pipelines.runner import Run
-    from .fleet_options import Reach
+    from .spend.fleet_options import Reach
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from ..settings import budget_edits
 from ..settings.errors import Refused
-from . import outcome, plan_list
 from .action_options import BudgetChange, DetectedOutcome, PlanChange, StatedOutcome
 from .answer import answer
-from .budget_set import cautions, summary
-from .plan_options import PlanOptions
-from .plan_set import PlanSet, Terms, checked_binding, set_plan
+from .budgets.notes import cautions, summary
+from .plans import in_force
+from .plans.options import PlanOptions
+from .plans.plan_set import PlanSet, Terms, checked_binding, set_plan
 from .registry import report_named
+from .work import outcome
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ def budget(options: BudgetChange, *, actor: str, dry_run: bool = False) -> Budge
 
 def check_plan(options: PlanChange, *, actor: str) -> None:
     checked_binding(options.provider, options.plan, _terms(options), actor)
-    held: plan_list.PlanList = answer(report_named("plan list"), PlanOptions(options.provider))
+    held: in_force.PlanList = answer(report_named("plan list"), PlanOptions(options.provider))
     for bound in held.plans:
         if bound.spend_limit_usd is not None and not _keeps_cap(options, bound):
             raise Refused(
@@ -65,7 +66,7 @@ def _terms(options: PlanChange) -> Terms:
     )
 
 
-def _keeps_cap(change: PlanChange, bound: plan_list.Bound) -> bool:
+def _keeps_cap(change: PlanChange, bound: in_force.Bound) -> bool:
     """Another plan, or a lower rate factor, could bill the same work as less."""
     return (
         change.plan == bound.plan

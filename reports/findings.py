@@ -7,14 +7,14 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 import polars as pl
 
-from .advise_words import advice_words
-from .anomaly_words import unusual_day
-from .budget_words import budget_words
-from .coach_words import COACH_WORDS
-from .plan_findings import followed
-from .vendor_words import fault_words
-from .waste_words import waste_words
-from .window_words import GLANCE_WORDS
+from .budgets.words import budget_words
+from .coach.words import COACH_WORDS
+from .plans.advise_words import advice_words
+from .plans.switch_words import followed
+from .plans.window_words import GLANCE_WORDS
+from .spend.anomaly_words import unusual_day
+from .spend.waste_words import waste_words
+from .vendors.words import fault_words
 from .words import count, tokens
 
 Figures = dict[str, Any]

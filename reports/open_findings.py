@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from . import glance
 from .answer import Context
 from .findings import Finding
-from .glance_options import GlanceOptions
+from .plans import glance
+from .plans.glance_options import GlanceOptions
 from .program_options import RecentOptions
 
 

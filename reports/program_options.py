@@ -5,8 +5,10 @@ from datetime import timedelta
 from typing import Annotated
 
 from ..settings import clock
-from .glance_options import recent
-from .options import EventsOptions, SpendOptions, check_count
+from .lake.options import EventsOptions
+from .options import check_count
+from .plans.glance_options import recent
+from .spend.options import SpendOptions
 
 MOST_HOURS = 168
 

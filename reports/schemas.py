@@ -6,8 +6,8 @@ from typing import Any, get_args, get_type_hints
 
 import msgspec
 
-from . import decision
 from .actions import ACTIONS
+from .coach import decision
 from .endpoints import ENDPOINTS, Endpoint
 from .registry import report_named
 
@@ -32,9 +32,9 @@ def result_schemas() -> tuple[dict[tuple[str, str], Json], dict[str, Json]]:
 def _results_of(endpoint: Endpoint) -> list[Any]:
     modules = [report_named(endpoint.command).module]
     if endpoint.command == "spend" and "by" in endpoint.parameters:
-        modules.append("commits")
+        modules.append("spend.commits")
     elif endpoint.preset.get("by") == "commit":
-        modules = ["commits"]
+        modules = ["spend.commits"]
     builds = (import_module(f".{module}", __package__).build for module in modules)
     return [each for build in builds for each in _returned(build)]
 

@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 import msgspec
 from msgspec import Struct
 
-from ..reports.window_words import left, wait
+from ..reports.plans.window_words import left, wait
 from ..reports.words import printable
 from ..settings import daemon
-from ..settings.alerts import LEFT_PERCENTS
 from ..settings.files import write_file
+from ..settings.sections.alerts import LEFT_PERCENTS
 from ..settings.state_files import read_state
 from ..wiring import desktop
 from .answers import Answers

@@ -12,10 +12,10 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from ..settings import clock, daemon
-from ..settings.daemon_config import Tls
 from ..settings.errors import TokenOpsError
 from ..settings.files import write_file
 from ..settings.paths import tilde
+from ..settings.sections.daemon import Tls
 
 OURS = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "TokenOps daemon")])
 LASTS = timedelta(days=820)  # Apple's systems refuse more than 825

@@ -3,7 +3,7 @@
 import asyncio
 from datetime import UTC, datetime
 
-from ..guards.boundary_figures import holds_until
+from ..guards.boundaries.figures import holds_until
 from .answers import Answers
 from .worker import Worker, loaded
 
@@ -13,7 +13,7 @@ async def refresh(answers: Answers) -> None:
 
 
 async def boundary_figures(answers: Answers) -> datetime:
-    await answers.call("reports.boundary_changes.renew_figures", cached=True)
+    await answers.call("reports.boundaries.changes.renew_figures", cached=True)
     return datetime.fromtimestamp(await asyncio.to_thread(holds_until), UTC)
 
 

@@ -13,9 +13,9 @@ from filelock import FileLock, Timeout
 
 from ..settings import clock, daemon, paths
 from ..settings.config import LAST_GOOD, Config, checked_config, load_config
-from ..settings.daemon_config import Address
 from ..settings.errors import TokenOpsError
 from ..settings.files import private_folder, write_file
+from ..settings.sections.daemon import Address
 from ..wiring.launcher import launcher
 from . import logs, mdns
 from .answers import Answers

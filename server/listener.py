@@ -14,9 +14,9 @@ from starlette.types import ASGIApp
 
 from ..settings import daemon
 from ..settings.config import Config, load_config
-from ..settings.daemon_config import Address, Tls
 from ..settings.errors import TokenOpsError
 from ..settings.files import write_file
+from ..settings.sections.daemon import Address, Tls
 
 
 class Place(NamedTuple):

@@ -9,9 +9,9 @@ from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 
 from ..settings import daemon
-from ..settings.daemon_config import Log
 from ..settings.places import open_private
 from ..settings.secrets import masked
+from ..settings.sections.daemon import Log
 
 MOST_BYTES = 2 << 20
 

@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 
 from ..settings import daemon
-from ..settings.daemon_config import Address, Mdns
 from ..settings.errors import TokenOpsError
+from ..settings.sections.daemon import Address, Mdns
 
 KIND = "_tokenops._tcp.local."
 

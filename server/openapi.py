@@ -5,9 +5,9 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.openapi.utils import get_openapi
 
-from ..reports import version
 from ..reports.actions import ACTIONS
 from ..reports.endpoints import ENDPOINTS, Callee
+from ..reports.health import version
 from ..reports.options import NoOptions
 from .answers import Answers
 from .guard import PROBES

@@ -7,12 +7,12 @@ from weakref import WeakKeyDictionary
 
 from fastapi import APIRouter, Request, Response
 
-from ..guards import boundaries
+from ..guards.boundaries import crossing
 from ..settings import clock, notes, places
 from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
 from ..settings.gauges import Point, Record
-from ..settings.otel import Otel
+from ..settings.sections.otel import Otel
 from .worker import loaded
 
 if TYPE_CHECKING:
@@ -34,9 +34,12 @@ async def metrics(request: Request) -> Response:
 
 async def points(answers: "Answers") -> list[Point]:
     if answers not in _commits or clock.stopwatch() - _commits[answers][0] > COMMIT_SECONDS:
-        placed = await answers.call("reports.otel.commit_points", cached=True)
+        placed = await answers.call("reports.telemetry.otel.commit_points", cached=True)
         _commits[answers] = clock.stopwatch(), placed
-    return [*await answers.call("reports.otel.quick_points", cached=True), *_commits[answers][1]]
+    return [
+        *await answers.call("reports.telemetry.otel.quick_points", cached=True),
+        *_commits[answers][1],
+    ]
 
 
 async def push(answers: "Answers") -> None:
@@ -44,7 +47,7 @@ async def push(answers: "Answers") -> None:
     otel = (await asyncio.to_thread(load_config)).otel
     otlp = await loaded("sinks.otlp")
     snapshot = await answers.call("pipelines.snapshot.write_snapshot", cached=True)
-    if refusal := (await asyncio.to_thread(boundaries.check, snapshot, "share", "otel")).refusal:
+    if refusal := (await asyncio.to_thread(crossing.check, snapshot, "share", "otel")).refusal:
         if otel.events:  # what was held back must not leave later
             await _mark_sent({each.id for each in (await _records(answers, otel))[0]})
         raise TokenOpsError(refusal)
@@ -64,7 +67,7 @@ async def push(answers: "Answers") -> None:
 async def _records(answers: "Answers", otel: Otel) -> tuple[list[Record], set[str]]:
     """The recent rows, and the ids of those among them that are dealt with."""
     span = LOOK_BACK + (otel.every or timedelta())
-    recent = await answers.call("reports.otel.records", span, otel.redact, cached=True)
+    recent = await answers.call("reports.telemetry.otel.records", span, otel.redact, cached=True)
     sent = (await asyncio.to_thread(notes.read, _sent_file())).get("ids", ())
     return recent, {each.id for each in recent}.intersection(sent)
 

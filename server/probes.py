@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from ..reports import version as version_report
+from ..reports.health import version as version_report
 from ..reports.options import NoOptions
 
 router = APIRouter(tags=["probes"])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple
 
-from ..guards.boundary_policy import remote_role
+from ..guards.boundaries.policy import remote_role
 from ..pipelines.lake.layout import Lake
 from ..settings import org_rules
 from ..settings.config import Config

@@ -8,14 +8,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..reports import coach_set
+from ..reports.coach import coach_set
 from ..reports.words import printable
 from ..settings import clock, paths
-from ..settings.coach import PRESETS, PresetName, preset_in_effect
 from ..settings.config import load_config
 from ..settings.edits import edit_config
 from ..settings.errors import TokenOpsError
 from ..settings.files import holding
+from ..settings.sections.coach import PRESETS, PresetName, preset_in_effect
 from ..wiring import desktop
 from . import client, tray_face
 from .tray_face import Json

@@ -6,8 +6,8 @@ from typing import Any
 
 from PIL import Image, ImageDraw
 
-from ..reports.window_words import label, left, wait
-from ..settings.risk import HIGH_PERCENT, MEDIUM_PERCENT
+from ..reports.plans.window_words import label, left, wait
+from ..settings.thresholds.risk import HIGH_PERCENT, MEDIUM_PERCENT
 
 Json = dict[str, Any]
 SIZE, OVERSAMPLED = 64, 256

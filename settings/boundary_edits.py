@@ -1,12 +1,12 @@
 """Move a boundary, or a budget's hard window, between shadow and enforce."""
 
-from .boundaries import window_rule_name
 from .budget_edits import set_budget
 from .config import config_path, load_config
 from .edits import edit_config
 from .errors import UsageError
-from .yaml_files import as_written
-from .yaml_splice import as_list
+from .sections.boundaries import window_rule_name
+from .yaml.files import as_written
+from .yaml.splice import as_list
 
 
 def set_rule_stage(name: str, stage: str, *, actor: str) -> bool:

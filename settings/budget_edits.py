@@ -6,15 +6,15 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from .budgets import Budget, Limit, Period
 from .config import Config, config_path
 from .edits import edit_config
 from .errors import Refused, UsageError
 from .files import holding
 from .schema import Key, fields, scalar
-from .yaml_files import decode_yaml, file_bytes, text_of
-from .yaml_nodes import parse
-from .yaml_splice import as_list
+from .sections.budgets import Budget, Limit, Period
+from .yaml.files import decode_yaml, file_bytes, text_of
+from .yaml.nodes import parse
+from .yaml.splice import as_list
 
 AMOUNTS = ("limit_usd", "limit_tokens")
 SCOPES = ("workflow_id", "agent_id", "tag")

@@ -8,18 +8,15 @@ from typing import Literal
 
 from msgspec import Struct
 
-from . import paths, places, vendors
-from .alerts import Alerts
-from .boundaries import Boundary, check_rules, needs_figures
-from .budgets import Budget, check_names
-from .coach import Coach, Coaching
-from .daemon_config import Address, HostName, Log, Mdns, Shutdown, Tls, Watch
+from . import paths, places
 from .errors import TokenOpsError, UsageError
-from .otel import Otel
-from .providers import Upstream, check_provider_names
-from .routing import ModelId, ModelPolicy, Optimizer
-from .rules import Rules
-from .sections import (
+from .sections import vendors
+from .sections.alerts import Alerts
+from .sections.boundaries import Boundary, check_rules, needs_figures
+from .sections.budgets import Budget, check_names
+from .sections.coach import Coach, Coaching
+from .sections.daemon import Address, HostName, Log, Mdns, Shutdown, Tls, Watch
+from .sections.general import (
     Allocation,
     Money,
     PlanLimits,
@@ -29,7 +26,11 @@ from .sections import (
     Storage,
     VendorUsage,
 )
-from .team import Team
+from .sections.otel import Otel
+from .sections.providers import Upstream, check_provider_names
+from .sections.routing import ModelId, ModelPolicy, Optimizer
+from .sections.rules import Rules
+from .sections.team import Team
 from .values import ZoneName
 
 PREFIX = "TOKENOPS_"
@@ -114,7 +115,7 @@ def checked_config() -> tuple[Config, bytes]:
     """As the file is now, with no falling back, and the bytes that it was read from."""
     path, content = config_path(), None
     if os.path.lexists(path):
-        from .yaml_files import file_bytes
+        from .yaml.files import file_bytes
 
         content = file_bytes(path)
     elif os.environ.get("TOKENOPS_CONFIG"):
@@ -127,7 +128,7 @@ def checked_config() -> tuple[Config, bytes]:
 
 def keep_parsed() -> None:
     """A broken file is left for the next command to report."""
-    from .yaml_files import keep_tree
+    from .yaml.files import keep_tree
 
     with suppress(TokenOpsError):
         keep_tree(checked_config()[1])
@@ -159,7 +160,7 @@ def _load(path: Path, content: bytes | None, changes: tuple[Override, ...], home
     """Cached by content, since two saves can share a size and a time. `home` is what `~` means."""
     config = Config()
     if content:
-        from .yaml_files import decode_yaml
+        from .yaml.files import decode_yaml
 
         config = decode_yaml(content, path, Config).value
     for change in changes:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from . import paths
-from .daemon_config import Address, Tls
+from .sections.daemon import Address, Tls
 from .state_files import read_state
 
 if TYPE_CHECKING:

@@ -16,10 +16,10 @@ from .paths import tilde
 from .schema import Key, dotted
 from .secrets import MASK, masked
 from .values import AbsoluteGlob
-from .yaml_files import Reader, file_bytes, naming, text_of
-from .yaml_nodes import parse
-from .yaml_splice import as_list, changed, dumped, spliced
-from .yaml_tree import YamlFault
+from .yaml.files import Reader, file_bytes, naming, text_of
+from .yaml.nodes import parse
+from .yaml.splice import as_list, changed, dumped, spliced
+from .yaml.tree import YamlFault
 
 # A key is dotted, or a tuple where a name holds a dot. None removes the key.
 Changes = Mapping[Any, Any]

@@ -22,7 +22,7 @@ def last() -> "dict[str, Any]":
 
 
 def in_force(snapshot: "dict[str, Any]") -> "dict[str, Any]":
-    """`rules` and `limits`, as settings/boundaries.py compiles them."""
+    """`rules` and `limits`, as settings/sections/boundaries.py compiles them."""
     if snapshot["broken"]:
         kept = snapshot["boundaries"] | last()
         own = [rule for rule in kept["rules"] if rule["source"] != "org"]

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from . import kept_rules, notes, places
-from .boundaries import Boundary, rule_of
 from .errors import TokenOpsError
 from .files import write_file
+from .sections.boundaries import Boundary, rule_of
 from .team_wire import SignedRules, canonical
 
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from .periods import EPOCH
-from .sections import LimitWindow
+from .sections.general import LimitWindow
 from .state_files import Moment
 
 FILE = "plan-history.jsonl"

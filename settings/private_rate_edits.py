@@ -18,7 +18,7 @@ from .private_rates import (
 )
 from .rate_snapshots import read_snapshots, snapshot_stamps, with_snapshots
 from .rates import RateCard
-from .yaml_files import as_written, naming
+from .yaml.files import as_written, naming
 
 KEYS = {field.name: field.encode_name for field in fields(OwnRate)}
 NO_MAKER = "custom"

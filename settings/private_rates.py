@@ -61,7 +61,7 @@ def private_path() -> Path:
 def private_content() -> bytes:
     path = private_path()
     if os.path.lexists(path):
-        from .yaml_files import file_bytes
+        from .yaml.files import file_bytes
 
         return file_bytes(path)
     if load_config().pricing.path:
@@ -83,7 +83,7 @@ def maker_id(provider: str) -> str:
 
 
 def with_private_file(card: RateCard, path: Path, content: bytes) -> RateCard:
-    from .yaml_files import decode_yaml
+    from .yaml.files import decode_yaml
 
     try:
         return with_private(card, decode_yaml(content, path, RatesFile).value)

@@ -7,15 +7,16 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from . import spool, vendors
+from . import spool
 from .config import PREFIX, config_path
 from .errors import TokenOpsError
 from .files import locked, replacing
 from .paths import tilde
 from .secrets import MASK
-from .yaml_files import as_written
-from .yaml_splice import dumped
-from .yaml_tree import YamlFault
+from .sections import vendors
+from .yaml.files import as_written
+from .yaml.splice import dumped
+from .yaml.tree import YamlFault
 
 # The config's keys that are stored here, whoever sets them.
 SECRET_KEYS = ("otel.headers.*", *vendors.SECRET_KEYS)

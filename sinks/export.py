@@ -11,7 +11,7 @@ from ..settings.periods import window_of
 if TYPE_CHECKING:
     from ..pipelines.extract import OnProgress
     from ..pipelines.runner import Run
-    from ..reports.fleet_options import Fleet, Reach
+    from ..reports.spend.fleet_options import Fleet, Reach
 
 TABLES = ("turns", "readings")
 
@@ -47,8 +47,8 @@ def export_fleet(
     fleet: "Fleet", since: str | None, until: str | None, on_progress: "OnProgress | None" = None
 ) -> Export:
     """Usage alone, since nothing says what other people's plans cost."""
-    from ..pipelines.fleet_jobs import charge_sums, job_for
-    from ..reports.fleet import gathered
+    from ..pipelines.fleet.jobs import charge_sums, job_for
+    from ..reports.spend.fleet import gathered
 
     window = _window(since, until)
     context = gathered(fleet, on_progress, job_for(charge_sums, TABLES, window, window))

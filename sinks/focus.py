@@ -6,8 +6,8 @@ import polars as pl
 
 from ..reports.spreadsheet import csv_lines
 from ..reports.words import count, dollars
-from ..transforms.allocation import TAGS
 from ..transforms.measures import TOKENS
+from ..transforms.money.allocation import TAGS
 
 UNKNOWN = "unknown"
 ACCOUNTS = {"plan": "subscription", "metered": "pay-as-you-go", UNKNOWN: "unclassified"}

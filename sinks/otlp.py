@@ -20,8 +20,8 @@ from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from ..settings import epoch, notes, places
 from ..settings.errors import TokenOpsError
 from ..settings.gauges import GAUGES, Point, Record
-from ..settings.otel import Otel
 from ..settings.secret_store import secrets_under
+from ..settings.sections.otel import Otel
 
 SECONDS = 10
 SCOPE = InstrumentationScope("tokenops")

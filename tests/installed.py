@@ -9,7 +9,7 @@ from importlib import import_module
 from importlib.metadata import files
 from pathlib import Path
 
-OF_EXTRAS = ("pipelines/fleet", "reports/fleet.py", "server/team/", "server/tray")
+OF_EXTRAS = ("pipelines/fleet/", "reports/spend/fleet.py", "server/team/", "server/tray")
 
 checkout, with_extras = Path(sys.argv[1]), "--extras" in sys.argv
 installed = {Path(*file.parts[1:]) for file in files("tokenops") if file.parts[0] == "tokenops"}

@@ -11,10 +11,10 @@ from pathlib import Path
 from lines import CLAUDE, append, claude_call, claude_prompt, claude_reply, claude_result
 from support import DAY, MINUTE, NOW
 from tokenops.reports.answer import answer, opened
-from tokenops.reports.options import SpendOptions
 from tokenops.reports.registry import REPORTS
+from tokenops.reports.spend.options import SpendOptions
 from tokenops.settings.clock import last_days
-from tokenops.settings.commits import COMMIT_TABLES
+from tokenops.settings.thresholds.commits import COMMIT_TABLES
 
 START, ME = NOW - 6 * DAY, "me@example.com"
 _numbers = itertools.count()

@@ -10,9 +10,9 @@ import polars as pl
 from support import frame
 from tokenops.pipelines.runner import Run
 from tokenops.reports.answer import Context
-from tokenops.reports.options import SpendOptions
-from tokenops.reports.spend import build
-from tokenops.reports.views.spend import view
+from tokenops.reports.spend.by_key import build
+from tokenops.reports.spend.by_key_view import view
+from tokenops.reports.spend.options import SpendOptions
 from tokenops.reports.views.terminal import show
 from tokenops.settings.config import config_path
 

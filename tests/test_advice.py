@@ -11,11 +11,11 @@ from rich.console import Console
 from support import DAY, HOUR, MINUTE, NOW, ROOT, run_of, tokenops, tokenops_json
 from tokenops.pipelines.demo.home import write_home
 from tokenops.pipelines.results import stored
-from tokenops.reports.advise import build
-from tokenops.reports.advise_options import AdviseOptions
 from tokenops.reports.answer import Context
 from tokenops.reports.findings import worded
-from tokenops.reports.views.advise import view
+from tokenops.reports.plans.advise import build
+from tokenops.reports.plans.advise_options import AdviseOptions
+from tokenops.reports.plans.advise_view import view
 from tokenops.settings.plan_history import Binding
 
 THEN = datetime(2026, 10, 4, 12, tzinfo=UTC)  # while Max 20x was twenty times Pro in both windows

@@ -8,9 +8,9 @@ from test_windows import reading
 
 from serving import running_daemon, until
 from support import DAY, HOUR, MINUTE, NOW, run_of
-from tokenops.reports import plan_windows
 from tokenops.reports.answer import Context
-from tokenops.reports.trend_options import WindowsOptions
+from tokenops.reports.plans import windows
+from tokenops.reports.plans.windows_options import WindowsOptions
 from tokenops.server.alerts import Reading, announce
 from tokenops.server.tasks import TASKS
 from tokenops.settings import daemon, spool
@@ -44,7 +44,7 @@ def play(monkeypatch, *steps):
             left = None if reset is None else (reset - minute) * MINUTE
             rows.append(reading(used, 0 * MINUTE, left, now=now, account="".join(account) or "a1"))
         context = Context(run_of(35, readings=rows), [], 1, False)
-        result = plan_windows.build(WindowsOptions(1), context)
+        result = windows.build(WindowsOptions(1), context)
         announce(msgspec.json.decode(msgspec.json.encode(result), type=Reading))
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from support import run_of
 from tokenops.settings.config import config_path
-from tokenops.settings.sections import AllocationRule, Tags
+from tokenops.settings.sections.general import AllocationRule, Tags
 
 SHOP = {"directory": "/work/shop/api", "repository": "/work/shop", "remote": "Acme/store"}
 SHOP |= {"branch": "fix/tax"}

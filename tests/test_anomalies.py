@@ -15,8 +15,8 @@ from tokenops.pipelines.lake.refresh import refresh
 from tokenops.reports.answer import opened
 from tokenops.reports.findings import worded
 from tokenops.settings.clock import last_days
-from tokenops.transforms import anomalies_band
-from tokenops.transforms.anomalies_band import Band, band
+from tokenops.transforms.money import anomalies_band
+from tokenops.transforms.money.anomalies_band import Band, band
 
 HAIKU = "claude-haiku-4-5"  # $1 for a million input tokens
 PLAN = "plans:\n  anthropic: claude-max-20x\n"

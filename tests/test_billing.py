@@ -11,8 +11,8 @@ from spending import configure, shown, worth
 from support import DAY, HOUR, NOW, frame, run_of
 from tokenops.pipelines.runner import Run
 from tokenops.reports.answer import Context
-from tokenops.reports.options import SpendOptions
-from tokenops.reports.spend import build
+from tokenops.reports.spend.by_key import build
+from tokenops.reports.spend.options import SpendOptions
 from tokenops.settings.plan_history import FILE, Binding
 from tokenops.settings.state_files import append_line
 from tokenops.sinks.focus import caveat, focus_csv

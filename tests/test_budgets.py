@@ -15,15 +15,15 @@ from tokenops.pipelines import results
 from tokenops.pipelines.lake.layout import configured_lake
 from tokenops.pipelines.runner import Run
 from tokenops.reports.answer import Context
-from tokenops.reports.budget_options import DAYS, BudgetOptions
-from tokenops.reports.budgets import build
+from tokenops.reports.budgets.options import DAYS, BudgetOptions
+from tokenops.reports.budgets.standing import build
+from tokenops.reports.budgets.standing_view import view
 from tokenops.reports.findings import worded
-from tokenops.reports.views.budgets import view
 from tokenops.reports.views.terminal import show
 from tokenops.settings import paths
 from tokenops.settings.clock import last_days
-from tokenops.transforms import budgets as stages
 from tokenops.transforms.contracts.base import contract_of
+from tokenops.transforms.money import budgets as stages
 
 TICK = timedelta(milliseconds=1)
 UNPRICED = {"model": "no-such-model", "input_tokens": 10}

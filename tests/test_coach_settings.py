@@ -10,9 +10,9 @@ from coaching import Talk, configure, later
 from support import CAPTURES, DAY, HOUR, NOW, install, read_home, run_of, tokenops, tokenops_json
 from tokenops.coach.answers import answer_anomaly
 from tokenops.pipelines.snapshot import write_snapshot
-from tokenops.reports import coach_set, mode
 from tokenops.reports.actions import perform
-from tokenops.reports.coach_change_options import CoachChange
+from tokenops.reports.coach import coach_set, mode
+from tokenops.reports.coach.change_options import CoachChange
 from tokenops.settings.config import load_config
 from tokenops.settings.errors import UsageError
 from tokenops.wiring import hooks

@@ -16,16 +16,16 @@ from ruamel.yaml import YAML
 from support import ROOT, tokenops, tokenops_json
 from tokenops.pipelines.lake.refresh import refresh
 from tokenops.pipelines.readers.registry import LABELS
-from tokenops.reports.config import build
 from tokenops.reports.options import NoOptions
+from tokenops.reports.setup.config import build
 from tokenops.settings import schema
 from tokenops.settings.config import Config, config_path, load_config
 from tokenops.settings.edits import edit_config, edit_yaml, typed_value
 from tokenops.settings.errors import TokenOpsError, UsageError
 from tokenops.settings.files import write_file
 from tokenops.settings.secrets import masked
-from tokenops.settings.sections import Harness, Money
-from tokenops.settings.yaml_files import read_yaml
+from tokenops.settings.sections.general import Harness, Money
+from tokenops.settings.yaml.files import read_yaml
 
 SECRET = "hunter2hunter2"
 EUROS = "money:\n  currency: EUR\n  per_usd: 0.9\n  fetch_rate: false\n"

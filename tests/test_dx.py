@@ -11,16 +11,16 @@ import pytest
 from rich.console import Console
 
 from support import CAPTURES, DAY, NOW, install, run_of, tokenops, tokenops_json
-from tokenops.reports import dx
 from tokenops.reports.answer import Context, answer
-from tokenops.reports.options import DxOptions
 from tokenops.reports.registry import REPORTS
-from tokenops.reports.views.dx import view
+from tokenops.reports.work import dx
+from tokenops.reports.work.dx_view import view
+from tokenops.reports.work.options import DxOptions
 from tokenops.settings.errors import UsageError
-from tokenops.settings.grades import DX, worst
-from tokenops.transforms import dx as dx_stages
-from tokenops.transforms import episodes as episode_stages
+from tokenops.settings.thresholds.grades import DX, worst
 from tokenops.transforms.contracts.base import contract_of
+from tokenops.transforms.work import dx as dx_stages
+from tokenops.transforms.work import episodes as episode_stages
 
 START = NOW - DAY
 

@@ -12,7 +12,7 @@ from support import DAY, HOUR, NOW, tokenops
 from tokenops.pipelines import exchange
 from tokenops.pipelines.exchange import ExchangeRate, exchange_rate
 from tokenops.reports.money import amount
-from tokenops.settings.sections import Money
+from tokenops.settings.sections.general import Money
 
 XML = b"""<?xml version="1.0" encoding="UTF-8"?>
 <gesmes:Envelope xmlns:gesmes="http://www.gesmes.org/xml/2002-08-01"

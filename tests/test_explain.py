@@ -17,14 +17,15 @@ from rich.table import Table
 from support import tokenops, tokenops_json
 from tokenops.cli.commands import COMMANDS
 from tokenops.pipelines.demo.home import demo_home
-from tokenops.reports import checkup, spend
 from tokenops.reports.answer import answer
-from tokenops.reports.explain import build
-from tokenops.reports.explain_options import ExplainOptions
 from tokenops.reports.findings import WORDS
+from tokenops.reports.glossary.explain import build
+from tokenops.reports.glossary.options import ExplainOptions
 from tokenops.reports.private import PRIVATE
 from tokenops.reports.registry import REPORTS
+from tokenops.reports.spend import by_key
 from tokenops.reports.views.parts import table
+from tokenops.reports.work import checkup
 from tokenops.settings import spool
 from tokenops.settings.errors import UsageError
 from tokenops.settings.glossary import all_terms, matching, suggestions
@@ -104,7 +105,7 @@ def test_every_label_that_a_report_prints_is_a_term_of_that_report():
             for given in ({}, *variants):
                 options = report.options(**given)
                 chosen = report.given(options)
-                view = import_module(f"tokenops.reports.views.{chosen.module}").view
+                view = import_module(f"tokenops.reports.{chosen.module}_view").view
                 result = answer(chosen, options)
                 shown = labels(view(result), names_in(result))
                 seen |= shown
@@ -251,7 +252,7 @@ def test_a_decision_needs_an_id_that_only_one_has():
 @pytest.mark.parametrize(
     ("result", "private"),
     [
-        (spend.PrivateRow, {"key", "repo", "title"}),
+        (by_key.PrivateRow, {"key", "repo", "title"}),
         (checkup.InstructionFile, {"path"}),
         (checkup.Checkup, {"looked_in"}),
     ],

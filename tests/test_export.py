@@ -17,10 +17,10 @@ import pytest
 from support import CAPTURES, DAY, HOUR, NOW, TOKENS, install, run_of, tokenops, tokenops_json
 from tokenops.pipelines.demo.home import write_home
 from tokenops.settings.config import config_path
-from tokenops.settings.sections import AllocationRule, Tags
+from tokenops.settings.sections.general import AllocationRule, Tags
 from tokenops.sinks.export import export
 from tokenops.sinks.focus import caveat, focus_csv
-from tokenops.transforms.charges import CHARGE
+from tokenops.transforms.money.charges import CHARGE
 
 COSTS = ("ListCost", "ContractedCost", "BilledCost", "EffectiveCost")
 COUNTS = ("x_InputTokens", "x_OutputTokens", "x_CacheReadTokens", "x_CacheWriteTokens")

@@ -20,16 +20,16 @@ from lake import s3
 from spending import configure, shown, worth
 from support import DAY, HOUR, MINUTE, NOW, ROOT, frame, tokenops
 from tokenops.cli.app import build
-from tokenops.pipelines import fleet as graph
-from tokenops.pipelines.fleet_cluster import cluster_at
-from tokenops.pipelines.fleet_lakes import matching, opened, surveyed
+from tokenops.pipelines.fleet import graph
+from tokenops.pipelines.fleet.cluster import cluster_at
+from tokenops.pipelines.fleet.lakes import matching, opened, surveyed
 from tokenops.pipelines.lake.layout import configured_lake
 from tokenops.pipelines.lake.sync_layout import digest
-from tokenops.reports import fleet_options
 from tokenops.reports.answer import answer
-from tokenops.reports.fleet import answer_over
-from tokenops.reports.fleet_options import Fleet, fleet_of
 from tokenops.reports.registry import REPORTS, report_named
+from tokenops.reports.spend import fleet_options
+from tokenops.reports.spend.fleet import answer_over
+from tokenops.reports.spend.fleet_options import Fleet, fleet_of
 from tokenops.settings.clock import last_days
 from tokenops.settings.errors import TokenOpsError, UsageError
 from tokenops.settings.sign_ins import account_at
@@ -352,9 +352,11 @@ def test_the_local_cluster_listens_on_loopback_only_and_with_tls():
 
     before = listening()
     with cluster_at(None) as client:
-        workers = client.scheduler_info(-1)["workers"]
-        own = [client.scheduler.address, *workers, *(each["nanny"] for each in workers.values())]
-        assert {f"tls://{ip}:{port}" for ip, port in listening() - before} == set(own)
+        nannies = client.cluster.workers.values()  # the scheduler forgets one that it has lost
+        own = {client.scheduler.address}
+        own |= {address for each in nannies for address in (each.address, each.worker_address)}
+        opened = {f"tls://{ip}:{port}" for ip, port in listening() - before}
+        assert client.scheduler.address in opened <= own
         assert all(address.startswith("tls://127.0.0.1:") for address in own)
     assert listening() == before
 

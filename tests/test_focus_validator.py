@@ -8,10 +8,10 @@ import polars as pl
 import pytest
 
 from support import ROOT, run_of, tokenops
-from tokenops.settings.sections import AllocationRule, Tags
+from tokenops.settings.sections.general import AllocationRule, Tags
 from tokenops.sinks.focus import focus_csv
-from tokenops.transforms.charges import CHARGE
 from tokenops.transforms.contracts.charges import Charges
+from tokenops.transforms.money.charges import CHARGE
 
 FOLDER = ROOT / ".cache/focus-validator"
 # Rules for these features run only when asked for.

@@ -11,7 +11,7 @@ import pytest
 
 from spending import shown, spend, worth
 from support import DAY, HOUR, NOW
-from tokenops.transforms.holt import fit
+from tokenops.transforms.money.holt import fit
 
 UNPRICED = {"model": "no-such-model", "input_tokens": 1}
 

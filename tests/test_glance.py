@@ -16,16 +16,15 @@ from test_windows import CODEX, WEEK, reading
 
 from support import DAY, HOUR, MINUTE, NOW, run_of, tokenops, tokenops_json
 from tokenops.pipelines.discovery import Fault
-from tokenops.reports import glance, headroom, spend
 from tokenops.reports.answer import Context
-from tokenops.reports.glance_options import GlanceOptions, HeadroomOptions
-from tokenops.reports.options import SpendOptions
-from tokenops.reports.views import glance as glance_view
-from tokenops.reports.views import headroom as headroom_view
-from tokenops.reports.views.meters import AMBER, GREEN, RED
+from tokenops.reports.plans import glance, glance_view, headroom, headroom_view
+from tokenops.reports.plans.glance_options import GlanceOptions, HeadroomOptions
+from tokenops.reports.plans.meters import AMBER, GREEN, RED
+from tokenops.reports.spend import by_key
+from tokenops.reports.spend.options import SpendOptions
 from tokenops.settings.config import config_path
 from tokenops.settings.errors import UsageError
-from tokenops.settings.grades import DX, FIX_FIRST
+from tokenops.settings.thresholds.grades import DX, FIX_FIRST
 from tokenops.transforms.findings import dx_findings
 
 RACING = reading(56, resets_in=5 * DAY + 18 * HOUR, minutes=WEEK, account="c1", **CODEX)
@@ -109,7 +108,7 @@ def test_an_agents_own_name_for_a_provider_counts_on_its_plan():
     [card] = result.plans
     assert (card.plan, card.covered_turns, result.without_plan) == ("gpt-plus", 2, [])
     assert card.today.api_equivalent_usd == pytest.approx(9)
-    used = spend.build(SpendOptions(since="window"), context(**tables))
+    used = by_key.build(SpendOptions(since="window"), context(**tables))
     assert used.total.api_equivalent_usd == pytest.approx(9)
 
 
@@ -338,7 +337,7 @@ def spent(since, readings):
     turns = [turn(3), turn(6, 2 * HOUR), turn(12, 121 * MINUTE), turn(24, 7 * DAY)]
     turns += [turn(48, credential="key"), turn(96, account="b2")]
     turns += [turn(192, provider="openai", account="c1")]
-    return spend.build(SpendOptions(since=since), context(PRO, turns=turns, readings=readings))
+    return by_key.build(SpendOptions(since=since), context(PRO, turns=turns, readings=readings))
 
 
 @pytest.mark.parametrize(

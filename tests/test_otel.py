@@ -23,10 +23,10 @@ from tokenops.reports.answer import answer
 from tokenops.reports.registry import report_named
 from tokenops.server.otel import push
 from tokenops.settings import daemon, spool
-from tokenops.settings.daemon_config import Address
 from tokenops.settings.edits import edit_config
 from tokenops.settings.errors import TokenOpsError, UsageError
 from tokenops.settings.gauges import GAUGES
+from tokenops.settings.sections.daemon import Address
 from tokenops.sinks import otlp
 
 PROMETHEUS = ROOT / ".cache/prometheus/bin/prometheus"

@@ -8,8 +8,8 @@ import pytest
 import lines
 from support import HOUR, MINUTE, NOW, run_of, tokenops, tokenops_json
 from tokenops.pipelines.json_check import MOST_MEGABYTES, compare
-from tokenops.reports import outcome
-from tokenops.reports.outcome import Work
+from tokenops.reports.work import outcome
+from tokenops.reports.work.outcome import Work
 from tokenops.settings.errors import TokenOpsError, UsageError
 
 START = NOW - 10 * HOUR

@@ -16,11 +16,12 @@ from test_windows import reading
 from lines import CLAUDE, append, claude_reply, write
 from serving import running_daemon, until
 from support import DAY, HOUR, MINUTE, NOW, run_of, tokenops
-from tokenops.reports import daily, plan_windows
 from tokenops.reports.answer import Context
 from tokenops.reports.options import WeekOptions
-from tokenops.reports.spend import ForecastDay
-from tokenops.reports.trend_options import WindowsOptions
+from tokenops.reports.plans import windows
+from tokenops.reports.plans.windows_options import WindowsOptions
+from tokenops.reports.spend import daily
+from tokenops.reports.spend.by_key import ForecastDay
 from tokenops.server import client
 from tokenops.server.passes import Passes
 from tokenops.settings.config import config_path, load_config
@@ -232,7 +233,7 @@ def test_a_window_is_drawn_against_its_own_length():
         reading(80, ago=0 * HOUR),
     ]
     context = Context(run_of(35, readings=rows), [], 1, False)
-    [window] = plan_windows.build(WindowsOptions(), context).windows
+    [window] = windows.build(WindowsOptions(), context).windows
     assert [(each.peak_percent, each.ended) for each in window.instances] == [
         (30, True),
         (80, False),

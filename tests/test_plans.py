@@ -12,11 +12,11 @@ from spending import configure, worth
 from support import CAPTURES, DAY, HOUR, NOW, frame, install, run_of, tokenops, tokenops_json
 from tokenops.pipelines.plan_changes import ROUTES_FILE, Route, bind, follow
 from tokenops.pipelines.plans import stored_bindings
-from tokenops.reports import plan_list
 from tokenops.reports.answer import Context
 from tokenops.reports.findings import worded
-from tokenops.reports.plan_options import PlanOptions
-from tokenops.reports.plan_set import Terms, set_plan
+from tokenops.reports.plans import in_force as plan_list
+from tokenops.reports.plans.options import PlanOptions
+from tokenops.reports.plans.plan_set import Terms, set_plan
 from tokenops.settings.config import config_path, load_config
 from tokenops.settings.errors import TokenOpsError, UsageError
 from tokenops.settings.plan_history import FILE, Binding, in_force

@@ -12,7 +12,7 @@ import pytest
 from support import CAPTURES, DAY, NOW, frame, install, read_home, run_of
 from tokenops.settings.rates import Rate, RateCard, price, rate_card
 from tokenops.transforms.contracts.base import contract_of
-from tokenops.transforms.pricing import priced_turns
+from tokenops.transforms.money.pricing import priced_turns
 
 MILLION = 1_000_000
 

@@ -13,8 +13,10 @@ import pytest
 from support import DAY, NOW, ROOT, tokenops, tokenops_json
 from tokenops.pipelines.prices.lint import anomalies
 from tokenops.pipelines.prices.refresh import MOST_BYTES, SOURCES, refresh_rates
-from tokenops.reports import pricing_diff, pricing_lint, pricing_show
-from tokenops.reports.options import NoOptions, PricingDiffOptions, PricingShowOptions
+from tokenops.reports.options import NoOptions
+from tokenops.reports.pricing import diff, lint
+from tokenops.reports.pricing import show as pricing_show
+from tokenops.reports.pricing.options import PricingDiffOptions, PricingShowOptions
 from tokenops.settings.config import load_config
 from tokenops.settings.errors import TokenOpsError, UsageError
 from tokenops.settings.rate_snapshots import snapshots_folder
@@ -320,7 +322,7 @@ def test_no_refresh_changes_an_earlier_day_or_loses_a_rate(served, monkeypatch, 
                 expected = price(before, row.model, at, **turn)
                 expected *= 1 if row.model in refused else factor
                 assert price(after, row.model, at, **turn) == pytest.approx(expected)
-    assert pricing_lint.build(NoOptions()).anomalies == []
+    assert lint.build(NoOptions()).anomalies == []
 
 
 def peak(rate):
@@ -422,12 +424,12 @@ def test_diff_gives_percentages_and_new_models(quote):
     assert first == {"tier": "standard", "price": "cache_read", "before": 0.5, "after": 1.5}
     assert {each["percent"] for each in result["changes"]} == {200}
     assert [each["model"] for each in result["added"]] == ["gpt-9"]
-    back = pricing_diff.build(PricingDiffOptions("latest", "2027-01-03T12:00:00z"))
+    back = diff.build(PricingDiffOptions("latest", "2027-01-03T12:00:00z"))
     assert (back.changes, [each.model for each in back.removed]) == ([], ["gpt-9"])
 
 
 def test_diff_between_times_includes_the_shipped_dated_changes():
-    found = pricing_diff.build(PricingDiffOptions("2026-12-31T00:00:00Z", "2027-01-01T00:00:00Z"))
+    found = diff.build(PricingDiffOptions("2026-12-31T00:00:00Z", "2027-01-01T00:00:00Z"))
     assert {each.percent for each in found.changes if each.model == "gemini-3.8-flash"} == {100}
 
 

@@ -11,10 +11,11 @@ import pytest
 
 from support import DAY, MINUTE, NOW, ROOT, run_of, tokenops, tokenops_json
 from tokenops.pipelines import rule_files, rule_rewrites
-from tokenops.reports import rule_analysis, rule_compression, rule_conflicts, rule_selection
 from tokenops.reports.answer import Context
-from tokenops.reports.rule_bench import benched
-from tokenops.reports.rule_options import (
+from tokenops.reports.rules import analysis as rule_analysis
+from tokenops.reports.rules import compression, conflicts, selection
+from tokenops.reports.rules.bench import benched
+from tokenops.reports.rules.options import (
     AnalyzeOptions,
     CompressOptions,
     InjectOptions,
@@ -215,7 +216,7 @@ def test_the_command_that_checkup_suggests_shows_its_files_from_any_folder(home,
 
 def kinds(shop, files):
     save(shop, files)
-    return [each.kind for each in rule_conflicts.build(ProjectOptions()).conflicts]
+    return [each.kind for each in conflicts.build(ProjectOptions()).conflicts]
 
 
 def test_the_held_out_pairs_score_as_documented(shop):
@@ -312,7 +313,7 @@ def test_a_file_reads_the_same_and_is_rewritten_as_it_was_saved(shop, form):
     save(shop, {"AGENTS.md": SAVED[form](BEFORE)})
     (shop / "AGENTS.md").chmod(0o664)
     (shop / "CLAUDE.md").symlink_to("AGENTS.md")
-    result, rewrites = rule_compression.planned(CompressOptions(emit_body=True))
+    result, rewrites = compression.planned(CompressOptions(emit_body=True))
     assert result.files[0].body == (AFTER.replace("é", "\ufffd") if "1252" in form else AFTER)
     rule_rewrites.write(rewrites)
     assert (shop / "AGENTS.md").read_bytes() == SAVED[form](AFTER)
@@ -322,8 +323,8 @@ def test_a_file_reads_the_same_and_is_rewritten_as_it_was_saved(shop, form):
 
 def test_a_file_below_the_floor_or_edited_meanwhile_is_left_alone(shop):
     save(shop, {"CLAUDE.md": BEFORE})
-    assert rule_compression.planned(CompressOptions(quality_floor=0.99))[1] == []
-    _, rewrites = rule_compression.planned(CompressOptions())
+    assert compression.planned(CompressOptions(quality_floor=0.99))[1] == []
+    _, rewrites = compression.planned(CompressOptions())
     save(shop, {"CLAUDE.md": "edited"})
     with pytest.raises(TokenOpsError, match="changed meanwhile"):
         rule_rewrites.write(rewrites)
@@ -368,7 +369,7 @@ CHOSEN = {
 @pytest.mark.parametrize(("options", "expected"), CHOSEN.values(), ids=CHOSEN)
 def test_sections_are_selected_best_first(shop, options, expected):
     save(shop, RULES)
-    chosen = rule_selection.build(InjectOptions(**options)).sections
+    chosen = selection.build(InjectOptions(**options)).sections
     assert [(each.place.anchor, each.score) for each in chosen] == list(expected.items())
 
 

@@ -14,18 +14,18 @@ from support import DAY, HOUR, MINUTE, NOW, run_of, tokenops, tokenops_json
 from tokenops.guards import ledger
 from tokenops.pipelines import results
 from tokenops.pipelines.readers.rows import millis
-from tokenops.reports import coach_stats
-from tokenops.reports.coach_options import StatsOptions
-from tokenops.reports.decision import recorded
+from tokenops.reports.coach import stats as coach_stats
+from tokenops.reports.coach.decision import recorded
+from tokenops.reports.coach.options import StatsOptions
+from tokenops.reports.coach.powers import powers
+from tokenops.reports.coach.stats_view import view
 from tokenops.reports.findings import worded
-from tokenops.reports.powers import powers
-from tokenops.reports.views.coach_stats import view
 from tokenops.settings import notes, places, spool
 from tokenops.settings.config import load_config
 from tokenops.settings.edits import edit_config
-from tokenops.settings.tips import BUDGET_FILE
-from tokenops.transforms.difference import difference
-from tokenops.transforms.savings import tip_commits
+from tokenops.settings.thresholds.tips import BUDGET_FILE
+from tokenops.transforms.coach.difference import difference
+from tokenops.transforms.coach.savings import tip_commits
 from tokenops.wiring import hooks
 
 THEN, MODEL = NOW - 3 * DAY, "claude-sonnet-4-5"

@@ -7,11 +7,11 @@ import pytest
 from judging import EARLIER, context_of, shown, weekly
 from spending import configure, worth
 from support import DAY, HOUR, NOW, tokenops_json
-from tokenops.reports.scorecard import build
-from tokenops.reports.scorecard_options import ScorecardOptions
-from tokenops.reports.views.scorecard import view
+from tokenops.reports.work.scorecard import build
+from tokenops.reports.work.scorecard_options import ScorecardOptions
+from tokenops.reports.work.scorecard_view import view
 from tokenops.settings.errors import UsageError
-from tokenops.settings.scorecard import KPIS
+from tokenops.settings.thresholds.scorecard import KPIS
 
 SECOND = timedelta(seconds=1)
 ASKED = NOW - 5 * HOUR

@@ -12,15 +12,15 @@ import pytest
 
 from support import DAY, NOW, tokenops, tokenops_json
 from tokenops.pipelines.plans import stored_bindings
-from tokenops.reports import detect
-from tokenops.reports.init import InitOptions, config_text, init, uninstall
 from tokenops.reports.options import NoOptions
-from tokenops.reports.questions import take_default
-from tokenops.reports.wiring_steps import DAEMON, unwire, wire
-from tokenops.settings.coach import preset_in_effect
+from tokenops.reports.setup import detect
+from tokenops.reports.setup.init import InitOptions, config_text, init, uninstall
+from tokenops.reports.setup.questions import take_default
+from tokenops.reports.setup.wiring_steps import DAEMON, unwire, wire
 from tokenops.settings.config import config_path, load_config
 from tokenops.settings.edits import edit_config
 from tokenops.settings.errors import TokenOpsError, UsageError
+from tokenops.settings.sections.coach import preset_in_effect
 from tokenops.wiring import desktop, launcher, mcp, service
 from tokenops.wiring.json_files import read_json
 from tokenops.wiring.region import MACOS_SETTINGS, system_currency

@@ -17,8 +17,9 @@ import pytest
 from spending import MILLION, OPUS, configure, shown, spend, worth
 from support import CAPTURES, DAY, HOUR, NOW, TOKENS, install, run_of, tokenops, tokenops_json
 from tokenops.reports.answer import answer
-from tokenops.reports.options import CheckupOptions, SpendOptions
 from tokenops.reports.registry import REPORTS
+from tokenops.reports.spend.options import SpendOptions
+from tokenops.reports.work.options import CheckupOptions
 from tokenops.settings.cuts import CUTS
 from tokenops.settings.errors import UsageError
 

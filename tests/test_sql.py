@@ -23,12 +23,12 @@ from tokenops.pipelines import query
 from tokenops.pipelines.demo.home import demo_home
 from tokenops.pipelines.readers.rows import TABLES
 from tokenops.pipelines.runner import Run, stages
-from tokenops.reports import sql
 from tokenops.reports.answer import Context
-from tokenops.reports.options import SqlOptions
+from tokenops.reports.lake import sql
+from tokenops.reports.lake.options import SqlOptions
+from tokenops.reports.lake.sql_view import view
 from tokenops.reports.registry import REPORTS
 from tokenops.reports.spreadsheet import csv_bytes
-from tokenops.reports.views.sql import view
 from tokenops.reports.views.terminal import inert
 from tokenops.settings.clock import last_days
 from tokenops.settings.errors import TokenOpsError, UsageError

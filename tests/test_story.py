@@ -11,9 +11,9 @@ from readers.test_captures import TYPED
 from support import CAPTURES, DAY, MINUTE, NOW, install, run_of, tokenops
 from tokenops.reports.answer import answer
 from tokenops.reports.registry import REPORTS
-from tokenops.reports.story_options import StoryOptions
-from tokenops.reports.views.story import view
 from tokenops.reports.views.terminal import show
+from tokenops.reports.work.story_options import StoryOptions
+from tokenops.reports.work.story_view import view
 from tokenops.settings.errors import UsageError
 
 START = NOW - DAY

@@ -9,7 +9,7 @@ from spending import OPUS
 from support import DAY, HOUR, MINUTE, NOW, tokenops
 from tokenops.reports.answer import answer
 from tokenops.reports.registry import REPORTS
-from tokenops.reports.scorecard_options import TaskOptions
+from tokenops.reports.work.scorecard_options import TaskOptions
 from tokenops.settings import tasks
 from tokenops.settings.errors import TokenOpsError, UsageError
 

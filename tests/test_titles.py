@@ -10,8 +10,8 @@ from tokenops.pipelines.readers import prompts
 from tokenops.pipelines.readers.registry import AGENTS
 from tokenops.pipelines.titles import SESSION_IN_PATH, Session, titles_of
 from tokenops.reports.answer import answer
-from tokenops.reports.options import SpendOptions
 from tokenops.reports.registry import REPORTS
+from tokenops.reports.spend.options import SpendOptions
 
 SPEND = next(report for report in REPORTS if report.command == "spend")
 

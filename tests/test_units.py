@@ -11,11 +11,11 @@ import pytest
 from judging import context_of, shown, weekly
 from spending import worth
 from support import DAY, HOUR, NOW
-from tokenops.reports import scorecard
-from tokenops.reports.scorecard_options import ScorecardOptions, UnitsOptions
-from tokenops.reports.units import build
-from tokenops.reports.views.scorecard import view as scorecard_view
-from tokenops.reports.views.units import view
+from tokenops.reports.spend.units import build
+from tokenops.reports.spend.units_view import view
+from tokenops.reports.work import scorecard
+from tokenops.reports.work.scorecard_options import ScorecardOptions, UnitsOptions
+from tokenops.reports.work.scorecard_view import view as scorecard_view
 
 # Days ago, the subject, and the value of the turn an hour before.
 COMMITS = (

@@ -12,8 +12,8 @@ import pytest
 from support import DAY, HOUR, MINUTE, NOW, TOKENS, run_of
 from tokenops.pipelines.waste import narrowed
 from tokenops.settings.clock import Window, last_days
-from tokenops.settings.context_limits import ContextLimit
-from tokenops.settings.waste import CLASSES
+from tokenops.settings.sections.context_limits import ContextLimit
+from tokenops.settings.thresholds.waste import CLASSES
 from tokenops.transforms.contracts.base import contract_of
 
 REREAD, REBUILD, TIER, LOOP, OVERSIZE, ABANDONED = CLASSES

@@ -14,7 +14,7 @@ from tokenops.pipelines.lake.refresh import refresh
 from tokenops.pipelines.readers.rows import millis
 from tokenops.reports.findings import worded
 from tokenops.settings import spool
-from tokenops.settings.waste import CLASSES
+from tokenops.settings.thresholds.waste import CLASSES
 
 MODEL = "claude-sonnet-4-5"  # $3 for a million input tokens
 

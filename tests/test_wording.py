@@ -7,10 +7,9 @@ from readers.test_captures import TYPED
 from support import CAPTURES, MINUTE, NOW, install, run_of, tokenops_json
 from tokenops.reports.answer import answer
 from tokenops.reports.registry import REPORTS
-from tokenops.reports.story_options import PromptsOptions, RepliesOptions
-from tokenops.reports.views import prompts as prompts_view
-from tokenops.reports.views import replies as replies_view
 from tokenops.reports.views.terminal import show
+from tokenops.reports.work import prompts_view, replies_view
+from tokenops.reports.work.story_options import PromptsOptions, RepliesOptions
 
 
 def prompts(**options):

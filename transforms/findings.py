@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ..settings.findings import (
+from ..settings.thresholds.findings import (
     FEWEST_LOOKUPS,
     HEAVY_INSTRUCTIONS_PERCENT,
     MANY_REREADS,
     MOST_LOOKUPS_PERCENT,
 )
-from ..settings.grades import DX, FIX_FIRST
+from ..settings.thresholds.grades import DX, FIX_FIRST
 from .measures import finding
 
 LEVELS = pl.Enum(["warn", "notice", "info"])

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from .charges import KEY
 from .measures import known_sum, sole
+from .money.charges import KEY
 
 KEYS = {
     "spend_by_key": ("key",),

@@ -2,7 +2,7 @@
 
 import os
 
-from ...settings.findings import BYTES_PER_TOKEN
+from ...settings.thresholds.findings import BYTES_PER_TOKEN
 
 SEEN_BYTES = 30_000  # where Claude Code cuts a command's output; other agents cut a little later
 SESSIONS = {"CODEX_THREAD_ID": "codex", "CLAUDE_CODE_SESSION_ID": "claude-code"}

@@ -10,10 +10,10 @@ import msgspec
 
 from ...guards.ledger import ANSWER, decision_id
 from ...settings import paths
-from ...settings.evidence import BUDGET_TIP, COMPACT_TIP, QUOTA_TIP
 from ...settings.rates import RateCard, price, rate_card
-from ...settings.tips import BUDGET_PERCENTS, FOLLOW_TURNS
-from ...settings.waste import MODEL_ADVICE, REREAD
+from ...settings.thresholds.evidence import BUDGET_TIP, COMPACT_TIP, QUOTA_TIP
+from ...settings.thresholds.tips import BUDGET_PERCENTS, FOLLOW_TURNS
+from ...settings.thresholds.waste import MODEL_ADVICE, REREAD
 from ...wiring import hooks
 from ..readers.rows import EPOCH
 from .conversation import HOUR, MINUTE, SYSTEM_TOKENS

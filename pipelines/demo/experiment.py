@@ -12,8 +12,8 @@ import msgspec
 from ...guards.ledger import decision_id
 from ...settings import paths
 from ...settings.outcomes import EVENT
-from ...settings.providers import SOURCE
-from ...settings.trials import ARMS, ASSIGNMENT, MOST_DAYS, MOST_PAIRS, PREFIX, STARTED
+from ...settings.sections.providers import SOURCE
+from ...settings.thresholds.trials import ARMS, ASSIGNMENT, MOST_DAYS, MOST_PAIRS, PREFIX, STARTED
 from .conversation import HOUR
 from .files import Record, iso
 from .work import Prompt, Session

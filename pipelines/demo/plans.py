@@ -11,7 +11,7 @@ import msgspec
 from ...settings import paths
 from ...settings.config import config_path
 from ...settings.sign_ins import account_at
-from ...settings.windows import POLLED
+from ...settings.thresholds.windows import POLLED
 from ..readers.rows import millis
 from .conversation import MINUTE
 from .files import Record, iso

@@ -10,10 +10,10 @@ import msgspec
 import polars as pl
 
 from ...settings.clock import Window
-from ...settings.commits import LATE_COMMIT, NEXT_COMMIT, SYNCED_COMMIT
 from ...settings.config import load_config
 from ...settings.files import write_file
-from ...transforms.placing import EDITED_FOLDER, agent_commits, own_commits
+from ...settings.thresholds.commits import LATE_COMMIT, NEXT_COMMIT, SYNCED_COMMIT
+from ...transforms.commits.placing import EDITED_FOLDER, agent_commits, own_commits
 from ..lake.forgetting import unwanted
 from ..lake.git_tables import GIT_SCHEMAS
 from ..lake.layout import Lake, configured_lake

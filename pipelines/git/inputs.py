@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from ...settings.clock import Window
-from ...settings.commits import NEXT_COMMIT
+from ...settings.thresholds.commits import NEXT_COMMIT
 
 if TYPE_CHECKING:
     from ..runner import Run

@@ -10,7 +10,7 @@ import polars as pl
 
 from ...settings import clock
 from ...settings.outcomes import EVENT
-from ...transforms.outcomes import DETAIL
+from ...transforms.work.outcomes import DETAIL
 from .layout import FORMAT_VERSION, Lake
 from .partitions import read, scan
 from .sync_layout import INDEX, SYNCED, Entry, Index, digest, partition_name

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from ...settings.config import Config, load_config
-from ...settings.vendors import BLOCKS, Account
+from ...settings.sections.vendors import BLOCKS, Account
 from .names import name_of
 
 SCOPE_KEYS = {"claude-usage-meter": "org_id", "cursor-web": "user_id"}

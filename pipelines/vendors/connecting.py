@@ -10,7 +10,7 @@ from typing import Any
 
 from ...settings.edits import edit_config
 from ...settings.errors import TokenOpsError, UsageError
-from ...settings.providers import Upstream
+from ...settings.sections.providers import Upstream
 from . import app_logins, credentials, definition, polling, sessions
 from .choices import Choices, choices, secret_name
 from .credentials import Access, Finder, given

@@ -12,7 +12,7 @@ from msgspec.structs import replace as altered
 
 from ...settings import notes, paths, secret_store
 from ...settings.config import PREFIX, load_config
-from ...settings.providers import PRESETS
+from ...settings.sections.providers import PRESETS
 from ...settings.sign_ins import account_at, sign_in_file
 from ...wiring.harness_keys import HarnessKey, fireconnect_helper, harness_keys
 from . import app_logins, definition, sessions

@@ -9,7 +9,7 @@ import msgspec
 
 from ...settings import clock, notes, places
 from ...settings.files import locked, write_file
-from ...settings.windows import STALE_AFTER
+from ...settings.thresholds.windows import STALE_AFTER
 from .choices import choices
 from .names import name_of
 from .outcome import Figure

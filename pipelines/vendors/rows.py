@@ -4,7 +4,7 @@ from datetime import datetime
 
 from ...settings import clock, spool
 from ...settings.notes import digest
-from ...settings.windows import MAIN_SERIES, POLLED
+from ...settings.thresholds.windows import MAIN_SERIES, POLLED
 from ..readers.rows import millis
 from .definition import Source
 from .outcome import TOKENS, Figure, Outcome

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from ...settings import clock, epoch, paths, spool
-from ...settings.providers import SOURCE, UNKNOWN_USAGE
+from ...settings.sections.providers import SOURCE, UNKNOWN_USAGE
 from ...settings.sign_ins import account_at
 from .callers import Caller
 from .limits import Limit, limits_in

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...settings.config import Config, load_config
-from ...settings.providers import OWN_ROUTES, PRESETS
+from ...settings.sections.providers import OWN_ROUTES, PRESETS
 from ..guard import foreign, whole_body
 from . import upstream
 from .asking import Ask, end_to_end

@@ -9,7 +9,7 @@ from msgspec import Meta
 from sqlalchemy import or_, select
 
 from ...settings import clock
-from ...settings.boundaries import Boundary
+from ...settings.sections.boundaries import Boundary
 from ...settings.team_wire import ROLES, Role, SignedRules, canonical
 from .calls import Body, Call, Name, Refusal, Text, at_least, malformed, missing
 from .models import Approval

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from .. import anomalies as rule
-from ..budgets import Budget, BudgetName
 from ..cuts import HISTORY_DAYS
+from ..sections.budgets import Budget, BudgetName
+from ..thresholds import anomalies as rule
 from .base import Term
 
 term = partial(Term, area="budgets", where=("budget list", "glance"))

@@ -1,6 +1,6 @@
 """The mode, and what the coach's tips are measured against."""
 
-from ..tips import (
+from ..thresholds.tips import (
     BUDGET_DAYS,
     DEFAULT_BUDGET_USD,
     FEWEST_SESSIONS,

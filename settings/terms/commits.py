@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ..commits import BASES, LATE_COMMIT, NEXT_COMMIT, REASONS
+from ..thresholds.commits import BASES, LATE_COMMIT, NEXT_COMMIT, REASONS
 from .base import Term
 
 term = partial(Term, area="commits", where=("spend --by commit", "spend units"))

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from .. import grades as rule
-from ..grades import DX
 from ..scratch import USUAL_ROOTS
+from ..thresholds import grades as rule
+from ..thresholds.grades import DX
 from .base import Term
 
 term = partial(Term, area="dx", where=("dx",))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from .. import findings as rule
+from ..thresholds import findings as rule
 from .base import Term
 
 term = partial(Term, area="findings", where=("checkup",))

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from ..risk import HIGH_PERCENT, MEDIUM_PERCENT
-from ..windows import DROP_POINTS, EARLY_PERCENT, EVEN_POINTS, USE_DAYS
+from ..thresholds.risk import HIGH_PERCENT, MEDIUM_PERCENT
+from ..thresholds.windows import DROP_POINTS, EARLY_PERCENT, EVEN_POINTS, USE_DAYS
 from .base import Term
 
 term = partial(Term, area="headroom", where=("glance", "plan headroom"))

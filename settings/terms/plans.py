@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from .. import advice as rule
 from ..plans import DAYS_IN_MONTH
+from ..thresholds import advice as rule
 from .base import Term
 
 term = partial(Term, area="plans", where=("spend",))

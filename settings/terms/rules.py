@@ -1,6 +1,6 @@
 """Instruction files."""
 
-from ..findings import BYTES_PER_TOKEN
+from ..thresholds.findings import BYTES_PER_TOKEN
 from .base import Term
 
 TERMS = (

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from .. import evidence as rule
-from ..tips import FOLLOW_TURNS, IGNORES_DAYS, IGNORES_IN_A_ROW
+from ..thresholds import evidence as rule
+from ..thresholds.tips import FOLLOW_TURNS, IGNORES_DAYS, IGNORES_IN_A_ROW
 from .base import Term
 
 term = partial(Term, area="coach", where=("coach stats",))

@@ -1,6 +1,12 @@
 """The figures of `scorecard` and `task list`."""
 
-from ..scorecard import BASELINE_DAYS, KPIS, LEAST_CHANGE_PERCENT, LEAST_POINTS, LEAST_SECONDS
+from ..thresholds.scorecard import (
+    BASELINE_DAYS,
+    KPIS,
+    LEAST_CHANGE_PERCENT,
+    LEAST_POINTS,
+    LEAST_SECONDS,
+)
 from .base import Term
 
 

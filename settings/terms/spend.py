@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from .. import forecast as rule
 from ..cuts import HISTORY_DAYS
-from ..grades import FEWEST_FOR_PROVIDER
+from ..thresholds import forecast as rule
+from ..thresholds.grades import FEWEST_FOR_PROVIDER
 from .base import Term
 
 term = partial(Term, area="spend", where=("spend",))

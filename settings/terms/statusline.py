@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ..risk import HIGH_PERCENT, MEDIUM_PERCENT
+from ..thresholds.risk import HIGH_PERCENT, MEDIUM_PERCENT
 from .base import Term
 
 term = partial(Term, area="statusline", where=("statusline",))

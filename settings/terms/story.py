@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from .. import story as limits
+from ..thresholds import story as limits
 from .base import Term
 
 _story = partial(Term, area="story", where=("story",))

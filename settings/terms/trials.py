@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from .. import trials as rule
-from ..evidence import HARM_POINTS
-from ..story import IDLE_MINUTES
+from ..thresholds import trials as rule
+from ..thresholds.evidence import HARM_POINTS
+from ..thresholds.story import IDLE_MINUTES
 from .base import Term
 
 term = partial(Term, area="experiments", where=("verify",))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ..commits import CHANGE_CLASSES, NEXT_PULL
+from ..thresholds.commits import CHANGE_CLASSES, NEXT_PULL
 from .base import Term
 
 term = partial(Term, area="units", where=("spend units", "scorecard"))

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from ..context_limits import DEFAULT_LIMITS, FEWEST_GROWTH_TURNS, LATE_COMPACTION_TURNS
-from ..waste import CLASSES, LEAST_PEAK_PERCENT, OVER_AFTER_HOURS, SIZING_DAYS
+from ..sections.context_limits import DEFAULT_LIMITS, FEWEST_GROWTH_TURNS, LATE_COMPACTION_TURNS
+from ..thresholds.waste import CLASSES, LEAST_PEAK_PERCENT, OVER_AFTER_HOURS, SIZING_DAYS
 from .base import Term
 
 term = partial(Term, area="waste", where=("spend waste",))

@@ -7,9 +7,9 @@ from math import floor, log10
 from typing import NamedTuple
 
 from ...pipelines.exchange import ExchangeRate
-from ...reports.daily import Daily, Row
-from ...reports.plan_windows import History, Instance
-from ...reports.spend import ForecastDay
+from ...reports.plans.windows import History, Instance
+from ...reports.spend.by_key import ForecastDay
+from ...reports.spend.daily import Daily, Row
 from ...transforms.local_days import local_day
 
 COLOURS = 6  # as many as the stylesheet has; the models after them share a grey

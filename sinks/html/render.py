@@ -4,20 +4,23 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
-from ...reports import budget_words, money, waste_words, window_words, words
+from ...reports import money, words
 from ...reports.answer import answer
-from ...reports.checkup import Checkup
-from ...reports.headroom import seat_name
+from ...reports.budgets import words as budget_words
+from ...reports.plans import cards, headroom_view, meters, window_words
+from ...reports.plans.headroom import seat_name
 from ...reports.registry import report_named
-from ...reports.views import cards, headroom, meters, parts
-from ...reports.views.spend_plans import multiple
+from ...reports.spend import waste_words
+from ...reports.spend.plans_view import multiple
+from ...reports.views import parts
+from ...reports.work.checkup import Checkup
 from ...settings import clock, periods
-from ...settings.coach import PRESETS, preset_in_effect
-from ...settings.commits import REASONS
 from ...settings.config import load_config
 from ...settings.cuts import CUTS
-from ...settings.risk import HIGH_PERCENT, MEDIUM_PERCENT
-from ...settings.waste import CLASSES
+from ...settings.sections.coach import PRESETS, preset_in_effect
+from ...settings.thresholds.commits import REASONS
+from ...settings.thresholds.risk import HIGH_PERCENT, MEDIUM_PERCENT
+from ...settings.thresholds.waste import CLASSES
 from . import charts
 from .templating import environment
 
@@ -81,7 +84,7 @@ TEMPLATES = environment(
     agent_label=parts.agent_label,
     seat_name=seat_name,
     multiple=multiple,
-    spend_words=headroom.spend_words,
+    spend_words=headroom_view.spend_words,
     budget_words=budget_words,
     cards=cards,
     charts=charts,

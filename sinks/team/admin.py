@@ -11,12 +11,12 @@ from urllib.parse import quote
 import msgspec
 from rich.console import RenderableType
 
-from ...reports.boundary_changes import require_a_person
+from ...reports.boundaries.changes import require_a_person
 from ...reports.views.parts import local_time, table
 from ...reports.words import printable
-from ...settings.boundaries import Boundary
 from ...settings.errors import TokenOpsError, UsageError
-from ...settings.yaml_files import read_yaml
+from ...settings.sections.boundaries import Boundary
+from ...settings.yaml.files import read_yaml
 from .admin_table import ADMIN
 from .membership import as_admin
 from .server import Server

@@ -14,7 +14,7 @@ from ...reports.answer import opened
 from ...reports.warnings import describe_faults
 from ...settings import clock, daemon, notes
 from ...settings.errors import TokenOpsError
-from ...settings.team import Team, Uploads
+from ...settings.sections.team import Team, Uploads
 from ...settings.team_wire import MAX_BUCKETS, MAX_BYTES, MAX_DAYS, VERSION, Bucket, Upload
 
 TABLES = ("turns", "readings", "steps", "instructions", "marks")

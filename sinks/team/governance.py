@@ -4,14 +4,14 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ...guards import boundary_answers
-from ...guards.boundary_policy import IDS, remote_role
+from ...guards.boundaries import answers
+from ...guards.boundaries.policy import IDS, remote_role
 from ...pipelines.snapshot import write_snapshot
 from ...reports.words import printable
 from ...settings import epoch, org_rules
 from ...settings.config import load_config
 from ...settings.errors import TokenOpsError
-from ...settings.team import editing, enrolment
+from ...settings.sections.team import editing, enrolment
 from ...settings.team_wire import SignedRules
 from .server import Server
 
@@ -48,16 +48,14 @@ def fetch_rules() -> None:
 def exchange_approvals() -> None:
     """Asking again under the same id returns the answer, once there is one."""
     now, rules = epoch.seconds(), org_rules.held().rules
-    for request in boundary_answers.requests(now):
+    for request in answers.requests(now):
         if request["rule"] in rules and remote_role(request["rule"]) and not request["answer"]:
             joined = enrolment(load_config().team)
             server = Server(joined.url, joined.device_token)
             answer = server.ask("POST approvals", _told(request), Answer)
             if word := answer.decision:
                 user = printable(answer.decided_by or joined.org_name)[:100]
-                boundary_answers.give(
-                    request, word, session=False, actor="team", user=user, now=now
-                )
+                answers.give(request, word, session=False, actor="team", user=user, now=now)
 
 
 def _told(request: dict[str, Any]) -> dict[str, Any]:

@@ -11,11 +11,11 @@ from msgspec import Meta, Struct
 
 from ...pipelines.snapshot import write_snapshot
 from ...settings import clock, org_rules, spool
-from ...settings import team as state
 from ...settings.config import load_config
 from ...settings.errors import TokenOpsError, UsageError
 from ...settings.files import locked
-from ...settings.team import AdminLogin, Enrolment, Moment
+from ...settings.sections import team as state
+from ...settings.sections.team import AdminLogin, Enrolment, Moment
 from .server import Declined, Server, address
 
 POLL_SECONDS = 5

@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
-from ...guards import boundaries
+from ...guards.boundaries import crossing
 from ...pipelines.snapshot import write_snapshot
 from ...settings import clock
 from ...settings.config import load_config
 from ...settings.errors import TokenOpsError
 from ...settings.files import locked
-from ...settings.team import Team, Uploads, editing, enrolment, stored_enrolment
+from ...settings.sections.team import Team, Uploads, editing, enrolment, stored_enrolment
 from ...settings.team_wire import Receipt
 from . import governance
 from .batches import Pending, pending
@@ -51,7 +51,7 @@ def sync() -> Sent:
 def _sync(team: Team, warnings: list[str]) -> Sent:
     joined = enrolment(team)
     due = pending(team, joined.uploads)
-    if refusal := boundaries.check(write_snapshot(), "share", "team").refusal:
+    if refusal := crossing.check(write_snapshot(), "share", "team").refusal:
         governance.exchange_approvals()
         raise TokenOpsError(f"Nothing was uploaded. {refusal}")
     with editing(team) as state:  # before sending, since the server may take it and not answer

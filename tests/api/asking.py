@@ -8,7 +8,7 @@ from repos import START, Repo
 
 from lines import CLAUDE, claude_call, claude_prompt, claude_reply, claude_result, write
 from support import CAPTURES, MINUTE, install
-from tokenops.reports import outcome
+from tokenops.reports.work import outcome
 from tokenops.settings import spool, tasks
 from tokenops.settings.edits import edit_config
 

@@ -6,9 +6,9 @@ import pytest
 
 from tokenops.reports.actions import ACTIONS, perform
 from tokenops.reports.answer import answer
-from tokenops.reports.options import AuditOptions
-from tokenops.reports.plan_options import PlanOptions
-from tokenops.reports.plan_set import Terms, set_plan
+from tokenops.reports.lake.options import AuditOptions
+from tokenops.reports.plans.options import PlanOptions
+from tokenops.reports.plans.plan_set import Terms, set_plan
 from tokenops.reports.registry import report_named
 from tokenops.settings.config import config_path, load_config
 from tokenops.settings.edits import edit_config

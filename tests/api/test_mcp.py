@@ -10,16 +10,16 @@ from lines import CLAUDE, claude_call, claude_reply, write
 from support import MINUTE, NOW
 from tokenops.reports.actions import perform
 from tokenops.reports.answer import answer
-from tokenops.reports.options import SpendOptions
+from tokenops.reports.plans.session_budget import advice
 from tokenops.reports.registry import report_named
-from tokenops.reports.session_budget import advice
+from tokenops.reports.spend.options import SpendOptions
 from tokenops.server import work
-from tokenops.server.mcp_server import create_server
-from tokenops.server.shorten import MOST_BYTES, shortened
+from tokenops.server.mcp.serve import create_server
+from tokenops.server.mcp.shorten import MOST_BYTES, shortened
 from tokenops.settings import daemon, spool
-from tokenops.settings.command_fmt import FMT
 from tokenops.settings.config import load_config
-from tokenops.settings.routing import ROUTE
+from tokenops.settings.sections.command_fmt import FMT
+from tokenops.settings.sections.routing import ROUTE
 
 BUDGET = {"setting": "budget", "name": "week", "limit_tokens": 900, "window": "weekly"}
 COMMAND = "tokenops budget set week --window weekly --limit-tokens 900"

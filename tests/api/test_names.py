@@ -4,8 +4,8 @@ import pytest
 
 from tokenops.reports.actions import ACTIONS
 from tokenops.reports.endpoints import ENDPOINTS
-from tokenops.server.mcp_shapes import extras
-from tokenops.server.mcp_tools import TOOLS
+from tokenops.server.mcp.shapes import extras
+from tokenops.server.mcp.tools import TOOLS
 
 ADVICE = "instruction provider model tool_density"
 INPUTS = {

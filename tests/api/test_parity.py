@@ -14,7 +14,7 @@ from tokenops.reports.action_options import command_line
 from tokenops.reports.actions import ACTIONS
 from tokenops.reports.endpoints import ENDPOINTS, Endpoint
 from tokenops.reports.registry import PROGRAM_REPORTS, REPORTS
-from tokenops.server.mcp_tools import TOOLS
+from tokenops.server.mcp.tools import TOOLS
 from tokenops.settings.cuts import KEYS
 
 VIEWS = {}  # by route: the first tool that has it, and the view

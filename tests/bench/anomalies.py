@@ -10,10 +10,10 @@ from random import Random
 
 import polars as pl
 
-from tokenops.settings.anomalies import FEWEST_DAYS
 from tokenops.settings.cuts import HISTORY_DAYS
-from tokenops.transforms import anomalies
-from tokenops.transforms.anomalies_band import band
+from tokenops.settings.thresholds.anomalies import FEWEST_DAYS
+from tokenops.transforms.money import anomalies
+from tokenops.transforms.money.anomalies_band import band
 
 DAYS, MONTH, EVERY = 90, 30, 2
 SIGMAS = (0.3, 0.5, 0.8)

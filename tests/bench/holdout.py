@@ -8,8 +8,8 @@ from random import Random
 
 import polars as pl
 
-from tokenops.settings.coach import MOST_HELD_PERCENT
-from tokenops.transforms.savings import holdout_savings
+from tokenops.settings.sections.coach import MOST_HELD_PERCENT
+from tokenops.transforms.coach.savings import holdout_savings
 
 SIZES, SIGMAS, SAVED = (100, 300, 1000), (0.5, 1.0, 1.5), (0.25, 0.5)
 MEAN_USD = 10

@@ -17,7 +17,14 @@ sys.path.append(str(Path(__file__).parents[1]))
 from support import run_of
 from tokenops.pipelines.trials import paired_up
 from tokenops.settings import clock
-from tokenops.settings.trials import ARMS, ASSIGNMENT, MOST_PAIRS, STARTED, SUPPORTED, TRUSTED
+from tokenops.settings.thresholds.trials import (
+    ARMS,
+    ASSIGNMENT,
+    MOST_PAIRS,
+    STARTED,
+    SUPPORTED,
+    TRUSTED,
+)
 
 WINNER = pl.col("low_pct") > 0
 ANY_WINNER = WINNER | (pl.col("high_pct") < 0)

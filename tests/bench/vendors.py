@@ -77,7 +77,7 @@ def timed_round():
             (folder / f"vendor{n}-account.toml").write_text(text)
         started = time.perf_counter()
         from tokenops.pipelines.vendors import names
-        from tokenops.reports.vendor_changes import refresh
+        from tokenops.reports.vendors.changes import refresh
 
         names.FOLDER = str(folder)
         states = [each.state for each in refresh().sources]

@@ -20,7 +20,7 @@ from server import Home, cpu_seconds
 from tokenops.pipelines.demo.home import write_home
 from tokenops.reports.endpoints import ENDPOINTS, Endpoint
 from tokenops.reports.registry import REPORTS
-from tokenops.server.mcp_tools import TOOLS
+from tokenops.server.mcp.tools import TOOLS
 
 SIZES = {"empty": None, "0.4 GB": "small", "4 GB": "big"}
 WORST, GROWTH = 4, 4

@@ -4,9 +4,10 @@ import json
 import re
 
 from support import NOW
-from tokenops.guards import boundary_guard, clients
+from tokenops.guards import clients
+from tokenops.guards.boundaries import hook as boundary_guard
 from tokenops.pipelines.snapshot import write_snapshot
-from tokenops.reports import boundary_changes
+from tokenops.reports.boundaries import changes
 from tokenops.settings import epoch, paths, snapshot
 from tokenops.settings.config import config_path
 
@@ -46,8 +47,8 @@ def id_in(text):
 
 
 def answer(id, word="approved", session=False):
-    request = boundary_changes.approvable if word == "approved" else boundary_changes.open_request
-    return boundary_changes.give(request(id), word, session=session, actor="cli")
+    request = changes.approvable if word == "approved" else changes.open_request
+    return changes.give(request(id), word, session=session, actor="cli")
 
 
 def spooled(table, kind):

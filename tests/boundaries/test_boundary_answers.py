@@ -20,13 +20,13 @@ from boundaries.bounded import (
 )
 
 from support import DAY, MINUTE, tokenops, tokenops_json
-from tokenops.guards.boundaries import check
-from tokenops.reports import boundaries
+from tokenops.guards.boundaries.crossing import check
 from tokenops.reports.actions import perform
-from tokenops.reports.boundary_changes import set_stage
-from tokenops.reports.boundary_options import BoundaryOptions
-from tokenops.settings.boundaries import Boundary, rule_of
+from tokenops.reports.boundaries import standing
+from tokenops.reports.boundaries.changes import set_stage
+from tokenops.reports.boundaries.options import BoundaryOptions
 from tokenops.settings.errors import Refused, UsageError
+from tokenops.settings.sections.boundaries import Boundary, rule_of
 
 COMMAND = [sys.executable, "-P", "-m", "tokenops.cli"]
 
@@ -120,7 +120,7 @@ def test_only_an_attended_claude_code_is_prompted(client, entry, require, asks, 
 
 def test_a_question_that_the_client_asks_is_not_left_waiting(waiting, monkeypatch):
     def listed():
-        return [each.id for each in boundaries.build(BoundaryOptions()).waiting]
+        return [each.id for each in standing.build(BoundaryOptions()).waiting]
 
     assert listed() == [waiting]
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")

@@ -19,11 +19,12 @@ from boundaries.bounded import (
 from lines import CLAUDE, claude_reply, write
 from serving import running_daemon, until
 from support import CAPTURES, DAY, HOUR, MINUTE, NOW, install, tokenops
-from tokenops.guards import boundary_figures, limits, session_cost
-from tokenops.guards.boundaries import check
+from tokenops.guards import limits, session_cost
+from tokenops.guards.boundaries import figures
+from tokenops.guards.boundaries.crossing import check
 from tokenops.pipelines.lake.refresh import refresh
-from tokenops.reports import boundaries
-from tokenops.reports.boundary_changes import renew_figures, set_stage
+from tokenops.reports.boundaries import standing
+from tokenops.reports.boundaries.changes import renew_figures, set_stage
 from tokenops.settings import notes
 from tokenops.settings.config import config_path, load_config
 from tokenops.settings.errors import TokenOpsError
@@ -31,7 +32,7 @@ from tokenops.wiring import hooks
 
 
 def status():
-    return boundaries.build(boundaries.BoundaryOptions())
+    return standing.build(standing.BoundaryOptions())
 
 
 def use_tokens(home, tokens, id="m1", **line):
@@ -209,7 +210,7 @@ def test_with_no_daemon_the_hook_has_the_figures_renewed(home, monkeypatch):
     configure(more=HARD)
     use_tokens(home, 1500)
     assert "could not decide" in hook().tell_user
-    until(lambda: notes.read(boundary_figures.path()))
+    until(lambda: notes.read(figures.path()))
     assert hook().refuse
 
 
@@ -217,7 +218,7 @@ def test_the_daemon_writes_the_figures_and_its_api_only_denies(home):
     configure(more=HARD)
     use_tokens(home, 1500)
     with running_daemon() as (url, token):
-        until(lambda: notes.read(boundary_figures.path()))
+        until(lambda: notes.read(figures.path()))
         answer = {"id": id_in(hook().refuse)}
         with httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}) as api:
             [waiting] = api.get("/api/boundaries", timeout=60).json()["waiting"]

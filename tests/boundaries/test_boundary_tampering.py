@@ -210,5 +210,5 @@ def test_the_hook_loads_nothing_heavy():
     given = payload("Bash", {"command": "make test"})
     log = subprocess.run(command, input=given, capture_output=True, text=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-    assert "tokenops.guards.shell_commands" in loaded
+    assert "tokenops.guards.boundaries.shell_commands" in loaded
     assert loaded & {"polars", "msgspec", "typer", "dataclasses", "subprocess"} == set()

@@ -16,14 +16,14 @@ from lines import CLAUDE, append, claude_reply, write
 from loopback import reply, serving
 from serving import running_daemon, until
 from support import tokenops
-from tokenops.reports import status
+from tokenops.reports.health import status
 from tokenops.reports.options import NoOptions
 from tokenops.server import client
 from tokenops.settings import daemon
 from tokenops.settings.config import config_path
-from tokenops.settings.daemon_config import Address
 from tokenops.settings.errors import TokenOpsError
 from tokenops.settings.files import write_file
+from tokenops.settings.sections.daemon import Address
 from tokenops.wiring import service
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from lines import CLAUDE, append, claude_reply, write
 from support import HOUR, MINUTE, NOW
-from tokenops.guards import boundary_figures
+from tokenops.guards.boundaries import figures as boundary_figures
 from tokenops.pipelines import later
 from tokenops.pipelines.lake import refresh
 from tokenops.server import alerts, chores, watching

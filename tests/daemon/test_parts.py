@@ -16,8 +16,8 @@ from tokenops.server.schedule import Schedule
 from tokenops.server.tasks import Task
 from tokenops.settings import clock, daemon
 from tokenops.settings.config import Config, load_config
-from tokenops.settings.daemon_config import Mdns, Tls
 from tokenops.settings.errors import TokenOpsError, UsageError
+from tokenops.settings.sections.daemon import Mdns, Tls
 
 
 @pytest.mark.parametrize(

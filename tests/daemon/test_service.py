@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from support import tokenops
-from tokenops.reports import status
+from tokenops.reports.health import status
 from tokenops.reports.options import NoOptions
 from tokenops.settings import daemon
 from tokenops.settings.edits import edit_config

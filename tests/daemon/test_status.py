@@ -11,10 +11,11 @@ from support import DAY, NOW, tokenops
 from tokenops.pipelines import later
 from tokenops.pipelines.lake.layout import configured_lake
 from tokenops.pipelines.lake.refresh import refresh
-from tokenops.reports import status, wiring_steps
 from tokenops.reports.answer import answer
+from tokenops.reports.health import status
 from tokenops.reports.options import NoOptions
 from tokenops.reports.registry import report_named
+from tokenops.reports.setup import wiring_steps
 from tokenops.settings import daemon
 from tokenops.settings.config import config_path
 from tokenops.settings.files import write_file

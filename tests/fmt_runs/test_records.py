@@ -11,8 +11,8 @@ from support import DAY, NOW, run_of, tokenops, tokenops_json
 from tokenops.guards.fmt import recovery
 from tokenops.guards.fmt.savings import tokens_saved
 from tokenops.pipelines.command_output import recovered
-from tokenops.reports import fmt_analyze, fmt_learn
-from tokenops.reports.fmt_options import AnalyzeOptions, LearnOptions
+from tokenops.reports.fmt import analyze, learn
+from tokenops.reports.fmt.options import AnalyzeOptions, LearnOptions
 from tokenops.settings import places
 from tokenops.settings.config import config_path, load_config
 from tokenops.settings.errors import TokenOpsError, UsageError
@@ -119,9 +119,9 @@ def ran(command, runs, asked=0, level="balanced", generic=False):
 )
 def test_learning_and_applying_twice_moves_one_step(history, advice, written):
     ran("my.tool", **history)
-    (judged,) = fmt_learn.applied(LearnOptions()).commands
+    (judged,) = learn.applied(LearnOptions()).commands
     assert judged.advice == advice
-    assert fmt_learn.applied(LearnOptions()).applied == {}
+    assert learn.applied(LearnOptions()).applied == {}
     assert load_config().optimizer.command_fmt.overrides.get("my.tool") == written
 
 
@@ -162,7 +162,7 @@ def test_analyze_replays_lone_commands_that_succeeded(home):
     (home / "past").mkdir()
     (home / "past/s.jsonl").write_text("\n".join([*map(json.dumps, lines), '{"Bash"']))
 
-    found = fmt_analyze.build(AnalyzeOptions(str(home / "past"))).commands
+    found = analyze.build(AnalyzeOptions(str(home / "past"))).commands
     assert [(e.command, e.runs, e.tokens_saved) for e in found] == [
         ("noisy", 3, 2 * SAVED),
         ("(other)", 1, 0),

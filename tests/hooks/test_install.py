@@ -9,7 +9,7 @@ import pytest
 
 from support import tokenops, tokenops_json
 from tokenops.reports.findings import _guard
-from tokenops.reports.hooks import build
+from tokenops.reports.setup.hooks import build
 from tokenops.server.chores import opencode_plugin
 from tokenops.settings.errors import TokenOpsError
 from tokenops.wiring import hooks, launcher

@@ -26,8 +26,8 @@ from tokenops.pipelines.lake.repair import repair
 from tokenops.pipelines.lake.sync import stop, sync, withdraw_forgotten
 from tokenops.pipelines.lake.sync_state import State
 from tokenops.pipelines.lake.sync_stores import target_of
-from tokenops.reports import otel
 from tokenops.reports.answer import opened
+from tokenops.reports.telemetry import otel
 from tokenops.server import chores
 from tokenops.server.tasks import TASKS
 from tokenops.settings import spool

@@ -25,7 +25,7 @@ from proxy.vendors import (
     whole,
 )
 from serving import until
-from tokenops.guards import boundary_answers
+from tokenops.guards.boundaries import answers
 from tokenops.settings import paths
 from tokenops.settings.edits import edit_config
 
@@ -306,7 +306,7 @@ def test_a_route_that_waits_for_a_lock_holds_up_no_other_request(upstream, monke
         waiting.set()
         waits.append(freed.wait(5))
 
-    monkeypatch.setattr(boundary_answers, "count", count)
+    monkeypatch.setattr(answers, "count", count)
     upstream.replies += [whole(b"{}")] * 2
     with proxy() as url:
         held = sent(url)

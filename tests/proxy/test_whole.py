@@ -30,7 +30,7 @@ from support import tokenops, tokenops_json
 from tokenops.settings import daemon
 from tokenops.settings.config import load_config
 from tokenops.settings.edits import edit_config
-from tokenops.settings.providers import Upstream
+from tokenops.settings.sections.providers import Upstream
 from tokenops.sinks.html.render import section
 
 ASKED = {"model": "m", "messages": [{"role": "user", "content": PROMPT}]}

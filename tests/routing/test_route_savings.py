@@ -12,7 +12,7 @@ import pytest
 
 from support import NOW, run_of
 from tokenops.settings.rates import RateCard, shipped_card
-from tokenops.settings.routing import RoutingRule
+from tokenops.settings.sections.routing import RoutingRule
 
 SONNET, OPUS, M = "claude-sonnet-5", "claude-opus-5", 1_000_000
 DOWN = RoutingRule("anthropic", "claude-opus*", SONNET)

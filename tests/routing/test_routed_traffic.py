@@ -16,10 +16,10 @@ from serving import running_daemon, until
 from spending import configure
 from support import HOUR, NOW, tokenops, tokenops_json
 from tokenops.coach.router import Request, route
-from tokenops.reports import routing_proposals
-from tokenops.reports.boundary_changes import renew_figures
-from tokenops.reports.trial_changes import start
-from tokenops.reports.trial_options import TrialStart
+from tokenops.reports.boundaries.changes import renew_figures
+from tokenops.reports.routing import proposals
+from tokenops.reports.trials.changes import start
+from tokenops.reports.trials.options import TrialStart
 from tokenops.settings import spool
 from tokenops.settings.config import load_config
 from tokenops.settings.edits import edit_config
@@ -169,7 +169,7 @@ def test_over_mcp_only_the_user_opens_a_ceiling():
         async with mcp_client(elicitation_callback=user) as client:
             for call in (approve, clear, approve, clear):
                 failed = (await client.call_tool(*call)).is_error
-                waiting = len(routing_proposals.build().proposals)
+                waiting = len(proposals.build().proposals)
                 yield failed, waiting, load_config().preferred_models.get("anthropic")
 
     async def states():

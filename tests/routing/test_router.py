@@ -9,17 +9,20 @@ from support import NOW
 from tokenops.coach import trials
 from tokenops.coach.router import Request, route
 from tokenops.coach.turn_kinds import is_mechanical
-from tokenops.guards import boundary_figures
-from tokenops.reports import boundaries, boundary_changes, mode, model_advice, routing_proposals
-from tokenops.reports import routing_changes as changes
+from tokenops.guards.boundaries import figures as boundary_figures
 from tokenops.reports.action_options import Instruction
-from tokenops.reports.boundary_options import BoundaryOptions
-from tokenops.reports.decision import recorded
-from tokenops.reports.routing_options import CeilingChange, ProposalAnswer, RuleChange
+from tokenops.reports.boundaries import changes as boundary_changes
+from tokenops.reports.boundaries import standing
+from tokenops.reports.boundaries.options import BoundaryOptions
+from tokenops.reports.coach import mode
+from tokenops.reports.coach.decision import recorded
+from tokenops.reports.routing import changes, model_advice
+from tokenops.reports.routing import proposals as routing_proposals
+from tokenops.reports.routing.options import CeilingChange, ProposalAnswer, RuleChange
 from tokenops.settings import notes
 from tokenops.settings.config import config_path, load_config
 from tokenops.settings.errors import Refused, UsageError
-from tokenops.settings.trials import trusted_routes_file
+from tokenops.settings.thresholds.trials import trusted_routes_file
 
 HAIKU, SONNET, OPUS = "claude-haiku-4-5", "claude-sonnet-5", "claude-opus-5"
 NO_OPUS = {"name": "no-opus", "action": "model_route", "when": {"model_tier": ">= opus"}}
@@ -108,7 +111,7 @@ def test_a_route_that_was_not_applied_says_why():
 def test_a_boundary_for_a_workflow_is_passed_once_by_an_approval():
     setup(DOWN, boundaries=[NO_OPUS | {"when": {"workflow_id": "== ci-*"}, "require": "ask"}])
     assert [routed(OPUS, workflow_id=w).model for w in ("docs", "ci-1")] == [SONNET, OPUS]
-    [waiting] = boundaries.build(BoundaryOptions()).waiting
+    [waiting] = standing.build(BoundaryOptions()).waiting
     request = boundary_changes.open_request(waiting.id)
     boundary_changes.give(request, "approved", session=False, actor="cli")
     assert [routed(OPUS, workflow_id="ci-1").model for _ in range(2)] == [SONNET, OPUS]
@@ -124,7 +127,7 @@ def test_a_boundary_for_a_workflow_is_passed_once_by_an_approval():
 )
 def test_an_idle_router_says_what_it_lacks(keys, why):
     setup(DOWN, boundaries=[NO_OPUS], **keys)
-    [place] = boundaries.build(BoundaryOptions()).rules[0].binds
+    [place] = standing.build(BoundaryOptions()).rules[0].binds
     assert (place.place, place.state, why in place.why) == ("router", "idle", True)
     assert mode.build().subsystems[-1].effective == "off"
 

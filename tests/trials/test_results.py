@@ -12,12 +12,12 @@ from bench.trials import ANY_WINNER, add_execution, ever, ever_at, looks, simula
 from support import DAY, HOUR, MINUTE, NOW, run_of
 from tokenops.coach.trials import trusted_model
 from tokenops.pipelines.trials import note_trusted_routes, paired_up
-from tokenops.reports.trial_status import evidence_for, experiments_of
-from tokenops.reports.verify import chosen
-from tokenops.reports.views.verify import _randomized
+from tokenops.reports.trials.status import evidence_for, experiments_of
+from tokenops.reports.trials.verify import chosen
+from tokenops.reports.trials.verify_view import _randomized
 from tokenops.settings.errors import UsageError
-from tokenops.settings.trials import EARLY_RISK, FINAL_RISK
-from tokenops.transforms.paired import paired
+from tokenops.settings.thresholds.trials import EARLY_RISK, FINAL_RISK
+from tokenops.transforms.routing.paired import paired
 
 BIG, SMALL = {"input_tokens": 1000, "latency_ms": 100}, {"input_tokens": 500, "latency_ms": 130}
 

@@ -11,7 +11,7 @@ from tokenops.pipelines.vendors import polls
 from tokenops.pipelines.vendors.definition import load
 from tokenops.pipelines.vendors.outcome import Figure, Outcome
 from tokenops.pipelines.vendors.rows import spool_figures
-from tokenops.reports.views import headroom as headroom_view
+from tokenops.reports.plans import headroom_view
 from tokenops.sinks.html.render import TEMPLATES
 
 

@@ -20,7 +20,7 @@ from tokenops.pipelines.vendors.engine import read
 from tokenops.pipelines.vendors.expressions import SLOT
 from tokenops.pipelines.vendors.functions import FUNCTIONS
 from tokenops.pipelines.vendors.outcome import Outcome
-from tokenops.reports.window_words import label
+from tokenops.reports.plans.window_words import label
 from tokenops.settings.plans import LABELS
 from vendors.examples import CLOCK, EXAMPLES, SECRET, credential_of, set_up
 

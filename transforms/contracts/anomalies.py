@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from ...settings.anomalies import FEWEST_DAYS, MEASURES
+from ...settings.thresholds.anomalies import FEWEST_DAYS, MEASURES
 from .base import holds
 from .habits import Findings
 

@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from ..charges import KEY
+from ..money.charges import KEY
 from .base import Time, holds
 
 

@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from ...settings.commits import BASES, CHANGE_CLASSES, REASONS
+from ...settings.thresholds.commits import BASES, CHANGE_CLASSES, REASONS
 from .base import Time, holds
 
 HASH = "^[0-9a-f]{40,64}$"

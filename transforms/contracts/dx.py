@@ -5,7 +5,7 @@ from typing import Any
 import pandera.polars as pa
 import polars as pl
 
-from ...settings import grades
+from ...settings.thresholds import grades
 from .base import holds
 from .episodes import Episodes
 

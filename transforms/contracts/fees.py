@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from ..billing import REASONS
+from ..money.billing import REASONS
 from .base import Time, holds
 
 

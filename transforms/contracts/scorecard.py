@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from ...settings.scorecard import KPIS
+from ...settings.thresholds.scorecard import KPIS
 from .base import Time, holds
 
 

@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from ...settings.story import FRICTIONS
+from ...settings.thresholds.story import FRICTIONS
 from .base import Time, holds
 
 BOUNDARIES = ["new_session", "idle_gap", "window_start"]

@@ -4,7 +4,15 @@ import pandera.polars as pa
 import polars as pl
 
 from ...settings.outcomes import RESULTS
-from ...settings.trials import ARMS, LEFT_OUT, LEVELS, METRICS, MOST_DAYS, MOST_PAIRS, VERDICTS
+from ...settings.thresholds.trials import (
+    ARMS,
+    LEFT_OUT,
+    LEVELS,
+    METRICS,
+    MOST_DAYS,
+    MOST_PAIRS,
+    VERDICTS,
+)
 from .base import Time, holds
 
 

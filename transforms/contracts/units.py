@@ -3,8 +3,8 @@
 import pandera.polars as pa
 import polars as pl
 
-from ...settings.commits import CHANGE_CLASSES
-from ...settings.scorecard import UNITS
+from ...settings.thresholds.commits import CHANGE_CLASSES
+from ...settings.thresholds.scorecard import UNITS
 from .base import holds
 
 

@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from ...settings.waste import CLASSES
+from ...settings.thresholds.waste import CLASSES
 from .base import Time, holds
 from .habits import Findings
 

@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from ...settings.story import ADVICE, LENGTH_BANDS, REPEAT_TIMES
+from ...settings.thresholds.story import ADVICE, LENGTH_BANDS, REPEAT_TIMES
 from .base import holds
 
 

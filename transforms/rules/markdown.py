@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...settings.findings import BYTES_PER_TOKEN
+from ...settings.thresholds.findings import BYTES_PER_TOKEN
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

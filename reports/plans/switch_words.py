@@ -1,0 +1,17 @@
+"""Words for a switch of plan that a client reported."""
+
+from typing import Any
+
+from ...pipelines.readers.registry import AGENTS
+
+
+def followed(f: dict[str, Any]) -> tuple[str, str, str, str]:
+    client = AGENTS[f["actor"]].label if f["actor"] in AGENTS else "A client"
+    account = f" --account {f['account']}" if f["accounts"] > 1 else ""
+    return (
+        f"Your {f['provider']} plan is now {f['display']}",
+        f"{client} has reported “{f['reported']}” since {f['since'][:10]}; "
+        f"before that the plan was {f['before_display']}",
+        "If that is wrong, put the earlier plan back.",
+        f"tokenops plan set {f['provider']} {f['before']} --since {f['since']}{account}",
+    )

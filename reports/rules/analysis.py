@@ -1,0 +1,121 @@
+"""How large each instruction file is, and what sending it with every turn cost."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+import polars as pl
+
+from ...settings.clock import Window
+from ...settings.errors import UsageError
+from ...settings.paths import tilde
+from ...transforms.rules.files import RuleFile, identical_sections
+from ...transforms.rules.markdown import tokens_in
+from ..answer import Context
+from ..private import Private
+from .options import AnalyzeOptions
+from .places import Place, Scan, place_of, project_of, scan_of, source_id
+
+LARGEST_SECTIONS = 5
+PROVIDERS = ("anthropic", "gemini", "openai")  # and any other that a turn names
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    path: Private[str]
+    tokens: int
+    harnesses: list[str]
+    turns: int
+    carried_tokens: int
+    share_percent: float  # of all input
+    api_equivalent_usd: float | None
+    unpriced_turns: int
+
+
+@dataclass(frozen=True, slots=True)
+class SectionSize:
+    anchor: Private[str]
+    line: int
+    tokens: int
+    tokens_per_1000_characters: float
+
+
+@dataclass(frozen=True, slots=True)
+class FileSize:
+    source_id: Private[str]
+    scope: str
+    globs: Private[list[str]]
+    imported_by: Private[str | None]
+    tokens: int
+    characters: int
+    sections: int
+    sha256: str
+    largest_sections: list[SectionSize]
+    cost: Cost | None  # None when no turn is known to have carried it
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    tokens: int  # of one copy
+    places: list[Place]
+
+
+@dataclass(frozen=True, slots=True)
+class RuleAnalysis(Scan):
+    window: Window
+    files: list[FileSize]  # dearest first
+    elsewhere: list[Cost]  # every other file that an agent loaded
+    identical_sections: list[Repeat]
+    demo: bool
+
+
+def build(options: AnalyzeOptions, context: Context) -> RuleAnalysis:
+    project, run = project_of(options), context.run
+    if options.provider:
+        priced = run["priced_turns"]
+        turns = priced.filter(pl.col("provider") == options.provider.lower())
+        used = priced.select(pl.col("provider").unique().sort()).collect()["provider"].to_list()
+        if options.provider.lower() not in (known := sorted({*PROVIDERS, *used})):
+            raise UsageError(
+                f"--provider is {options.provider!r}. Give one of: {', '.join(known)}."
+            )
+        run = run.varied(turns=turns, priced_turns=turns)
+    run.keep("instruction_carriage")
+    costs = {each.path: each for each in run.rows("instruction_costs", Cost)}
+    files = [_size(each, costs.pop(tilde(each.real_path), None), options) for each in project.files]
+    repeats = [
+        Repeat(tokens_in(group[0].section.body), [place_of(each, options) for each in group])
+        for group in identical_sections(project.files)
+    ]
+    project.warnings += context.warnings
+    return RuleAnalysis(
+        *scan_of(project),
+        run.window,
+        sorted(files, key=lambda each: (-_worth(each.cost), -each.tokens)),
+        sorted(costs.values(), key=_worth, reverse=True),
+        sorted(repeats, key=lambda each: -each.tokens * len(each.places)),
+        context.demo,
+    )
+
+
+def _worth(cost: Cost | None) -> float:
+    return (cost and cost.api_equivalent_usd) or 0
+
+
+def _size(file: RuleFile, cost: Cost | None, options: AnalyzeOptions) -> FileSize:
+    sections = [
+        SectionSize(each.anchor, each.start + 1, size, round(1000 * size / len(each.text), 1))
+        for each in file.document.sections
+        for size in [tokens_in(each.text)]
+    ]
+    return FileSize(
+        source_id(file, options),
+        file.reach.scope,
+        list(file.reach.globs),
+        file.imported_by,
+        tokens_in(file.text),
+        len(file.text),
+        len(sections),
+        sha256(file.text.encode()).hexdigest(),
+        sorted(sections, key=lambda each: -each.tokens)[:LARGEST_SECTIONS],
+        cost,
+    )

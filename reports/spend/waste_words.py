@@ -1,0 +1,34 @@
+"""Words that `spend waste` and its finding share."""
+
+from typing import TYPE_CHECKING, Any
+
+from ..plans.window_words import label
+from ..words import dollars, printable, tokens
+
+if TYPE_CHECKING:
+    from ..findings import Words
+
+
+def percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.05 else f"{share:,.1f}%"
+
+
+def window_name(provider: str, window: str) -> str:
+    return (
+        printable(f"{label(provider)}'s {window.lower().removesuffix('window')}").strip()
+        + " window"
+    )
+
+
+def waste_words(f: dict[str, Any]) -> "Words":
+    from ..findings import Words
+
+    size = f"{tokens(f['tokens'])} tokens"
+    title = f"Last 7 days: ~{size if f['usd'] is None else dollars(f['usd'], f['unpriced_turns'])}"
+    title += " avoidable"
+    if f["window"]:
+        title += f" ({percent(f['percent'])} of {window_name(f['provider'], f['window'])})"
+    if f["realized_usd"] is not None:
+        title += f", {dollars(f['realized_usd'], f['realized_unpriced'])} realized"
+    evidence = f"{size}, " + ("with no known price" if f["usd"] is None else "at API prices")
+    return Words(title, evidence, "See where they went.", "tokenops spend waste")
