@@ -86,7 +86,7 @@ def build(options: ScorecardOptions, context: Context) -> Scorecard:
     run = with_unit_work(context.run, period)
     run.keep("kpi_values", "window_instances")
     measured = {row["kpi"]: row for row in run["kpi_changes"].collect().to_dicts()}
-    figures = measured | {name: {"value": value} for name, value in options.overrides().items()}
+    figures = measured | {name: {"value": value} for name, value in options.given_values().items()}
     metrics = options.metrics()
     kpis = {
         name: _kpi(metric, figures[name]) for name, metric in metrics.items() if name in figures

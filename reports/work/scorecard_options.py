@@ -48,14 +48,14 @@ class ScorecardOptions:
     threshold: Annotated[list[str] | None, "A KPI's A, B and C, such as chr=95/80/60."] = None
 
     def __post_init__(self) -> None:
-        for name, value in self.overrides().items():
+        for name, value in self.given_values().items():
             timed = name == "fvt"
             if not (math.isfinite(value) and value >= 0 and (timed or value <= 100)):
                 flag, allowed = ("seconds", "0 or more") if timed else ("pct", "0 to 100")
                 raise UsageError(f"--{name}-{flag} is {value:g}. Give a number, {allowed}.")
         self.metrics()
 
-    def overrides(self) -> dict[str, float]:
+    def given_values(self) -> dict[str, float]:
         given = {"fvt": self.fvt_seconds, "teu": self.teu_pct, "sac": self.sac_pct}
         return {name: value for name, value in given.items() if value is not None}
 
