@@ -60,7 +60,7 @@ def forget(
         raise UsageError("Give either --before DATE or --repo PATH.")
     from ..pipelines.lake import forgetting
     from ..pipelines.lake.refresh import refresh, writable_lake
-    from ..pipelines.lake.sync import withdraw_forgotten
+    from ..pipelines.lake.sync.exchange import withdraw_forgotten
     from ..reports.lake.upkeep import Upkeep
     from ..reports.words import row_counts
     from ..settings.periods import start_of
@@ -98,8 +98,8 @@ def sync(
     if stop and place is not None:
         raise UsageError("--stop takes no folder or URL.")
     from ..pipelines.lake.refresh import writable_lake
-    from ..pipelines.lake.sync import state_for
-    from ..pipelines.lake.sync_stores import target_of
+    from ..pipelines.lake.sync.exchange import state_for
+    from ..pipelines.lake.sync.stores import target_of
     from ..reports.lake.sync import notice, stopped, synced
 
     if stop:

@@ -13,7 +13,7 @@ async def refresh(answers: Answers) -> None:
 
 
 async def boundary_figures(answers: Answers) -> datetime:
-    await answers.call("reports.boundaries.changes.renew_figures", cached=True)
+    await answers.read("reports.boundaries.changes.renew_figures")
     return datetime.fromtimestamp(await asyncio.to_thread(holds_until), UTC)
 
 
@@ -23,7 +23,7 @@ async def prices(answers: Answers) -> None:
 
 
 async def lake_sync(answers: Answers) -> None:
-    await _apart("pipelines.lake.sync.sync")
+    await _apart("pipelines.lake.sync.exchange.sync")
     answers.changed()
 
 

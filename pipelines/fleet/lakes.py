@@ -15,8 +15,8 @@ from ...settings.errors import TokenOpsError, UsageError
 from ...settings.extras import needs
 from ..lake.layout import FORMAT_VERSION, Version
 from ..lake.partitions import UNREADABLE, scan_files
-from ..lake.sync_layout import INDEX, PARTITION, Entry, digest
-from ..lake.sync_stores import LIMITS, S3, cause_of
+from ..lake.sync.index import INDEX, PARTITION, Entry, digest
+from ..lake.sync.stores import LIMITS, S3, cause_of
 
 Store = Any  # an fsspec file system. It is sent to the workers, which use their own credentials
 

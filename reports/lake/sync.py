@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ...pipelines.lake import sync
 from ...pipelines.lake.layout import Lake, configured_lake
-from ...pipelines.lake.sync_state import State
-from ...pipelines.lake.sync_stores import shown
+from ...pipelines.lake.sync import exchange
+from ...pipelines.lake.sync.state import State
+from ...pipelines.lake.sync.stores import shown
 from ...settings.config import load_config
 from ..private import Private
 
@@ -72,12 +72,12 @@ def standing(lake: Lake) -> Standing | None:
 
 
 def synced(target: str | None) -> Synced:
-    moved = sync.sync(target)
+    moved = exchange.sync(target)
     now = standing(configured_lake())
     assert now
     return Synced(now.target, False, moved._asdict(), now.machines, now.ignored)
 
 
 def stopped() -> Synced:
-    target, warnings = sync.stop()
+    target, warnings = exchange.stop()
     return Synced(shown(target), stopped=True, warnings=warnings)

@@ -19,13 +19,14 @@ from lake.stored import COMMAND, answered, table
 from lines import CLAUDE, claude_call, claude_prompt, claude_reply, write
 from support import DAY, HOUR, NOW, tokenops, tokenops_json
 from tokenops.pipelines import boundary_figures, later
-from tokenops.pipelines.lake import forgetting, sync_stores
+from tokenops.pipelines.lake import forgetting
 from tokenops.pipelines.lake.layout import DamagedLake, configured_lake
 from tokenops.pipelines.lake.refresh import refresh
 from tokenops.pipelines.lake.repair import repair
-from tokenops.pipelines.lake.sync import stop, sync, withdraw_forgotten
-from tokenops.pipelines.lake.sync_state import State
-from tokenops.pipelines.lake.sync_stores import target_of
+from tokenops.pipelines.lake.sync import stores
+from tokenops.pipelines.lake.sync.exchange import stop, sync, withdraw_forgotten
+from tokenops.pipelines.lake.sync.state import State
+from tokenops.pipelines.lake.sync.stores import target_of
 from tokenops.reports.answer import opened
 from tokenops.reports.telemetry import otel
 from tokenops.server import chores
@@ -476,7 +477,7 @@ def test_a_bad_place_is_refused_without_repeating_a_key(given, words):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(sync_stores, "find_spec", lambda _: None)
+    monkeypatch.setattr(stores, "find_spec", lambda _: None)
     with pytest.raises(TokenOpsError, match=r"extra `s3`.*install .s3fs"):
         target_of("s3://lakes", configured_lake())
 

@@ -8,11 +8,11 @@ from typing import Self
 
 import msgspec
 
-from ...settings.errors import TokenOpsError
-from ...settings.files import write_file
-from ...settings.paths import tilde
-from .layout import Lake
-from .sync_layout import Entry
+from ....settings.errors import TokenOpsError
+from ....settings.files import write_file
+from ....settings.paths import tilde
+from ..layout import Lake
+from .index import Entry
 
 
 class Sent(msgspec.Struct):

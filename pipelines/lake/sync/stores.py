@@ -9,11 +9,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from ...settings.errors import TokenOpsError, UsageError
-from ...settings.extras import needs
-from ...settings.files import private_folder, write_file
-from ...settings.paths import tilde
-from .layout import Lake
+from ....settings.errors import TokenOpsError, UsageError
+from ....settings.extras import needs
+from ....settings.files import private_folder, write_file
+from ....settings.paths import tilde
+from ..layout import Lake
 
 S3 = "s3://"
 S3_URL = re.compile(r"s3://[A-Za-z0-9][\w.-]+(/[^?#*\[\]\x00-\x1f]*)?")

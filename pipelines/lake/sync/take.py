@@ -7,16 +7,16 @@ from contextlib import suppress
 import msgspec
 import polars as pl
 
-from ...settings.config import load_config
-from ...settings.files import write_file
-from ..frames import id_column
-from .forgetting import unwanted
-from .layout import FORMAT_VERSION, Lake, Version
-from .partitions import UNREADABLE, scan_files
-from .sync_layout import INDEX, MACHINE, PARTITION, SYNCED, Entry, Index, digest
-from .sync_publish import shareable
-from .sync_state import Peer, State
-from .sync_stores import Store
+from ....settings.config import load_config
+from ....settings.files import write_file
+from ...frames import id_column
+from ..forgetting import unwanted
+from ..layout import FORMAT_VERSION, Lake, Version
+from ..partitions import UNREADABLE, scan_files
+from .index import INDEX, MACHINE, PARTITION, SYNCED, Entry, Index, digest
+from .publish import shareable
+from .state import Peer, State
+from .stores import Store
 
 CONFLICT = "looks like a conflict copy, and was ignored"
 UNFINISHED = "is half-copied or damaged. It will be taken in once it is whole"

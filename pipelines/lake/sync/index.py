@@ -9,7 +9,7 @@ from datetime import datetime
 
 import msgspec
 
-from .layout import Version
+from ..layout import Version
 
 INDEX = "lake.json"
 MACHINE = re.compile(r"[0-9a-f]{12}")

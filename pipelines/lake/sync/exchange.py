@@ -5,13 +5,13 @@ import shutil
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...settings import clock, spool
-from ...settings.errors import TokenOpsError, UsageError
-from .layout import Lake
-from .refresh import is_due, refresh, start_in_background, writable_lake
-from .sync_layout import MACHINE
-from .sync_state import State
-from .sync_stores import Store, opened, shown
+from ....settings import clock, spool
+from ....settings.errors import TokenOpsError, UsageError
+from ..layout import Lake
+from ..refresh import is_due, refresh, start_in_background, writable_lake
+from .index import MACHINE
+from .state import State
+from .stores import Store, opened, shown
 
 LOCK = "sync"
 NOT_SET_UP = "This machine does not sync. To begin, run `tokenops lake sync DIR_OR_URL`."
@@ -62,16 +62,16 @@ def state_for(lake: Lake, target: str | None) -> State | None:
 
 
 def _exchange(lake: Lake, store: Store, state: State, folders: list[str]) -> Moved:
-    from ..results import drop_results  # these load Polars, which waits until a refresh has forked
-    from .others import note_earliest
-    from .partitions import naming_damage
-    from .sync_publish import is_anothers, publish
-    from .sync_take import Taking
+    from ...results import drop_results  # these load Polars, which waits until a refresh has forked
+    from ..others import note_earliest
+    from ..partitions import naming_damage
+    from .publish import publish, written_by_clone
+    from .take import Taking
 
     taking = Taking(lake, store, state)
     with lake.lock():
         machine = lake.begin().machine
-    if is_anothers(store, machine, state):
+    if written_by_clone(store, machine, state):
         old, machine = machine, _new_id(lake, state)
         taking.warnings.append(
             f"Another copy of this lake publishes as {old}, so this machine is now {machine}."
@@ -100,8 +100,8 @@ def _new_id(lake: Lake, state: State) -> str:
 
 def stop(actor: str = "cli") -> tuple[str, list[str]]:
     """Withdraw this machine's rows and drop the others'. Returns the target, and warnings."""
-    from ..results import drop_results
-    from .sync_publish import is_anothers
+    from ...results import drop_results
+    from .publish import written_by_clone
 
     lake, warnings = writable_lake(), list[str]()
     with lake.lock(LOCK):
@@ -114,7 +114,7 @@ def stop(actor: str = "cli") -> tuple[str, list[str]]:
             with opened(state.target) as store:
                 if machine not in store.folders():
                     warnings += [left] * bool(state.published_at)
-                elif not is_anothers(store, machine, state):
+                elif not written_by_clone(store, machine, state):
                     store.withdraw(machine)
         except TokenOpsError:
             warnings.append(f"The target could not be reached. {left}")

@@ -8,14 +8,14 @@ from contextlib import ExitStack, suppress
 import msgspec
 import polars as pl
 
-from ...settings import clock
-from ...settings.outcomes import EVENT
-from ...transforms.work.outcomes import DETAIL
-from .layout import FORMAT_VERSION, Lake
-from .partitions import read, scan
-from .sync_layout import INDEX, SYNCED, Entry, Index, digest, partition_name
-from .sync_state import Sent, State
-from .sync_stores import Store, version_of
+from ....settings import clock
+from ....settings.outcomes import EVENT
+from ....transforms.work.outcomes import DETAIL
+from ..layout import FORMAT_VERSION, Lake
+from ..partitions import read, scan
+from .index import INDEX, SYNCED, Entry, Index, digest, partition_name
+from .state import Sent, State
+from .stores import Store, version_of
 
 TOKENS_KEPT = 50  # a sync client may bring an older index back
 
@@ -36,7 +36,7 @@ def shareable(table: str, rows: pl.DataFrame, machine: str) -> pl.DataFrame:
     return rows if table == "placements" else rows.with_columns(machine=pl.lit(machine))
 
 
-def is_anothers(store: Store, machine: str, state: State) -> bool:
+def written_by_clone(store: Store, machine: str, state: State) -> bool:
     """Whether a clone of this lake has written the index that stands under this machine's id."""
     with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeError):
         index = msgspec.json.decode(store.get(machine, INDEX), type=dict[str, object])
