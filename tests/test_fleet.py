@@ -24,7 +24,7 @@ from tokenops.pipelines.fleet import graph
 from tokenops.pipelines.fleet.cluster import cluster_at
 from tokenops.pipelines.fleet.lakes import matching, opened, surveyed
 from tokenops.pipelines.lake.layout import configured_lake
-from tokenops.pipelines.lake.sync_layout import digest
+from tokenops.pipelines.lake.sync.index import digest
 from tokenops.reports.answer import answer
 from tokenops.reports.registry import REPORTS, report_named
 from tokenops.reports.spend import fleet_options
@@ -345,20 +345,15 @@ def test_lakes_in_a_bucket(client, fleet, lakes, tmp_path):
     assert "Cannot list lakes/org/*" in refused.stderr
 
 
-def test_the_local_cluster_listens_on_loopback_only_and_with_tls():
+def test_the_local_cluster_listens_on_no_port():
     def listening():
         family = (psutil.Process(), *psutil.Process().children(recursive=True))
         return {c.laddr for p in family for c in p.net_connections() if c.status == "LISTEN"}
 
     before = listening()
     with cluster_at(None) as client:
-        nannies = client.cluster.workers.values()  # the scheduler forgets one that it has lost
-        own = {client.scheduler.address}
-        own |= {address for each in nannies for address in (each.address, each.worker_address)}
-        opened = {f"tls://{ip}:{port}" for ip, port in listening() - before}
-        assert client.scheduler.address in opened <= own
-        assert all(address.startswith("tls://127.0.0.1:") for address in own)
-    assert listening() == before
+        assert client.submit(abs, -2).result() == 2
+        assert listening() == before
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,14 @@ from typing import Any
 import dask.config
 from dask.system import CPU_COUNT
 from distributed import Client, KilledWorker, LocalCluster
-from distributed.scheduler import NoWorkerError
+from distributed.comm import inproc
 from distributed.system import MEMORY_LIMIT
 
 from ...settings.errors import TokenOpsError
 
 LOOPBACK = "127.0.0.1"
-HELD_BYTES = 256 << 20  # of results on each local worker. The rest wait on disk
-WORKER_BYTES = 1 << 30  # a machine with many cores and little memory gets fewer workers
+HELD_BYTES = 256 << 20  # of results for each local thread. The rest wait on disk
+THREAD_BYTES = 1 << 30  # a machine with many cores and little memory gets fewer threads
 WAIT_SECONDS = 30
 
 
@@ -32,31 +32,32 @@ def cluster_at(address: str | None) -> Generator[Any]:
                 "Workers died again and again on the same lakes, most likely for lack of memory. "
                 "Give them more, or ask for a shorter period."
             ) from None
-        except NoWorkerError:
-            raise TokenOpsError("The last worker has left. Run the command again.") from None
 
 
 def _started(held: ExitStack) -> Any:
-    """Whoever reaches a scheduler can run code on it, so this one wants a key made for the run."""
-    workers = max(1, min(CPU_COUNT, MEMORY_LIMIT // WORKER_BYTES))
+    """Threads of this process, since whoever reaches a scheduler's port can run code on it.
+
+    TLS would guard a port, but from Python 3.12 one peer's leaving can break the others' streams.
+    """
+    threads = max(1, min(CPU_COUNT, MEMORY_LIMIT // THREAD_BYTES))
     settings = {
         "temporary-directory": held.enter_context(TemporaryDirectory(prefix="tokenops-fleet-")),
         "distributed.scheduler.http.routes": [],
-        "distributed.scheduler.no-workers-timeout": f"{WAIT_SECONDS}s",
         "distributed.worker.http.routes": [],
-        "distributed.worker.memory.target": min(0.6, HELD_BYTES * workers / MEMORY_LIMIT),
+        "distributed.worker.memory.target": min(0.6, HELD_BYTES * threads / MEMORY_LIMIT),
         "distributed.worker.profile.enabled": False,
     }
     held.enter_context(dask.config.set(settings))
+    vars(inproc.global_manager)["_ip"] = LOOPBACK  # or it asks for a route to the internet
     cluster = LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host=LOOPBACK,
-        security=True,
+        processes=False,
+        n_workers=1,
+        threads_per_worker=threads,
+        memory_limit=MEMORY_LIMIT,
+        worker_dashboard_address=f"{LOOPBACK}:0",
         dashboard_address=None,  # pyright: ignore[reportArgumentType]
         scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
         silence_logs=logging.CRITICAL,
-        env={"POLARS_MAX_THREADS": str(CPU_COUNT // workers)},
     )
     client = held.enter_context(Client(held.enter_context(cluster), set_as_default=False))
     # Dask opens a port for a dashboard even when it has none.
