@@ -91,7 +91,9 @@ def blocks(path: str, offset: int) -> Iterator[Block]:
             if end:
                 yield Block(memoryview(chunk)[:end], end)
             offset += end
-            if end < len(chunk):
+            if end and stream.seekable():
+                stream.seek(offset)  # to read a line's start again is quicker than to join it
+            elif end < len(chunk):
                 line = _finish_line(path, stream, chunk[end:], offset)
                 yield line
                 if not line.finished:
