@@ -1,4 +1,4 @@
-"""The recovery store: each run's exact output, and an index of counts that `learn` reads.
+"""The recovery store: the exact output of each shortened run, and an index that `learn` reads.
 
 The index names a run's program, and none of its arguments.
 """
@@ -31,29 +31,61 @@ def _stamp(at: float) -> str:
 
 
 class Copy:
-    """A run's output on disk. One that is not `kept` has no name, and ends with the process."""
+    """A run's output on disk. Until `keep` it has no name, and ends however the process does."""
 
-    def __init__(self, *, kept: bool) -> None:
+    def __init__(self, *, recoverable: bool) -> None:
         self.id, self.size = f"{_stamp(epoch.seconds())}-{os.urandom(6).hex()}", 0
-        if kept:
+        self._recoverable, self._kept = recoverable, False
+        if recoverable:
             places.make_private(folder())
             expire()
-        name = path(self.id) if kept else os.path.join(places.from_env("TMPDIR", "/tmp"), self.id)
-        self._file = os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
-        if not kept:
-            os.unlink(name)
+        name = os.path.join(folder() if recoverable else places.from_env("TMPDIR", "/tmp"), self.id)
+        self._file = _created(name)
+        os.unlink(name)
 
     def add(self, chunk: bytes) -> bool:
         """False if there is no room for all of it."""
-        try:
-            fits = self.size < LONGEST_RUN and os.write(self._file, chunk) == len(chunk)
-        except OSError:
-            return False
+        fits = self.size < LONGEST_RUN and _wrote(self._file, chunk)
         self.size += len(chunk) * fits
         return fits
 
     def read(self, at: int) -> bytes:
         return os.pread(self._file, 1 << 16, at)
+
+    def keep(self) -> bool:
+        """Put it in the store, with all that is added later. False if there is no room."""
+        if not self._recoverable:
+            return True
+        try:
+            named, at = _created(path(self.id)), 0
+        except OSError:
+            return False
+        self._kept = True
+        while (chunk := self.read(at)) and _wrote(named, chunk):
+            at += len(chunk)
+        if chunk:
+            os.close(named)
+            self.discard()
+        else:
+            os.close(self._file)
+            self._file = named
+        return self._kept
+
+    def discard(self) -> None:
+        if self._kept and os.path.exists(path(self.id)):  # `lake forget` may have been first
+            os.unlink(path(self.id))
+        self._kept = False
+
+
+def _created(name: str) -> int:
+    return places.open_private(name, os.O_RDWR | os.O_CREAT | os.O_EXCL | os.O_APPEND)
+
+
+def _wrote(file: int, chunk: bytes) -> bool:
+    try:
+        return os.write(file, chunk) == len(chunk)
+    except OSError:
+        return False
 
 
 def outputs() -> list[str]:

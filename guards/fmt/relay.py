@@ -2,7 +2,7 @@
 
 Output flows until the filter first changes something. From there it is held, because a failure is
 shown raw and a saving must pay for the footer. The hold ends with the command or after a few
-seconds, and from then on filtered output flows.
+seconds, and from then on filtered output flows. Only then is the raw output stored.
 """
 
 import os
@@ -111,6 +111,8 @@ class Relay:
         last = b"\n" * self._mid_line + self._footer()
         if self.dropped and self.sent_bytes + len(last) <= self.raw_bytes:
             self._send(last)
+        if not self.dropped:  # only colours went, and no footer offers them back
+            self.copy.discard()
 
     def _footer(self) -> bytes:
         return footer(self._sieve.dropped - self._shown_drops, self.copy.id if self._kept else None)
@@ -125,7 +127,8 @@ class Relay:
 
     def _release(self, room: int = FOOTER_ROOM) -> None:
         held = bytes(self._held or b"")
-        if self.sent_bytes + len(held) + room < self.raw_bytes - len(self._tail):
+        pays = self.sent_bytes + len(held) + room < self.raw_bytes - len(self._tail)
+        if pays and self.copy.keep():
             self._end_hold()
             self._committed = True
             self._send(held)

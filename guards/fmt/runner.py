@@ -141,8 +141,8 @@ class Run:
                 raise ValueError("The config does not load. See `tokenops config show`.")
             flags.emit = (flags.emit or config["fmt"]["emit_events"]) and config["storing"]
             self.plan = Plan(self.argv, config["fmt"], flags.level)
-            how = {"kept": flags.recover, "raw_on_error": flags.raw_on_error}
-            self.relay = Relay(self.plan.filter(), Copy(kept=flags.recover), **how)
+            sieve, copy = self.plan.filter(), Copy(recoverable=flags.recover)
+            self.relay = Relay(sieve, copy, kept=flags.recover, raw_on_error=flags.raw_on_error)
         except Exception as error:
             if not flags.quiet:
                 say(f"not compressed: {error}")

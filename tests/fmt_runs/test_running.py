@@ -96,6 +96,20 @@ def test_the_environment_is_not_stored():
     assert not os.path.exists(recovery.folder())
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        pytest.param(["sh", "-c", "echo hunter2"], id="nothing to leave out"),
+        pytest.param(["sh", "-c", "echo hunter2; echo hunter2"], id="too small a saving"),
+        pytest.param(["sh", "-c", r"printf '\033[1mhunter2\033[0m\n'"], id="only colours"),
+        pytest.param(["noisy", "echo hunter2; exit 1"], id="a failure, shown whole"),
+    ],
+)
+def test_output_that_lost_no_line_is_not_stored(command):
+    assert b"hunter2" in fmt("--", *command).stdout
+    assert os.listdir(recovery.folder()) == ["index.jsonl"]
+
+
 def test_a_saving_that_would_not_pay_for_the_footer_is_not_made():
     assert fmt("--", "sh", "-c", "echo a; echo a; echo a").stdout == b"a\na\na\n"
 
@@ -116,13 +130,19 @@ def test_a_signal_is_forwarded_and_what_was_held_is_shown():
 
 def test_a_group_killed_while_output_is_held_still_shows_it():
     with started("--", "noisy", "read x") as run:
-        copy = ""
-        while _holders(run.stdout) < 2 or copy != RAW:  # until the keeper is there
-            copy = b"".join(map(Path.read_bytes, Path(recovery.folder()).glob("*.out")))
+        while _holders(run.stdout) < 2 or _copy_in(run.pid) != RAW:  # until the keeper is there
+            pass
         while Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().count(" ") > 1:
             pass
         os.killpg(run.pid, signal.SIGKILL)
         assert run.stdout.read() == RAW
+    assert os.listdir(recovery.folder()) == []
+
+
+def _copy_in(pid):
+    """The copy has no name, so it is read through the process's own handle."""
+    handles = Path(f"/proc/{pid}/fd").iterdir()
+    return b"".join(each.read_bytes() for each in handles if "/recovery/" in os.path.realpath(each))
 
 
 def _holders(pipe):
@@ -191,14 +211,15 @@ def test_a_silent_command_loads_little_and_writes_nothing():
 class Stream:
     """A relay on a clock that the test moves, with no keeper."""
 
-    def __init__(self, monkeypatch):
+    def __init__(self, monkeypatch, recoverable=False):
         self.now, self.out = 0, bytearray()
         monkeypatch.setattr(relay.epoch, "stopwatch", lambda: self.now)
         monkeypatch.setattr(relay, "send", self.out.extend)
         monkeypatch.setattr(relay, "detach", lambda: False)
         own = [{"command": "noisy", "critical": ["error"], "drop": {"balanced": ["^fetching "]}}]
         sieve = Filter(formatter_for(["noisy"], own), "balanced")
-        self.relay = relay.Relay(sieve, recovery.Copy(kept=False), kept=True, raw_on_error=True)
+        copy = recovery.Copy(recoverable=recoverable)
+        self.relay = relay.Relay(sieve, copy, kept=True, raw_on_error=True)
 
     def wait(self, seconds):
         self.now += seconds
@@ -217,6 +238,25 @@ def test_after_five_seconds_filtered_output_flows_and_a_failure_gets_the_footer(
     stream.relay.close(failed=True)
     assert FOOTER.sub(b"", stream.out) == COMPACT + KEPT
     assert FOOTER.search(stream.out)[1] == b"80"
+
+
+def test_output_is_stored_from_the_moment_that_a_line_is_left_out(monkeypatch):
+    stream = Stream(monkeypatch, recoverable=True)
+    stream.relay.feed(b"plain\n" * 30_000 + RAW)
+    assert recovery.outputs() == []
+    stream.wait(5)
+    stream.relay.feed(NOISE)
+    stream.relay.close(failed=False)
+    stored = Path(recovery.path(run_id(stream.out)))
+    assert stored.read_bytes() == b"plain\n" * 30_000 + RAW + NOISE
+
+
+def test_no_line_is_left_out_if_the_store_goes_meanwhile(monkeypatch):
+    stream = Stream(monkeypatch, recoverable=True)
+    stream.relay.feed(RAW)
+    os.rmdir(recovery.folder())
+    stream.relay.close(failed=False)
+    assert stream.out == RAW
 
 
 @pytest.mark.parametrize(("tail", "asks"), [(b"Continue? [Y/n] ", True), (b"a::test[1] ", False)])
