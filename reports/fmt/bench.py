@@ -4,16 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
 from ...guards.fmt.filtering import LEVELS
 from ...guards.fmt.plan import Plan
-from ...guards.fmt.relay import footer
-from ...guards.fmt.savings import BYTES_PER_TOKEN
-from ...settings.config import load_config
+from ...pipelines.fmt_replay import compact_size, fmt_config
 from ...settings.errors import UsageError
-
-ANY_ID = "20270101T000000-000000000000"
+from ...settings.thresholds.findings import BYTES_PER_TOKEN
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,20 +32,11 @@ class Bench:
     total: Sample
 
 
-def compact_size(plan: Plan, chunks: Iterable[bytes]) -> int:
-    """As `fmt` prints it, which is never more than it was given."""
-    sieve, raw, size = plan.filter(), 0, 0
-    for chunk in chunks:
-        raw, size = raw + len(chunk), size + len(sieve.feed(chunk))
-    size += len(sieve.finish())
-    return min(raw, size + (len(footer(sieve.dropped, ANY_ID)) if sieve.dropped else 0))
-
-
 def measured(corpus: str) -> Bench:
     folder = Path(corpus).expanduser()
     if not (paths := sorted(filter(Path.is_file, folder.rglob("*.txt")))):
         raise UsageError(f"{corpus} holds no file named <command>.<label>.txt.")
-    config = msgspec.to_builtins(load_config().optimizer.command_fmt)
+    config = fmt_config()
     files: list[Sample] = []
     for path in paths:
         plans = [Plan([path.name.partition(".")[0]], config, level) for level in LEVELS]

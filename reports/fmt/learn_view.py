@@ -2,9 +2,10 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
+from ...transforms.coach.fmt_levels import FEWEST_TO_RAISE
 from ..views.parts import note, table, title
 from ..words import count, printable, tokens
-from .learn import FEWEST_TO_RAISE, Learned
+from .learn import Learned
 
 
 def view(result: Learned) -> Iterator[RenderableType]:
@@ -14,9 +15,7 @@ def view(result: Learned) -> Iterator[RenderableType]:
     yield title("Compressed commands", count(result.runs, "run"))
     rows = table("COMMAND", ">RUNS", ">SAVED", ">RECOVERED", "LEVEL", "ADVICE")
     for each in result.commands:
-        advice = each.advice.replace("_", " ") + f" to {each.advised_level}" * bool(
-            each.advised_level
-        )
+        advice = " to ".join(filter(None, (each.advice.replace("_", " "), each.advised_level)))
         figures = f"{each.runs:,}", tokens(each.tokens_saved), f"{each.recovered}/{each.compressed}"
         rows.add_row(printable(each.command), *figures, each.level, advice)
     yield rows

@@ -1,4 +1,4 @@
-"""Profiles of rule selection, set against scenarios. The return is an estimate from assumptions."""
+"""Profiles of rule selection, set against scenarios."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -11,13 +11,9 @@ from ...pipelines.rule_files import Project, read_project
 from ...settings.errors import UsageError
 from ...settings.paths import tilde
 from ...settings.yaml.files import read_yaml
+from ...transforms.rules.returns import Count, Exposure
 from .options import InjectOptions, ProjectOptions
 from .selection import selection
-
-BASELINE_FACTOR = 1.08  # output with no rules, where the spec gives none
-REQUESTS_PER_RETRY = 10  # with no rules
-RETRY_TOKENS = 800
-Count = Annotated[int, Meta(ge=0, le=10**15)]
 
 
 class Profile(Struct, frozen=True, forbid_unknown_fields=True):
@@ -27,20 +23,6 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     min_score: Annotated[float, Meta(ge=0)] = 1.0
     token_budget: Count = 0
     include_global: bool = True
-
-
-class Exposure(Struct, frozen=True, forbid_unknown_fields=True):
-    requests: Count = 1
-    output_tokens: Count = 0
-    baseline_output_tokens: Count | None = None
-    retries: Count = 0
-
-    def saved(self) -> int:
-        baseline = self.baseline_output_tokens
-        if baseline is None:
-            baseline = round(BASELINE_FACTOR * self.output_tokens)
-        avoided = max(0, self.requests // REQUESTS_PER_RETRY - self.retries)
-        return max(0, baseline - self.output_tokens) + RETRY_TOKENS * avoided
 
 
 class Scenario(Struct, frozen=True, forbid_unknown_fields=True):
@@ -121,7 +103,6 @@ def _trial(
     )
     repo_id = profile.repo_id or defaults.repo_id
     chosen = selection(project, options, same_repo=bool(repo_id) and repo_id == scenario.repo_id)
-    cost, saved = chosen.tokens * max(scenario.exposure.requests, 1), scenario.exposure.saved()
-    return Trial(
-        profile.name, len(chosen.sections), cost, saved, (saved - cost) / cost if cost else 0
-    )
+    exposure, tokens = scenario.exposure, chosen.tokens
+    figures = exposure.cost(tokens), exposure.saved(), exposure.roi(tokens)
+    return Trial(profile.name, len(chosen.sections), *figures)

@@ -157,6 +157,7 @@ def test_analyze_replays_lone_commands_that_succeeded(home):
         *claude("a", "cd shop && noisy 2>&1") * 2,
         *claude("b", "noisy", failed=True),
         *claude("c", "noisy | secret-tool"),
+        *claude("d", "noisy " + "$x" * 6000),  # too involved to read
         {"payload": {"item": item | {"aggregated_output": text, "exit_code": 0}}},
     ]
     (home / "past").mkdir()
@@ -165,5 +166,5 @@ def test_analyze_replays_lone_commands_that_succeeded(home):
     found = analyze.build(AnalyzeOptions(str(home / "past"))).commands
     assert [(e.command, e.runs, e.tokens_saved) for e in found] == [
         ("noisy", 3, 2 * SAVED),
-        ("(other)", 1, 0),
+        ("(other)", 2, 0),
     ]
