@@ -13,6 +13,7 @@ import duckdb
 import polars as pl
 
 from ..settings.errors import TokenOpsError, UsageError
+from .query_reach import reach_of
 from .readers.rows import TABLES
 from .runner import Run, needs, stages
 
@@ -54,15 +55,15 @@ class Rows:
 class _View:
     """A frame for DuckDB, computed at its first scan. DESCRIBE needs only the schema."""
 
-    def __init__(self, name: str, outlines: Frames, frames: Frames) -> None:
-        self._name, self._outline, self._frames = name, outlines(name), frames
+    def __init__(self, name: str, schema: pl.Schema, frames: Frames) -> None:
+        self._name, self._schema, self._frames = name, schema, frames
 
     @cached_property
     def _rows(self) -> pl.DataFrame:
-        return self._frames(self._name).collect()
+        return self._frames(self._name).select(self._schema.names()).collect()
 
     def __arrow_c_schema__(self) -> object:
-        return self._outline.collect_schema().__arrow_c_schema__()
+        return self._schema.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._rows.__arrow_c_stream__()
@@ -78,9 +79,25 @@ def run_query(query: str, run: Run, zone: str, now: datetime) -> Rows:
         _refuse_all_but_reads(database, query)
         outlines = _stepwise(run, lambda frame: pl.LazyFrame(schema=frame.collect_schema()))
         frames = _stepwise(run, lambda frame: frame.collect().lazy())
-        for name in _mentioned(query):
-            database.register(name, _View(name, outlines, frames))
+        views, by_name = reach_of(database, query)
+        if views is None or not views <= TABLES.keys():  # only then are the stages loaded
+            views = _mentioned(query)
+        schemas = {name: outlines(name).collect_schema() for name in views}
+        for name, schema in schemas.items():
+            database.register(name, _View(name, schema, frames))
+        if by_name:
+            _ = database.sql(
+                query
+            ).columns  # fails on a misspelling while all columns can be offered
+            for name, schema in schemas.items():
+                database.register(name, _View(name, _named_in(query, schema), frames))
         return _interruptibly(database, query)
+
+
+def _named_in(query: str, schema: pl.Schema) -> pl.Schema:
+    """The first column always stays, as a frame with none has no rows to count."""
+    text, first = query.lower(), schema.names()[0]
+    return pl.Schema({k: dtype for k, dtype in schema.items() if k == first or k.lower() in text})
 
 
 def _stepwise(run: Run, settle: Callable[[pl.LazyFrame], pl.LazyFrame]) -> Frames:
@@ -89,11 +106,10 @@ def _stepwise(run: Run, settle: Callable[[pl.LazyFrame], pl.LazyFrame]) -> Frame
     A lazy plan holds a copy of a stage for every use of it, so it multiplies at each such stage.
     The rest stay lazy, and read only the columns that are wanted of them.
     """
-    known = stages()
 
     @cache
     def frame(name: str) -> Any:
-        if name not in known:
+        if name in TABLES or name not in (known := stages()):
             return run[name]
         given = {need: frame(need) for need in needs(known[name])}
         made = run.varied(**given)[name]

@@ -16,6 +16,7 @@ import msgspec
 import polars as pl
 import psutil
 import pytest
+from polars.io.plugins import register_io_source
 from rich.console import Console
 
 from support import CAPTURES, NOW, ROOT, TOKENS, install, read_home, run_of, tokenops
@@ -107,6 +108,47 @@ def test_only_what_a_query_reads_is_computed_and_only_once(text, computed):
 
     asked(text, run_of(given={name: watched(name) for name in stages()}))
     assert seen == computed
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("SELECT count(*) FROM turns", "a"),
+        ("SELECT max(T.Cc) FROM Turns t", "a cc"),
+        ("WITH s AS (SELECT bb FROM turns) SELECT 1 FROM s JOIN turns USING (bb)", "a bb"),
+        ("FROM turns", "a bb cc"),
+        ("SELECT count(*) FROM (SELECT DISTINCT * FROM turns)", "a bb cc"),
+        ("SELECT max(COLUMNS('.')) FROM turns", "a bb cc"),
+        ("SELECT #2 FROM turns", "a bb cc"),
+        ("SELECT y FROM turns t(x, y)", "a bb cc"),
+        ("SELECT T FROM turns t", "a bb cc"),
+        ("SELECT count(DISTINCT turns) FROM turns", "a bb cc"),
+        ("SELECT count(*) FROM turns x NATURAL JOIN turns y", "a bb cc"),
+        ("SELECT count(*) FROM (SUMMARIZE turns)", "a bb cc"),
+        ("SELECT count(*) FROM turns PIVOT (count(*) FOR a IN (1))", "a bb cc"),
+        ("SELECT count(*) FROM (PIVOT turns ON a)", "a bb cc"),
+        ("SELECT count(*) FROM turns x, query('FROM tur' || 'ns')", "a bb cc"),
+    ],
+)
+def test_a_query_reads_only_the_columns_that_it_can_reach(text, read):
+    turns, seen = pl.DataFrame({"a": [1, 1], "bb": [2, 3], "cc": [4, 5]}), set()
+
+    def scan(columns, *_):
+        seen.update(columns or turns.columns)
+        yield turns.select(columns or turns.columns)
+
+    asked(text, run_of(given={"turns": register_io_source(scan, schema=turns.schema)}))
+    assert seen == set(read.split())
+
+
+def test_a_query_of_tables_loads_no_stage(monkeypatch):
+    monkeypatch.delattr(query, "stages")
+    assert asked("SELECT count(*) AS episodes FROM turns").records == [{"episodes": 3}]
+
+
+def test_a_misspelled_column_is_matched_to_all_of_them():
+    with pytest.raises(UsageError, match='"model"'):
+        asked("SELECT modle FROM turns")
 
 
 @pytest.mark.parametrize(
