@@ -7,6 +7,7 @@ import polars as pl
 
 from ..settings.clock import Window, last_days
 from ..settings.thresholds.waste import SIZING_READ_DAYS
+from ..transforms.measures import FINDINGS
 from .evidence import known_savings
 from .git.inputs import place_turns
 from .results import stored_or
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from .runner import Run
 
 STAGE = "waste_findings"
-FINDING = ("id", "kind", "level", "figures")
 WEEK = 7
 DAYS = WEEK + SIZING_READ_DAYS
 LEAD = timedelta(days=1)  # a prompt, and advice on it, come before their first turn
@@ -52,4 +52,4 @@ def weekly_findings(wide: "Run") -> pl.DataFrame:
 
 def known_waste() -> pl.LazyFrame:
     """No row until a refresh has stored one: judging sessions takes too long for a glance."""
-    return stored_or(STAGE, pl.LazyFrame(schema=dict.fromkeys(FINDING, pl.String)))
+    return stored_or(STAGE, pl.LazyFrame(schema=FINDINGS))

@@ -55,11 +55,12 @@ def opened(
     meanwhile: Callable[[], object] = lambda: None,
 ) -> Generator[Context]:
     """The named tables over a window. Collect what you need before leaving."""
-    from ..pipelines.lake.answering import from_lake
-    from ..pipelines.transcripts import from_transcripts
     from .warnings import describe_faults
 
-    source = from_lake if stored and _has_lake(demo) else from_transcripts
+    if from_lake := stored and _has_lake(demo):
+        from ..pipelines.lake.answering import from_lake as source
+    else:
+        from ..pipelines.transcripts import from_transcripts as source
     with source(names, window, on_progress) as wait_for_tables:
         from ..pipelines.runner import Run  # Polars loads while the workers read
 
@@ -67,7 +68,7 @@ def opened(
         tables = wait_for_tables()
         warnings = [*describe_faults(tables.faults), *tables.notes]
         run = Run(tables.frames, window, faults=tables.faults)
-        yield Context(run, warnings, tables.files, demo, source is from_lake)
+        yield Context(run, warnings, tables.files, demo, from_lake)
 
 
 def _has_lake(demo: bool) -> bool:

@@ -282,6 +282,14 @@ def test_forecasts_are_judged_by_their_own_window():
     assert [row["result"] for row in rows_of("forecast_results", rows)] == [
         *("came_true", "lasted", "unforecast", "unforecast", "open")
     ]
+    counts = {"came_true": 1, "lasted": 1, "open": 1, "unforecast": 2}
+    assert rows_of("forecast_counts", rows) == [counts]
+
+
+def test_a_session_counts_at_every_step_of_its_budget_that_it_reached():
+    sessions = pl.LazyFrame({"percent": [50.0, 100.0, 900.0]})
+    steps = rows_of("budget_steps", [], budget_sessions=sessions)
+    assert {row["step"]: row["sessions"] for row in steps} == {"50": 3, "75": 2, "100": 2, "200": 1}
 
 
 def test_an_answered_tip_is_neither_followed_nor_ignored():
@@ -408,3 +416,11 @@ def test_the_demo_has_a_coach_whose_decisions_can_be_explained():
     latest = stats["savings"]["latest"][0]
     found = json.loads(tokenops("--demo", "explain", latest["decision_id"]).stdout)
     assert found["kind"] == latest["kind"]
+
+
+def test_the_stats_fold_no_label_at_sixty_columns():
+    lines = tokenops("coach", "stats", "--demo", COLUMNS="60").stdout.splitlines()
+    assert max(map(len, lines)) <= 60
+    kinds = [line for line in lines if line.startswith("  model advice ")]
+    assert len(kinds) == 2  # its counts, and what it saved
+    assert kinds[1].endswith("not established")

@@ -7,6 +7,7 @@ TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_wr
 TOKENS = pl.sum_horizontal(TOKEN_COLUMNS)
 CONTEXT = pl.col("input_tokens") + pl.col("cache_read_tokens") + pl.col("cache_write_tokens")
 FINDINGS = pl.Schema(dict.fromkeys(("id", "kind", "level", "figures"), pl.String))
+NO_FINDINGS = pl.LazyFrame(schema=FINDINGS)
 
 
 def known_sum(column: str) -> pl.Expr:
@@ -28,11 +29,17 @@ def tally(holds: pl.Expr | None = None) -> pl.Expr:
     return (pl.len() if holds is None else holds.sum()).cast(pl.Int64)
 
 
+def first_case(**cases: pl.Expr) -> pl.Expr:
+    """The name of the first that holds, or null."""
+    return pl.coalesce(pl.when(holds).then(pl.lit(name)) for name, holds in cases.items())
+
+
+UNPRICED = pl.col("api_equivalent_usd").null_count().cast(pl.Int64)
 USAGE = (
-    pl.len().cast(pl.Int64).alias("turns"),
+    tally().alias("turns"),
     *(pl.col(column).sum() for column in TOKEN_COLUMNS),
     known_sum("api_equivalent_usd"),
-    pl.col("api_equivalent_usd").null_count().cast(pl.Int64).alias("unpriced_turns"),
+    UNPRICED.alias("unpriced_turns"),
 )
 
 

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from .measures import tally
+
 
 def audit_log(events: pl.LazyFrame) -> pl.LazyFrame:
     """One row per change to settings or data, newest first."""
@@ -25,7 +27,7 @@ def event_counts(
     return (
         pl.concat(happened)
         .group_by("kind")
-        .agg(count=pl.len().cast(pl.Int64), last_at=pl.col("time").max())
+        .agg(count=tally(), last_at=pl.col("time").max())
         .sort("count", "kind", descending=[True, False])
     )
 
@@ -33,13 +35,13 @@ def event_counts(
 def source_rows(turns: pl.LazyFrame, readings: pl.LazyFrame) -> pl.LazyFrame:
     """One row per source of turns or readings, with how many it gave."""
     both = pl.concat([turns.select("source"), readings.select("source")])
-    return both.group_by("source").agg(rows=pl.len().cast(pl.Int64)).sort("source")
+    return both.group_by("source").agg(rows=tally()).sort("source")
 
 
 def source_turns(turns: pl.LazyFrame) -> pl.LazyFrame:
     """One row per source of turns."""
     return (
         turns.group_by("source")
-        .agg(turns=pl.len().cast(pl.Int64), last_turn_at=pl.col("time").max())
+        .agg(turns=tally(), last_turn_at=pl.col("time").max())
         .sort("source")
     )

@@ -1,15 +1,11 @@
 """What the coach would have recorded beside the demo's work. No tip changes that work."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 from random import Random
 from typing import Any
 
-import msgspec
-
 from ...guards.ledger import ANSWER, decision_id
-from ...settings import paths
 from ...settings.rates import RateCard, price, rate_card
 from ...settings.thresholds.evidence import BUDGET_TIP, COMPACT_TIP, QUOTA_TIP
 from ...settings.thresholds.tips import BUDGET_PERCENTS, FOLLOW_TURNS
@@ -17,7 +13,7 @@ from ...settings.thresholds.waste import MODEL_ADVICE, REREAD
 from ...wiring import hooks
 from ..readers.rows import EPOCH
 from .conversation import HOUR, MINUTE, SYSTEM_TOKENS
-from .files import Record, iso
+from .files import Record, encoded, spool
 from .work import Prompt, Session
 
 AGENT, BUDGET_USD, LINE_TOKENS = "claude-code", 4, 110_000
@@ -29,7 +25,7 @@ AHEAD_POINTS = 5
 
 
 def write(work: list[Session], readings: list[Record], now: int) -> None:
-    """Into the process's own home, once it has a spool."""
+    """Into the process's own home."""
     hooks.install(hooks.COACHING, AGENT, BUDGET_USD)
     card, rng = rate_card(), Random("coach")
     lines = list(_forecasts(readings))
@@ -37,17 +33,12 @@ def write(work: list[Session], readings: list[Record], now: int) -> None:
     for number, session in enumerate(sessions, 1):
         lines += _tips(session, card, rng, held=number % HELD_EVERY == 0)
         lines += (*_rereads(session, now), *_model_advice(session))
-    days: dict[str, list[Record]] = defaultdict(list)
     for number, line in enumerate(lines):
         # Ids have no time in them, so that one run of the demo can explain another's.
         line["id"] = decision_id("demo", number)
         if line["type"] == "events":
             line["target"] = lines[number - 1]["id"]
-        if line["at"] < now:
-            days[iso(line["at"])[:10]].append(line)
-    for day, rows in days.items():
-        with (paths.data_dir() / f"spool/{day}.jsonl").open("ab") as spool:
-            spool.write(msgspec.json.Encoder().encode_lines(rows))
+    spool(line for line in lines if line["at"] < now)
 
 
 def _tips(session: Session, card: RateCard, rng: Random, *, held: bool) -> Iterator[Record]:
@@ -146,10 +137,10 @@ def _decision(
 def _row(session_id: str, at: int, kind: str, stage: str, facts: Record) -> Record:
     row: Record = {"type": "decisions", "at": at}
     row |= {"harness": AGENT, "session_id": session_id, "kind": kind, "stage": stage}
-    return row | {"evidence": msgspec.json.encode(facts).decode()}
+    return row | {"evidence": encoded(facts)}
 
 
 def _answer(tip: Record, at: int, answer: str) -> Record:
     """To follow its tip's line."""
-    detail = msgspec.json.encode({"answer": answer, "of": tip["kind"]}).decode()
+    detail = encoded({"answer": answer, "of": tip["kind"]})
     return {"type": "events", "at": at, "kind": ANSWER, "detail": detail}

@@ -15,7 +15,7 @@ from ...settings.outcomes import EVENT
 from ...settings.sections.providers import SOURCE
 from ...settings.thresholds.trials import ARMS, ASSIGNMENT, MOST_DAYS, MOST_PAIRS, PREFIX, STARTED
 from .conversation import HOUR
-from .files import Record, iso
+from .files import Record, encoded, iso
 from .work import Prompt, Session
 
 ID, DAY = PREFIX + "6f1c0de3a7b2", 24 * HOUR
@@ -59,7 +59,7 @@ def _execution(
     evidence = {"experiment_id": ID, "execution_id": name, "pair": pair, "arm": arm}
     dealt = {"type": "decisions", "id": decision_id(name), "at": prompt.at, "kind": ASSIGNMENT}
     dealt |= {"stage": "act", "model": MODELS["baseline"], "advised_model": session.model}
-    yield dealt | whose | {"evidence": msgspec.json.encode(evidence).decode()}
+    yield dealt | whose | {"evidence": encoded(evidence)}
     for turn in prompt.turns:
         yield whose | {
             "type": "turns",
@@ -82,4 +82,4 @@ def _execution(
 
 def _event(kind: str, target: str, at: int, detail: Record) -> Record:
     row = {"type": "events", "id": f"{kind}-{target}", "at": at, "kind": kind, "target": target}
-    return row | {"detail": msgspec.json.encode(detail).decode()}
+    return row | {"detail": encoded(detail)}

@@ -1,6 +1,7 @@
-"""What the writers share. Each writes one session and returns how many bytes that took."""
+"""What the writers share. An agent's writes one session and returns how many bytes that took."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from ...settings import paths
 from .work import Session
 
 Record = dict[str, Any]
@@ -27,3 +29,19 @@ def write_lines(path: Path, records: Iterable[Record], session: Session) -> int:
     size = path.write_bytes(msgspec.json.Encoder().encode_lines(records))
     stamp(path, session)
     return size
+
+
+def encoded(value: Record) -> str:
+    """For a column that holds JSON."""
+    return msgspec.json.encode(value).decode()
+
+
+def spool(rows: Iterable[Record]) -> None:
+    """Add rows to the process's own spool, each to the file of its day."""
+    days: dict[str, list[Record]] = defaultdict(list)
+    for row in rows:
+        days[iso(row["at"])[:10]].append(row)
+    (folder := paths.data_dir() / "spool").mkdir(parents=True, exist_ok=True)
+    for day, lines in days.items():
+        with (folder / f"{day}.jsonl").open("ab") as file:
+            file.write(msgspec.json.Encoder().encode_lines(lines))

@@ -9,7 +9,7 @@ from ...settings import paths
 from ...settings.outcomes import EVENT
 from ...settings.tasks import Task
 from .conversation import MINUTE
-from .files import Record, iso
+from .files import Record, encoded, iso, spool
 from .work import Session
 
 RESULTS = ("achieved", "achieved", "partial", "achieved", "not_achieved")
@@ -17,14 +17,12 @@ EVERY = 4  # of the sessions that edited a file
 
 
 def write(work: list[Session], now: int) -> None:
-    """Into the process's own home, once it has a spool."""
+    """Into the process's own home."""
     done = [each for each in work if not each.parent_id and _edits(each) and _end(each) < now]
     chosen = sorted(done, key=_end, reverse=True)[::EVERY]
-    encoder = msgspec.json.Encoder()
-    (paths.data_dir() / "tasks.jsonl").write_bytes(encoder.encode_lines(map(_task, chosen)))
-    for session, result in zip(chosen, cycle(RESULTS)):
-        with (paths.data_dir() / f"spool/{iso(_end(session))[:10]}.jsonl").open("ab") as spool:
-            spool.write(encoder.encode_lines([_outcome(session, result)]))
+    spool(map(_outcome, chosen, cycle(RESULTS)))
+    tasks = msgspec.json.Encoder().encode_lines(map(_task, chosen))
+    (paths.data_dir() / "tasks.jsonl").write_bytes(tasks)
 
 
 def _edits(session: Session) -> list[str]:
@@ -53,5 +51,5 @@ def _outcome(session: Session, result: str) -> Record:
         "at": _end(session),
         "kind": EVENT,
         "target": f"{session.directory.name}-{session.id[-4:]}",
-        "detail": msgspec.json.encode(detail).decode(),
+        "detail": encoded(detail),
     }

@@ -1,8 +1,8 @@
 """The demo's Claude plan, its windows as the status line spools them, a balance and a budget."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ...settings.sign_ins import account_at
 from ...settings.thresholds.windows import POLLED
 from ..readers.rows import millis
 from .conversation import MINUTE
-from .files import Record, iso
+from .files import Record, spool
 from .work import Session, Turn
 
 SIGN_IN = {
@@ -65,17 +65,16 @@ def write(work: list[Session], now: datetime) -> list[Record]:
     turns.sort(key=lambda pair: pair[0].at)
     opened = (now - timedelta(days=2)).replace(hour=20, minute=0, second=0, microsecond=0)
     account = account_at("claude-code", str(paths.claude_dir()))
-    days: dict[str, list[Record]] = defaultdict(list)
-    for minutes in FULLEST_PERCENT:
-        for line in _readings(list(_charges(turns, minutes, millis(opened))), minutes, account):
-            days[iso(line["at"])[:10]].append(line)
+    readings = [
+        reading
+        for minutes in FULLEST_PERCENT
+        for reading in _readings(list(_charges(turns, minutes, millis(opened))), minutes, account)
+    ]
     at = millis(now) - 4 * MINUTE
-    days[iso(at)[:10]] += [PREPAID | each | {"at": at, "polled_at": at} for each in AMOUNTS]
-    (spool := paths.data_dir() / "spool").mkdir(parents=True)
-    for day, lines in days.items():
-        lines.sort(key=lambda line: line["at"])
-        (spool / f"{day}.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(lines))
-    return [line for lines in days.values() for line in lines if line["kind"] == "window"]
+    amounts = [PREPAID | each | {"at": at, "polled_at": at} for each in AMOUNTS]
+    readings.sort(key=itemgetter("at"))
+    spool(sorted(readings + amounts, key=itemgetter("at")))
+    return readings
 
 
 def _charges(

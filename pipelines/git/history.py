@@ -1,35 +1,37 @@
 """The commits around a run's turns: those in the lake, and what git has that is new."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
 
 import msgspec
 import polars as pl
 
 from ...settings.clock import Window
-from ...settings.config import load_config
 from ...settings.files import write_file
-from ...settings.thresholds.commits import LATE_COMMIT, NEXT_COMMIT, SYNCED_COMMIT
-from ...transforms.commits.placing import EDITED_FOLDER, agent_commits, own_commits
-from ..lake.forgetting import unwanted
+from ...settings.thresholds.commits import LATE_COMMIT, NEXT_COMMIT
+from ...transforms.commits.evidence import EDITED_FOLDER
 from ..lake.git_tables import GIT_SCHEMAS
-from ..lake.layout import Lake, configured_lake
-from ..lake.others import of_others
-from ..lake.partitions import months_in, read, scan, upsert
+from ..lake.layout import Lake
+from .authorship import by_you, lacking_words, only_your_words
 from .changes import with_history
 from .command import Unreadable
 from .folders import Folder, locate, neighbours
 from .log import Commit, Log, read_log
 from .refs import fingerprint, git_folder
-
-if TYPE_CHECKING:
-    from ..runner import Run
+from .stored import (
+    FOR_EVER,
+    kept_lake,
+    known_authors,
+    store_rows,
+    stored_rows,
+    with_synced,
+    writing,
+)
 
 AT_ONCE = 8
-FOR_EVER = datetime.max.replace(tzinfo=UTC)
 FOLDERS = {name: pl.Boolean if name == "gone" else pl.String for name in Folder._fields}
 
 
@@ -61,75 +63,33 @@ class Cursors(msgspec.Struct):
 
 
 def git_history(turns: pl.LazyFrame, nearby_steps: pl.LazyFrame, window: Window) -> History:
-    lake = _lake()
+    lake = kept_lake()
     cursors = Cursors.load(lake)
     folders, starts = _places(turns, nearby_steps, cursors, window)
     first = min(starts.values(), default=window.until)
-    stored = _stored(lake, "commits", Window(first, FOR_EVER))
-    authors = _known_authors(lake)
-    for root in _lacking_words(stored, starts, nearby_steps, authors):
+    stored = stored_rows(lake, "commits", Window(first, FOR_EVER))
+    authors = known_authors(lake)
+    for root in lacking_words(stored, starts, nearby_steps, authors):
         cursors.repositories.pop(root, None)
     logs, faults = _read_changed(starts, cursors)
     fresh = _rows(logs, stored, cursors)
     if lake and logs:
-        with _writing(lake) as free:
+        with writing(lake) as free:
             if free:
-                _store(lake, "commits", _only_your_words(fresh, stored, nearby_steps, authors))
+                store_rows(lake, "commits", only_your_words(fresh, stored, nearby_steps, authors))
                 cursors.months = lake.months("commits")
                 write_file(lake.git_cursors, msgspec.msgpack.encode(cursors), lake.drafts)
     commits = pl.concat([stored.filter(~pl.col("repository").is_in(list(logs))), fresh])
-    yours = pl.col("yours") | pl.col("author").is_in(authors.implode())
     fault = pl.col("repository").replace_strict(faults, default=None, return_dtype=pl.String)
-    commits = commits.filter(pl.col("time") >= first).with_columns(yours)
-    placements = _stored(lake, "placements", window)
+    commits = commits.filter(pl.col("time") >= first).with_columns(by_you(authors))
+    placements = stored_rows(lake, "placements", window)
     if lake and lake.others():
-        commits, placements = _with_others(lake, commits, placements, window)
+        commits, placements = with_synced(lake, commits, placements, window)
     return History(
         commits.with_columns(pl.col("subject").fill_null("")).lazy(),
         placements.lazy(),
         folders.with_columns(fault=fault.cast(pl.String)).lazy(),
     )
-
-
-def _with_others(
-    lake: Lake, commits: pl.DataFrame, placements: pl.DataFrame, window: Window
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Other machines place their own turns. A commit that two machines have is one commit."""
-    placed = of_others(lake, "placements", window)
-    since = placed.select(pl.min("time")).item() or window.until
-    theirs = of_others(lake, "commits", Window(since - NEXT_COMMIT, FOR_EVER))
-    theirs = theirs.filter(pl.col("change").is_in(placed["change"].implode()))
-    first_named = pl.concat([commits, theirs]).unique("hash", keep="first")
-    names = theirs.join(first_named.select("hash", named="change"), on="hash")
-    names = names.filter(pl.col("change") != pl.col("named")).sort("named")
-    names = names.unique("change", keep="first")
-    renamed = pl.col("change").replace(names["change"], names["named"])
-    new = theirs.join(commits, on="hash", how="anti", maintain_order="left")
-    new = new.unique("hash", keep="first").with_columns(renamed, source=pl.lit(SYNCED_COMMIT))
-    placements = pl.concat([placements, placed.with_columns(renamed)])
-    return pl.concat([commits, new]), placements.unique("placement_id", keep="first")
-
-
-def keep_placements(run: "Run") -> None:
-    """Store what is new or better. The run must reach far enough ahead to see the evidence."""
-    if not (lake := _lake()):
-        return
-    known = run["placements"].select("change", "basis", turn_id="placement_id")
-    placed = (
-        run["turn_commits"]
-        .join(known, on=["turn_id", "change", "basis"], how="anti")
-        .join(run["turns"].select("turn_id", "time", "source", "directory"), on="turn_id")
-        .rename({"turn_id": "placement_id"})
-        .select(GIT_SCHEMAS["placements"].names())
-    )
-    authors = run["agent_commits"].filter("vouches").select("hash")
-    vouched = run["commits"].filter(~pl.col("yours")).join(authors, on="hash", how="semi")
-    placed, vouched = pl.collect_all([placed, vouched.with_columns(yours=True)])
-    if len(placed) or len(vouched):
-        with _writing(lake) as free:
-            if free:
-                _store(lake, "commits", vouched)
-                _store(lake, "placements", placed)
 
 
 def _places(
@@ -215,72 +175,3 @@ def _rows(logs: Mapping[str, Log], stored: pl.DataFrame, cursors: Cursors) -> pl
         )
         .select(schema.names())
     )
-
-
-def _own(commits: pl.DataFrame, steps: pl.LazyFrame, authors: pl.Series) -> pl.Expr:
-    """Whether a row of these commits is yours, or a version of one that is."""
-    yours = pl.col("yours") | pl.col("author").is_in(authors.implode())
-    rows = commits.with_columns(yours).lazy()
-    changes = own_commits(rows, agent_commits(steps, rows)).select("change").collect()
-    return yours | pl.col("change").is_in(changes.to_series().implode())
-
-
-def _only_your_words(
-    fresh: pl.DataFrame, stored: pl.DataFrame, steps: pl.LazyFrame, authors: pl.Series
-) -> pl.DataFrame:
-    """Of others' commits, placement needs only the hashes, the times and what they merged."""
-    if fresh["yours"].all():
-        return fresh
-    once_yours = stored.drop_nulls("subject")["commit_id"].implode()
-    own = _own(fresh, steps, authors) | pl.col("commit_id").is_in(once_yours)
-    return fresh.with_columns(
-        pl.when(own).then(pl.col("subject", "branch", "worktree")),
-        files=pl.when(own).then("files").otherwise(pl.col("files").list.head(0)),
-    )
-
-
-def _lacking_words(
-    stored: pl.DataFrame, starts: Mapping[str, datetime], steps: pl.LazyFrame, authors: pl.Series
-) -> list[str]:
-    """Repositories to read again, as a commit that was stored as another's has proved yours."""
-    bare = stored.filter("reachable", pl.col("subject").is_null())
-    if bare.is_empty():
-        return []
-    latest = bare.filter(_own(stored, steps, authors)).group_by("repository").agg(pl.max("time"))
-    return [root for root, time in latest.iter_rows() if root in starts and time >= starts[root]]
-
-
-def _lake() -> Lake | None:
-    """None with storage off, and in the demo, which has no lake."""
-    lake = configured_lake()
-    return lake if load_config().storage.enabled and lake.manifest() else None
-
-
-def _stored(lake: Lake | None, table: str, window: Window) -> pl.DataFrame:
-    if not lake:
-        return pl.DataFrame(schema=GIT_SCHEMAS[table])
-    return read(lake, table, months_in(lake, table, window))
-
-
-def _known_authors(lake: Lake | None) -> pl.Series:
-    """An address that was yours once, in any repository, is yours."""
-    if not lake:
-        return pl.Series(dtype=pl.String)
-    with ExitStack() as handles:
-        commits = scan(lake, "commits", lake.months("commits"), handles)
-        return commits.filter("yours").select("author").unique().collect().to_series()
-
-
-@contextmanager
-def _writing(lake: Lake) -> Generator[bool]:
-    """A busy lake or a full disk only puts the storing off: the answer is already in memory."""
-    with ExitStack() as held, suppress(OSError):
-        try:
-            free = held.enter_context(lake.lock(wait=False))
-        except OSError:
-            free = False
-        yield free
-
-
-def _store(lake: Lake, table: str, rows: pl.DataFrame) -> None:
-    upsert(lake, table, rows.filter(~unwanted(table, lake.begin())), None)

@@ -49,7 +49,7 @@ def _git_history(
 
 def place_turns(run: "Run") -> None:
     """Work `turn_commits` out once and store it. Call this before using the commit stages."""
-    from .history import keep_placements
+    from .stored import keep_placements
 
     run.keep(*SHARED, "turn_commits")
     keep_placements(run)

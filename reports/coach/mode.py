@@ -8,12 +8,13 @@ from ...settings.config import Config, load_config, overrides
 from ...settings.daemon import running
 from ...settings.edits import edit_config
 from ...settings.errors import Refused
+from ...settings.sections.coach import Power
 from .powers import Authority, powers
 
 if TYPE_CHECKING:
     from .change_options import ModeChange
 
-PARTS = {
+PARTS: dict[str, Power] = {
     "coaching": "inform",
     "smart routing": "models",
     "read guard": "waste",
@@ -41,12 +42,7 @@ class Mode:
 def build(options: object = None) -> Mode:
     config, up = load_config(), running() is not None
     held = {each.power: each for each in powers(config)}
-    parts = [
-        Subsystem(name, each.configured, each.effective, each.setting, each.reason)
-        for name, power in PARTS.items()
-        for each in held.values()
-        if each.power == power
-    ]
+    parts = [_subsystem(name, held[power]) for name, power in PARTS.items()]
     warnings = [
         f"{o.variable} is set, and outranks the file." for o in overrides() if o.key == ("mode",)
     ]
@@ -70,6 +66,10 @@ def check_mode(options: "ModeChange", *, actor: str) -> None:
 def set_mode(options: "ModeChange", *, actor: str) -> Mode:
     edit_config({"mode": options.mode}, actor=actor)
     return build()
+
+
+def _subsystem(name: str, power: Authority) -> Subsystem:
+    return Subsystem(name, power.configured, power.effective, power.setting, power.reason)
 
 
 def _router(config: Config, up: bool) -> Subsystem:

@@ -71,14 +71,12 @@ class Coach:
 
 def build(options: CoachOptions, context: Context) -> Coach:
     config, run = load_config(), weighed(context.run)
-    used = pl.col("used_percent")
-    fullest = run["window_pace"].filter(used.is_not_null()).sort(-used, "name").head(1).collect()
     return Coach(
         preset_in_effect(config.coach, config.coaching),
         config.coach.verbosity,
         config.coach.holdout,
         powers(config),
-        next(iter(msgspec.convert(fullest.to_dicts(), list[Quota])), None),
+        next(iter(run.rows("fullest_window", Quota)), None),
         run.rows("tip_answers", Answers),
         steps(run["graduation"]),
         context.warnings,

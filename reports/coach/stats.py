@@ -1,6 +1,5 @@
 """What the coach saw and did, and what that saved."""
 
-from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,12 +11,10 @@ from ...pipelines.evidence import weighed
 from ...pipelines.exchange import ExchangeRate, shown_rate
 from ...pipelines.runner import Run
 from ...settings.clock import Window
-from ...settings.thresholds.tips import BUDGET_PERCENTS, session_budget
+from ...settings.thresholds.tips import session_budget
 from ..answer import Context
 from .options import StatsOptions
 from .powers import hook_entries
-
-LATEST = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +50,10 @@ class Unsaid:
 
 @dataclass(frozen=True, slots=True)
 class Forecasts:
-    came_true: int = 0
-    lasted: int = 0
-    open: int = 0
-    unforecast: int = 0
+    came_true: int
+    lasted: int
+    open: int
+    unforecast: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +137,6 @@ class CoachStats:
 
 def build(options: StatsOptions, context: Context) -> CoachStats:
     run = weighed(context.run)
-    latest = run["settled_decisions"].sort("time", "decision_id", descending=True).head(LATEST)
     currency, rate_warnings = shown_rate()
     return CoachStats(
         run.window,
@@ -149,7 +145,7 @@ def build(options: StatsOptions, context: Context) -> CoachStats:
         Savings(
             run.rows("savings_ledger", Intervention),
             run.rows("holdout_savings", Holdout),
-            msgspec.convert(latest.collect().to_dicts(), list[Latest]),
+            run.rows("latest_decisions", Latest),
         ),
         currency,
         context.warnings + rate_warnings,
@@ -158,16 +154,15 @@ def build(options: StatsOptions, context: Context) -> CoachStats:
 
 
 def _budget(run: Run) -> Budget:
-    sessions = run.rows("budget_sessions", BudgetSession)
-    steps = (*BUDGET_PERCENTS, 100, 200)
+    run.keep("budget_sessions")
     unpriced = run["usage_by_model"].filter(pl.col("unpriced_turns") > 0).collect()
     return Budget(
         _session_budget(),
-        {str(step): sum(each.percent >= step for each in sessions) for step in steps},
-        sessions,
+        dict(run["budget_steps"].collect().iter_rows()),
+        run.rows("budget_sessions", BudgetSession),
         msgspec.convert(unpriced.to_dicts(), list[Unpriced]),
         run.rows("unsaid_tips", Unsaid),
-        Forecasts(**Counter(run["forecast_results"].collect()["result"])),
+        run.rows("forecast_counts", Forecasts)[0],
     )
 
 

@@ -1,19 +1,24 @@
 from collections.abc import Iterator
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from ...pipelines.exchange import ExchangeRate
 from ...settings.periods import EPOCH
 from ...settings.thresholds.evidence import ANY_TIP, LABELS
 from ...settings.thresholds.tips import FEWEST_SESSIONS, MOST_MOVE_PERCENT
 from ...transforms.coach.difference import CONFIDENCE, FEWEST_A_SIDE
 from ..money import amount, rate_line
+from ..views.fitting import FirstThatFits
 from ..views.parts import local_time, note, note_if, sections, table, title
 from ..words import count, dollars, or_dash, tokens
-from .stats import Budget, CoachStats, Holdout, ReadGuard, SessionBudget
+from .stats import Budget, CoachStats, Holdout, Intervention, ReadGuard, SessionBudget
+from .words import SHORT_ID_CHARS
 
 DEAREST = 5
+COUNTS, VALUES = (">SHOWN", ">HELD", ">OBSERVED"), (">EXPECTED", ">REALIZED")
+MINUTE_CHARS, DAY_CHARS = len("2026-03-15 09:30"), len("2026-03-15")
 
 
 def view(result: CoachStats) -> Iterator[RenderableType]:
@@ -36,16 +41,7 @@ def _sessions(result: CoachStats) -> Iterator[RenderableType]:
     if budget.sessions:
         steps = (f"{sessions:,} at {step}%" for step, sessions in budget.reached.items())
         yield f"Reached a share of it: {', '.join(steps)}"
-        rows = table("SESSION", "WHEN", ">API VALUE", ">SESSION BUDGET", ">REACHED")
-        for each in budget.sessions[:DEAREST]:
-            rows.add_row(
-                each.session_id[:8],
-                local_time(each.time),
-                amount(each.api_equivalent_usd, result.currency, each.unpriced_turns),
-                amount(each.budget_usd, result.currency),
-                f"{each.percent:,.0f}%",
-            )
-        yield rows
+        yield FirstThatFits(_dearest(result, MINUTE_CHARS), _dearest(result, DAY_CHARS))
     else:
         yield "No session was recorded at half of it."
     if budget.unpriced_models:
@@ -53,6 +49,19 @@ def _sessions(result: CoachStats) -> Iterator[RenderableType]:
         for each in budget.unpriced_models:
             yield f"  {each.model or 'no model named'}: {count(each.unpriced_turns, 'turn')}"
         yield note("`tokenops pricing set` or `pricing alias` gives a model a rate.")
+
+
+def _dearest(result: CoachStats, time_chars: int) -> Table:
+    rows = table("SESSION", "WHEN", ">API VALUE", ">SESSION BUDGET", ">REACHED")
+    for each in result.budget.sessions[:DEAREST]:
+        rows.add_row(
+            each.session_id[:8],
+            local_time(each.time)[:time_chars],
+            amount(each.api_equivalent_usd, result.currency, each.unpriced_turns),
+            amount(each.budget_usd, result.currency),
+            f"{each.percent:,.0f}%",
+        )
+    return rows
 
 
 def _session_budget(budget: SessionBudget) -> Iterator[str]:
@@ -97,31 +106,49 @@ def _savings(result: CoachStats) -> Iterator[RenderableType]:
     if not result.savings.ledger:
         yield "Nothing is recorded yet. `tokenops coach` says which hooks are missing."
         return
-    rows = table("KIND", ">SHOWN", ">HELD", ">OBSERVED", ">EXPECTED", ">REALIZED")
-    for each in result.savings.ledger:
-        expected = f"~{tokens(each.expected_tokens)} tokens" if each.expected_tokens else "-"
-        if each.expected_usd is not None:
-            expected = f"~{amount(each.expected_usd, result.currency)} a turn"
-        realized = f"{amount(each.realized_usd, result.currency)} a session"
-        counts = (f"{n:,}" for n in (each.shown, each.held, each.observed))
-        shown = "not established" if each.realized_usd is None else realized
-        rows.add_row(LABELS[each.kind], *counts, expected, shown)
-    yield rows
+    halves = Group(_ledger(result, *COUNTS), "", _ledger(result, *VALUES))
+    yield FirstThatFits(_ledger(result, *COUNTS, *VALUES), halves)
     yield note(
         "Expected is the coach's estimate, for each turn after a tip is followed. Realized needs "
         "a holdout, and only budget and compact tips are ever held."
     )
     compared = result.savings.holdout
-    for each in (e for e in compared if e.kind != ANY_TIP or len(compared) > 2):
-        yield from ("", _sides(each, result), _verdict(each, result))
+    for each in compared:
+        if each.kind != ANY_TIP or len(compared) > 2:  # with one kind, any tip is that kind
+            label = LABELS[each.kind]
+            headed = Group(label.capitalize(), _sides(each, result, ""))
+            yield from ("", FirstThatFits(_sides(each, result, f"{label}, "), headed))
+            yield _verdict(each, result)
 
 
-def _sides(holdout: Holdout, result: CoachStats) -> Table:
+def _ledger(result: CoachStats, *headers: str) -> Table:
+    rows = table("KIND", *headers)
+    for each in result.savings.ledger:
+        counts = (f"{number:,}" for number in (each.shown, each.held, each.observed))
+        values = _expected(each, result.currency), _realized(each, result.currency)
+        cells = dict(zip((*COUNTS, *VALUES), (*counts, *values), strict=True))
+        rows.add_row(LABELS[each.kind], *map(cells.get, headers))
+    return rows
+
+
+def _expected(each: Intervention, currency: ExchangeRate) -> str:
+    if each.expected_usd is not None:
+        return f"~{amount(each.expected_usd, currency)} a turn"
+    return f"~{tokens(each.expected_tokens)} tokens" if each.expected_tokens else "-"
+
+
+def _realized(each: Intervention, currency: ExchangeRate) -> str:
+    if each.realized_usd is None:
+        return "not established"
+    return f"{amount(each.realized_usd, currency)} a session"
+
+
+def _sides(holdout: Holdout, result: CoachStats, prefix: str) -> Table:
     rows = table("HOLDOUT", ">SESSIONS", ">SPEND AFTER", ">COMPACTED", ">COMMIT IN A DAY")
     for name, side in ("shown", holdout.shown), ("held", holdout.held):
         shares = side.compacted_percent, side.committed_percent
         rows.add_row(
-            f"{LABELS[holdout.kind]}, {name}",
+            prefix + name,
             f"{side.sessions:,}",
             amount(side.spend_after_usd, result.currency),
             *(or_dash(share, "{:.0f}%") for share in shares),
@@ -147,8 +174,13 @@ def _verdict(holdout: Holdout, result: CoachStats) -> Text:
 
 def _latest(result: CoachStats) -> Iterator[RenderableType]:
     if result.savings.latest:
-        rows = table("WHEN", "KIND", "ID")
-        for each in result.savings.latest:
-            rows.add_row(local_time(each.time), LABELS.get(each.kind, each.kind), each.decision_id)
-        yield rows
+        yield FirstThatFits(_decisions(result, None), _decisions(result, SHORT_ID_CHARS))
         yield note("`tokenops explain ID` gives the evidence.")
+
+
+def _decisions(result: CoachStats, id_chars: int | None) -> Table:
+    rows = table("WHEN", "KIND", "ID")
+    for each in result.savings.latest:
+        kind = LABELS.get(each.kind, each.kind)
+        rows.add_row(local_time(each.time), kind, each.decision_id[:id_chars])
+    return rows

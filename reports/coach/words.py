@@ -13,6 +13,7 @@ from ..words import count, dollars, tokens
 
 Figures = dict[str, Any]
 Said = tuple[str, str, str, str | None]
+SHORT_ID_CHARS = len("decision:") + 8  # enough for `explain`
 LATELY = f"in {FINDING_DAYS} days"
 CALLS, RIGHT = f"at least {FEWEST_CALLS}", f"at least {RIGHT_PERCENT}%"
 CRITERIA = {  # its label and its bar

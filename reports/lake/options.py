@@ -4,10 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from ...settings import clock
-from ..options import (
-    Until,
-    check_rows,
-)
+from ..options import Until, check_rows
 
 
 @dataclass(frozen=True, slots=True)

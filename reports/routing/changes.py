@@ -16,8 +16,8 @@ from ...settings.plans import provider_named
 from ...settings.sections.routing import RoutingRule, same_model
 from ..boundaries.changes import require_a_person
 from . import preferred_models
-from . import proposals as routing_proposals
 from .options import CeilingChange, ProposalAnswer, RuleChange
+from .proposals import Proposal, current, described
 from .rules import standing
 
 RULES = ("optimizer", "routing_rules")
@@ -88,18 +88,18 @@ def checked_ceiling(options: CeilingChange, *, actor: str) -> tuple[str, str | N
     return provider, model
 
 
-def decide(options: ProposalAnswer, *, actor: str) -> routing_proposals.Proposal:
+def decide(options: ProposalAnswer, *, actor: str) -> Proposal:
     """An answer holds until it is changed, or the ceiling is."""
     found = checked_proposal(options, actor=actor)
     answered = replace(found, status="approved" if options.decision == "approve" else "denied")
     if answered != found:
         ledger.answer(found.decision_id, answered.status, actor=actor, key=found.key)
         proposals.save(answered)
-    return routing_proposals.described(answered)
+    return described(answered)
 
 
 def checked_proposal(options: ProposalAnswer, *, actor: str) -> proposals.Proposal:
-    found = next((p for p in routing_proposals.current() if p.key == options.key.strip()), None)
+    found = next((p for p in current() if p.key == options.key.strip()), None)
     if not found:
         raise UsageError(
             f"No proposal has the key {options.key!r}. `tokenops routing proposals` lists them."

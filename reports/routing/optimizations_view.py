@@ -2,11 +2,10 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
+from ..coach.words import SHORT_ID_CHARS
 from ..views.parts import local_time, note, table
 from ..words import count, dollars, tokens
 from .optimizations import Optimization, Optimizations
-
-SHOWN_OF_ID = len("decision:") + 8
 
 
 def view(result: Optimizations) -> Iterator[RenderableType]:
@@ -21,7 +20,7 @@ def view(result: Optimizations) -> Iterator[RenderableType]:
         )
         if each.tokens_saved is not None:
             saving = f"{tokens(each.tokens_saved)} tokens"
-        when = f"{local_time(each.time)}\n{each.decision_id[:SHOWN_OF_ID]}"
+        when = f"{local_time(each.time)}\n{each.decision_id[:SHORT_ID_CHARS]}"
         rows.add_row(when, _route(each), each.status, each.source, saving)
     yield rows
     if result.older:

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from ...settings import clock
 from ...settings.errors import UsageError
 from ..action_options import command_line
+from ..options import check_rows
 
 Provider = Annotated[str, "Who serves the model, such as anthropic."]
 Answer = Literal["approve", "deny"]
@@ -31,8 +32,7 @@ class OptimizationOptions(RuleOptions):
     limit: Annotated[int, "How many of the newest to list, 0 for all."] = 50
 
     def __post_init__(self) -> None:
-        if self.limit < 0:
-            raise UsageError(f"--limit is {self.limit}. Give a number of rows, or 0 for all.")
+        check_rows("--limit", self.limit)
 
 
 @dataclass(frozen=True, slots=True)

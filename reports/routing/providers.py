@@ -1,6 +1,6 @@
 """The proxy's upstreams, and where to point a client for each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...settings import daemon
 from ...settings.clock import Window
@@ -34,9 +34,7 @@ def build(options: SourcesOptions, context: Context) -> Providers:
     seen = {row.provider: row for row in context.run.rows("provider_traffic", Provider)}
     rows = [seen.get(name, Provider(name)) for name in sorted({*config.providers, *seen})]
     urls = {name: str(url) for name, url in config.providers.items()}
-    providers = [
-        Provider(row.provider, row.turns, row.unknown_usage, urls.get(row.provider)) for row in rows
-    ]
+    providers = [replace(row, upstream=urls.get(row.provider)) for row in rows]
     running = daemon.running() is not None
     url = daemon.local_url(config.listen, config.tls)
     return Providers(context.run.window, url, running, providers, PRESETS, context.warnings)

@@ -142,12 +142,13 @@ def _lack(experiment: Experiment) -> str:
 
 def _tips(run: Run) -> list[Tip]:
     compared = {each.kind: each for each in run.rows("holdout_savings", Holdout)}
-    return [
-        Tip(e.kind, e.shown, e.held, e.expected_usd, e.realized_usd, _why(sides), sides)
-        for e in run.rows("savings_ledger", Intervention)
-        if e.kind in TIPS
-        for sides in [compared.get(e.kind)]
-    ]
+    tips = (each for each in run.rows("savings_ledger", Intervention) if each.kind in TIPS)
+    return [_tip(each, compared.get(each.kind)) for each in tips]
+
+
+def _tip(tip: Intervention, sides: Holdout | None) -> Tip:
+    dollars = tip.expected_usd, tip.realized_usd
+    return Tip(tip.kind, tip.shown, tip.held, *dollars, _why(sides), sides)
 
 
 def _why(holdout: Holdout | None) -> str | None:

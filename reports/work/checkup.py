@@ -13,15 +13,7 @@ from ..usage import Usage
 from . import dx
 from .options import CheckupOptions
 
-PRICED = (
-    "harness",
-    "model",
-    "maker",
-    "input_rate",
-    "output_rate",
-    "api_equivalent_usd",
-    *TOKEN_COLUMNS,
-)
+PRICED = ("harness", "model", "maker", "input_rate", "output_rate", "api_equivalent_usd")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +46,7 @@ class Checkup:
 
 def build(options: CheckupOptions, context: Context) -> Checkup:
     run = context.run
-    run.keep_only("priced_turns", *PRICED)
+    run.keep_only("priced_turns", *PRICED, *TOKEN_COLUMNS)
     run.keep("episodes", "instruction_load")
     return Checkup(
         run.window,

@@ -1,11 +1,11 @@
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
-from rich.console import Console, ConsoleOptions, RenderableType
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from ...settings.thresholds.grades import DX, FEWEST_FOR_EFFORT, REPEAT_LOOK_BACK
+from ..views.fitting import FirstThatFits
 from ..views.parts import agent_label, grade, indented, note, table, title
 from ..words import count, duration, tokens
 from .dx import Comparable, ContextBand, Dx, Metrics, Quality
@@ -27,6 +27,7 @@ COMPARED = (
     ("TOKENS", "median_tokens_per_prompt", "tokens"),
 )
 ALWAYS_COMPARED = 3
+Groups = Sequence[tuple[tuple[str, ...], Comparable, bool]]  # names, figures and too small
 
 
 def view(result: Dx) -> Iterator[RenderableType]:
@@ -43,7 +44,7 @@ def view(result: Dx) -> Iterator[RenderableType]:
     if result.unanswered_prompts:
         yield note(f"{result.unanswered_prompts:,} got no answer and are in no median.")
     if result.scratch_sessions:
-        yield note(left_out(result))
+        yield note(left_out(result.scratch_sessions))
     yield ""
     yield from _grades(result)
     if metrics.prompts > result.unanswered_prompts:
@@ -97,12 +98,12 @@ def _breakdowns(metrics: Metrics) -> Iterator[RenderableType]:
         ((row.model or "(not recorded)", row.effort or "-"), row, row.too_small)
         for row in metrics.by_effort
     ]
-    yield from _section("By model and effort", Comparison(("MODEL", "EFFORT"), by_effort))
+    yield from _section("By model and effort", _comparison(("MODEL", "EFFORT"), by_effort))
     if any(row.too_small for row in metrics.by_effort):
         yield note(f"* under {FEWEST_FOR_EFFORT} instructions: too small to compare")
     if len(metrics.by_provider) > 1:
         by_provider = [((row.provider,), row, False) for row in metrics.by_provider]
-        yield from _section("By provider", Comparison(("PROVIDER",), by_provider))
+        yield from _section("By provider", _comparison(("PROVIDER",), by_provider))
 
 
 def _against_context(quality: Quality) -> Iterator[RenderableType]:
@@ -122,29 +123,19 @@ def _against_context(quality: Quality) -> Iterator[RenderableType]:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
+def _comparison(headers: tuple[str, ...], groups: Groups) -> RenderableType:
     """Groups of instructions side by side, in as many columns as fit."""
+    widths = range(len(COMPARED), ALWAYS_COMPARED - 1, -1)
+    return FirstThatFits(*(_side_by_side(headers, groups, columns) for columns in widths))
 
-    headers: tuple[str, ...]
-    rows: Sequence[tuple[tuple[str, ...], Comparable, bool]]  # names, figures and too small
 
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Table]:
-        unbounded = options.update_width(1000)
-        for columns in range(len(COMPARED), ALWAYS_COMPARED, -1):
-            rows = self._table(columns)
-            if console.measure(rows, options=unbounded).maximum <= options.max_width:
-                yield rows
-                return
-        yield self._table(ALWAYS_COMPARED)
-
-    def _table(self, columns: int) -> Table:
-        shown = COMPARED[:columns]
-        rows = table(*self.headers, *(f">{header}" for header, _, _ in shown))
-        for names, row, too_small in self.rows:
-            size, *figures = (_shown(getattr(row, figure), unit) for _, figure, unit in shown)
-            rows.add_row(*names, "*" * too_small + size, *figures, style="dim" if too_small else "")
-        return rows
+def _side_by_side(headers: tuple[str, ...], groups: Groups, columns: int) -> Table:
+    shown = COMPARED[:columns]
+    rows = table(*headers, *(f">{header}" for header, _, _ in shown))
+    for names, row, too_small in groups:
+        size, *figures = (_shown(getattr(row, figure), unit) for _, figure, unit in shown)
+        rows.add_row(*names, "*" * too_small + size, *figures, style="dim" if too_small else "")
+    return rows
 
 
 def _section(heading: str, body: RenderableType) -> Iterator[RenderableType]:

@@ -1,4 +1,4 @@
-"""What `dx` and `story` say of the instructions that they do not show."""
+"""What `dx`, `story` and `coach prompts` say of the instructions that they do not show."""
 
 from typing import Protocol
 
@@ -16,7 +16,7 @@ class Chosen(Protocol):
 
 def what_next(result: Chosen, days: int, nothing: str, demo_hint: str) -> str:
     if result.scratch_sessions:
-        return f"{nothing} {left_out(result)}"
+        return f"{nothing} {left_out(result.scratch_sessions)}"
     if not result.transcripts:
         return (
             f"No transcripts found. `tokenops checkup` lists the folders searched, and {demo_hint}"
@@ -25,6 +25,6 @@ def what_next(result: Chosen, days: int, nothing: str, demo_hint: str) -> str:
     return f"No instructions in these days. Try --days {max(30, days * 4)}{other_agents}."
 
 
-def left_out(result: Chosen) -> str:
-    sessions = count(result.scratch_sessions, "session")
+def left_out(scratch_sessions: int) -> str:
+    sessions = count(scratch_sessions, "session")
     return f"Left out {sessions} in throwaway directories; see --include-scratch."

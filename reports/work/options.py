@@ -6,10 +6,7 @@ from typing import Annotated
 
 from ...settings import clock
 from ...settings.errors import UsageError
-from ..options import (
-    MOST_DAYS,
-    check_count,
-)
+from ..options import MOST_DAYS, check_count
 
 
 def idle_gap_of(given: str) -> timedelta:

@@ -7,6 +7,7 @@ from rich.text import Text
 from ...settings.thresholds import story as limits
 from ..views.parts import indented, note, table, title
 from ..words import count, dollars, duration, tokens
+from .no_instructions import left_out
 from .prompts import Prompts, Quote, Recommendation
 from .wording_parts import heading, nothing_found
 
@@ -22,8 +23,7 @@ def view(result: Prompts) -> Iterator[RenderableType]:
         yield ""
         yield nothing_found(result, "prompts")
     if result.scratch_sessions:
-        sessions = count(result.scratch_sessions, "session")
-        yield note(f"Left out {sessions} in throwaway directories; see --include-scratch.")
+        yield note(left_out(result.scratch_sessions))
     if result.quotes_gone:
         unquoted = count(result.quotes_gone, "prompt")
         yield note(f"Cannot quote {unquoted}: the transcript is gone, or on another machine.")

@@ -76,7 +76,7 @@ def _without_home(result: Story) -> Story:
 
 def _for_me(result: Story) -> Iterator[RenderableType]:
     if result.scratch_sessions:
-        yield note(left_out(result))
+        yield note(left_out(result.scratch_sessions))
     for task in result.tasks:
         yield ""
         yield Text(f"─ {task.title or _untitled(task)}", "bold")

@@ -7,7 +7,7 @@ import polars as pl
 from ...guards.ledger import ANSWER
 from ...settings.thresholds.evidence import BUDGET_TIP, QUOTA_TIP, TIPS
 from ...settings.thresholds.waste import MODEL_ADVICE, REREAD
-from ..measures import TIMESTAMP, known_sum, percent, tally
+from ..measures import TIMESTAMP, first_case, known_sum, percent, tally
 from ..plans.windows import SAME_RESET
 
 KIND, STAGE, SAID, OUTCOME = pl.col("kind"), pl.col("stage"), pl.col("answer"), pl.col("outcome")
@@ -132,12 +132,9 @@ def forecast_results(
         .select(*keys, resets, forecast=False, ran_out=out)
     )
     forecast, ran_out = pl.col("forecast"), pl.col("ran_out")
-    results = {
-        "came_true": forecast & ran_out,
-        "unforecast": ran_out,
-        "open": resets > now,
-        "lasted": forecast,
-    }
+    result = first_case(
+        came_true=forecast & ran_out, unforecast=ran_out, open=resets > now, lasted=forecast
+    )
     return (
         pl.concat([told, read])
         .drop_nulls([*keys, "resets_at"])
@@ -145,11 +142,7 @@ def forecast_results(
         .group_by(*keys, cycle=(resets.diff().abs() >= SAME_RESET).fill_null(True).cum_sum())
         .agg(resets.max(), forecast.any(), ran_out.any())
         .filter(forecast | ran_out)
-        .select(
-            *keys,
-            resets,
-            result=pl.coalesce(pl.when(holds).then(pl.lit(k)) for k, holds in results.items()),
-        )
+        .select(*keys, resets, result=result)
         .sort(resets, *keys)
     )
 

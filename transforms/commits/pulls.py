@@ -3,8 +3,7 @@
 import polars as pl
 
 from ...settings.thresholds.commits import NEXT_PULL
-
-WAITING = ("not_yet_committed", "no_commit_within_a_day")
+from .placing import WAITING
 
 
 def commit_pulls(commits: pl.LazyFrame, own_commits: pl.LazyFrame) -> pl.LazyFrame:

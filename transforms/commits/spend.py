@@ -3,7 +3,7 @@
 import polars as pl
 
 from ...settings.thresholds.commits import BASES, GUESSES
-from ..measures import TOKEN_COLUMNS, TOKENS, USAGE, known_sum
+from ..measures import TOKEN_COLUMNS, TOKENS, USAGE, known_sum, tally
 
 VALUE = pl.col("api_equivalent_usd")
 DEAREST = (-VALUE, -TOKENS)
@@ -23,7 +23,7 @@ def spend_by_commit(
         .agg(
             *USAGE,
             basis=pl.col("placed_by").sort_by("rank").first(),
-            guessed_turns=pl.col("placed_by").is_in(GUESSES).sum().cast(pl.Int64),
+            guessed_turns=tally(pl.col("placed_by").is_in(GUESSES)),
             sessions=pl.col("session_id").n_unique().cast(pl.Int64),
             first_turn_at=pl.col("time").min(),
         )
@@ -47,14 +47,14 @@ def commit_others(spend_by_commit: pl.LazyFrame, top: int) -> pl.LazyFrame:
     return rest.select(
         pl.col("turns", *TOKEN_COLUMNS, "unpriced_turns").sum(),
         known_sum("api_equivalent_usd"),
-        commits=pl.len().cast(pl.Int64),
+        commits=tally(),
     ).filter(pl.col("commits") > 0)
 
 
 def commit_summary(spend_by_commit: pl.LazyFrame, usage_total: pl.LazyFrame) -> pl.LazyFrame:
     """One row for the usual commit, and the share placed: of value, or with no prices of turns."""
     placed = spend_by_commit.select(
-        commits=pl.len().cast(pl.Int64),
+        commits=tally(),
         median_usd=VALUE.median(),
         mean_usd=VALUE.mean(),
         placed_usd=VALUE.sum(),

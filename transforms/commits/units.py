@@ -8,10 +8,10 @@ import polars as pl
 from ...settings.clock import Window
 from ...settings.thresholds.commits import CHANGE_CLASSES
 from ...settings.thresholds.scorecard import LEAST_CHANGE_PERCENT, UNITS
-from ..measures import known_sum, percent
+from ..measures import known_sum, percent, tally
 from ..plans.window_size import LOAD, TURN_LOAD, WINDOW_PERCENT
 from ..work.compared import CURRENT, beside_baseline, by_period, direction
-from .pulls import WAITING
+from .placing import WAITING
 
 VALUE, KIND, UNIT = pl.col("api_equivalent_usd"), pl.col("kind"), pl.col("unit")
 SUMS = (pl.col("turns", "unpriced_turns").sum(), known_sum("api_equivalent_usd"))
@@ -47,8 +47,8 @@ def unit_work(
         .agg(
             known_sum("api_equivalent_usd"),
             LOAD.sum(),
-            turns=pl.len().cast(pl.Int64),
-            unpriced_turns=VALUE.null_count().cast(pl.Int64),
+            turns=tally(),
+            unpriced_turns=tally(VALUE.is_null()),
         )
         .join(own_commits.select("change_class", commit="hash"), on="commit", how="left")
         .join(pl.LazyFrame({"kind": list(UNITS)}), how="cross")

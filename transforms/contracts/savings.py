@@ -61,6 +61,23 @@ class ForecastResults(pa.DataFrameModel):
     result: str = pa.Field(isin=["came_true", "lasted", "unforecast", "open"])
 
 
+class BudgetSteps(pa.DataFrameModel):
+    step: str = pa.Field(unique=True)
+    sessions: int = pa.Field(ge=0)
+
+
+class ForecastCounts(pa.DataFrameModel):
+    came_true: int = pa.Field(ge=0)
+    lasted: int = pa.Field(ge=0)
+    open: int = pa.Field(ge=0)
+    unforecast: int = pa.Field(ge=0)
+
+
+class FullestWindow(pa.DataFrameModel):
+    provider: str = pa.Field(unique=True)
+    used_percent: float = pa.Field(ge=0)
+
+
 class OfEpisode(pa.DataFrameModel):
     kind: str
     session_id: str
@@ -111,4 +128,5 @@ class Graduation(OfKind):
     ready: bool
 
 
+LatestDecisions = SettledDecisions
 GraduationFindings = GuardFindings = TipFindings = CoachFindings = StaleFindings = Findings

@@ -8,7 +8,7 @@ import polars as pl
 from ...settings.rates import RateCard
 from ...settings.sections.command_fmt import FMT
 from ...settings.sections.routing import PROPOSAL, ROUTE, SERVED, RoutingRule, same_model
-from ..measures import CONTEXT, known_sum, tally
+from ..measures import CONTEXT, first_case, known_sum, tally
 from ..money import pricing
 
 THREAD = ("session_id", "subagent_id")
@@ -57,17 +57,13 @@ def route_decisions(decisions: pl.LazyFrame, decision_answers: pl.LazyFrame) -> 
         .last()
         .str.json_path_match("$.response_id"),
     )
-    status = (
-        pl.when(pl.col("kind") == PROPOSAL)
-        .then(said.fill_null("proposed"))
-        .when(pl.col("why") == "boundary")
-        .then(pl.lit("held"))
-        .when(pl.col("stage") != "act")
-        .then(pl.lit("recommended"))
-        .when(pl.col("advised_model").is_null())
-        .then(pl.lit("refused"))
-        .otherwise(pl.lit("applied"))
+    of_route = first_case(
+        held=pl.col("why") == "boundary",
+        recommended=pl.col("stage") != "act",
+        refused=pl.col("advised_model").is_null(),
+        applied=pl.lit(True),
     )
+    status = pl.when(kind=PROPOSAL).then(said.fill_null("proposed")).otherwise(of_route)
     return (
         decisions.filter(pl.col("kind").is_in([ROUTE, PROPOSAL]))
         .with_columns(pl.col("evidence").str.json_path_match(f"$.{k}").alias(k) for k in EVIDENCE)

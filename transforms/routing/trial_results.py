@@ -14,7 +14,7 @@ from ...settings.thresholds.trials import (
     TRUSTED,
     Bar,
 )
-from ..measures import tally
+from ..measures import first_case, tally
 from .cohorts import cohort, harm
 from .paired import paired_in
 
@@ -46,13 +46,13 @@ def trial_results(experiments: pl.LazyFrame, trial_pairs: pl.LazyFrame) -> pl.La
             maintain_order="left",
         )
         .with_columns(
-            state=_first(
+            state=first_case(
                 stopped=pl.col("stopped_at").is_not_null(),
                 complete=full & ~pl.col("left_out").list.contains("running"),
                 expired=pl.col("expired"),
                 running=pl.lit(True),
             ),
-            verdict=_first(
+            verdict=first_case(
                 baseline=HIGH < 0,
                 not_established=~(LOW > 0).fill_null(False),
                 too_small=~BIG_ENOUGH,
@@ -83,7 +83,7 @@ def route_evidence(
         goals.join(spans, on=ROUTE)
         .join(_compared(pairs, ROUTE, pl.lit(None, pl.Int64)), on=ROUTE)
         .with_columns(
-            level=_first(
+            level=first_case(
                 trusted=_clears(TRUSTED) & met & (LOW > 0),
                 # Five pairs give no interval, but all five gaining is luck 1 time in 32.
                 supported=_clears(SUPPORTED) & met & ((LOW > 0) | (pl.col("gains") == PAIRS)),
@@ -159,8 +159,3 @@ def _guardrail(metric: str, regression: pl.Expr, limit: pl.Expr) -> pl.Expr:
 
 def _clears(bar: Bar) -> pl.Expr:
     return (bar.pairs <= PAIRS) & (100 * pl.col("judged_pairs") >= bar.judged_percent * PAIRS)
-
-
-def _first(**cases: pl.Expr) -> pl.Expr:
-    """The name of the first that holds."""
-    return pl.coalesce(pl.when(holds).then(pl.lit(name)) for name, holds in cases.items())

@@ -8,7 +8,7 @@ from ...settings.sections.providers import UNKNOWN_USAGE
 from ...settings.thresholds.story import IDLE_MINUTES
 from ...settings.thresholds.trials import ARMS, ASSIGNMENT, LEFT_OUT, METRICS, STARTED, STOPPED
 from ..identity import SNAPSHOT
-from ..measures import TOKENS
+from ..measures import TOKENS, first_case, tally
 from .cohorts import ACHIEVED
 
 TERMS = pl.Struct(
@@ -120,8 +120,8 @@ def trial_pairs(trial_executions: pl.LazyFrame) -> pl.LazyFrame:
     return trial_executions.group_by(PAIR).agg(
         TIME.max(),
         *sides,
-        executions=pl.len().cast(pl.Int64),
-        left_out=pl.coalesce(pl.when(holds).then(pl.lit(why)) for why, holds in faults.items()),
+        executions=tally(),
+        left_out=first_case(**faults),
     )
 
 

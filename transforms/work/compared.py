@@ -4,6 +4,7 @@ import polars as pl
 
 from ...settings.clock import Window
 from ...settings.thresholds.scorecard import baseline_of
+from ..measures import first_case
 
 CURRENT = pl.col("period") == "current"
 
@@ -25,11 +26,4 @@ def beside_baseline(rows: pl.LazyFrame, keys: list[str], *figures: str) -> pl.La
 
 def direction(change: pl.Expr, least: pl.Expr | float, up: str, down: str) -> pl.Expr:
     """Null when the change is unknown."""
-    return (
-        pl.when(change.abs() < least)
-        .then(pl.lit("unchanged"))
-        .when(change > 0)
-        .then(pl.lit(up))
-        .when(change < 0)
-        .then(pl.lit(down))
-    )
+    return first_case(unchanged=change.abs() < least, **{up: change > 0, down: change < 0})

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ...settings.thresholds import grades
-from ..measures import percent
+from ..measures import percent, tally
 
 ANSWERED = pl.col("turns") > 0
 
@@ -29,7 +29,7 @@ def dx_metrics(chosen_episodes: pl.LazyFrame) -> pl.LazyFrame:
     return chosen_episodes.select(
         **_comparable(),
         sessions=_sessions(),
-        unanswered_prompts=(~ANSWERED).sum().cast(pl.Int64),
+        unanswered_prompts=tally(~ANSWERED),
         p90_turns_per_prompt=_percentile("turns", 0.9),
         p90_seconds_per_prompt=_percentile("seconds", 0.9),
         median_tool_calls_per_prompt=_percentile("tool_calls", 0.5),
@@ -71,7 +71,7 @@ def dx_by_context(chosen_episodes: pl.LazyFrame) -> pl.LazyFrame:
     return (
         chosen_episodes.filter(ANSWERED)
         .group_by(over_tokens=((pl.col("peak_context") - 1) // width * width).clip(0, last))
-        .agg(pl.col("tool_calls", "repeated_calls").sum(), prompts=_instructions(), **_quality())
+        .agg(pl.col("tool_calls", "repeated_calls").sum(), prompts=tally(), **_quality())
         .filter(pl.col("prompts") >= grades.FEWEST_FOR_BAND)
         .with_columns(up_to_tokens=pl.when(start < last).then(start + width))
         .sort(start)
@@ -103,7 +103,7 @@ def dx_drift(dx_by_context: pl.LazyFrame) -> pl.LazyFrame:
 def _comparable() -> dict[str, pl.Expr]:
     """The figures by which one group of instructions is compared with another."""
     return {
-        "prompts": _instructions(),
+        "prompts": tally(),
         "median_turns_per_prompt": _percentile("turns", 0.5),
         "median_seconds_per_prompt": _percentile("seconds", 0.5),
         "median_tokens_per_prompt": _percentile("tokens", 0.5),
@@ -124,10 +124,6 @@ def _of(harness: str | None) -> pl.Expr:
     return pl.lit(True) if harness is None else pl.col("harness") == harness
 
 
-def _instructions() -> pl.Expr:
-    return pl.len().cast(pl.Int64)
-
-
 def _sessions() -> pl.Expr:
     return pl.col("session_id").n_unique().cast(pl.Int64)
 
@@ -138,7 +134,7 @@ def _percentile(column: str, fraction: float) -> pl.Expr:
 
 
 def _share_of_instructions(outcome: str) -> pl.Expr:
-    return percent(pl.col(outcome).sum().cast(pl.Int64), pl.col(outcome).count())
+    return percent(tally(pl.col(outcome)), pl.col(outcome).count())
 
 
 def _rounded(figure: pl.Expr, decimals: int = 1) -> pl.Expr:

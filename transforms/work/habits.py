@@ -54,7 +54,7 @@ def instruction_carriage(turns: pl.LazyFrame, instruction_files: pl.LazyFrame) -
     """One row per harness, directory and file loaded there: the tokens its turns carried of it."""
     by_place = (
         turns.group_by(PLACE)
-        .agg(turns=pl.len().cast(pl.Int64), context=CONTEXT.sum())
+        .agg(turns=tally(), context=CONTEXT.sum())
         .with_columns(all_input=pl.col("context").sum())
     )
     size = pl.col("bytes") / BYTES_PER_TOKEN

@@ -6,12 +6,11 @@ from ...settings.clock import Window
 from ...settings.sections.command_fmt import FMT
 from ...settings.thresholds import scorecard
 from ...settings.thresholds.waste import REREAD
-from ..measures import CONTEXT, TOKENS, known_sum, percent
+from ..measures import CONTEXT, TOKENS, known_sum, percent, tally
 from ..money.allocation import TAGS
 from .compared import CURRENT, beside_baseline, by_period, direction
 from .episodes import FURTHER_FILE_OF_A_PATCH, MAIN_AGENT, WORK
 
-COUNT = pl.len().cast(pl.Int64)
 ALL_PROVIDERS = "all"
 
 
@@ -71,11 +70,11 @@ def kpi_values(
     ok, failed = (pl.col("outcome") == "ok").sum(), (pl.col("outcome") == "error").sum()
     median = pl.col("seconds").median().round(1, "half_away_from_zero")
     measures = (
-        (first_responses, {"fvt": (median, COUNT)}),
+        (first_responses, {"fvt": (median, tally())}),
         (
             turns,
             {
-                "sac": _share(pl.any_horizontal(names != "").sum(), COUNT),
+                "sac": _share(pl.any_horizontal(names != "").sum(), tally()),
                 "chr": _share(pl.col("cache_read_tokens").sum(), CONTEXT.sum()),
             },
         ),
@@ -83,13 +82,13 @@ def kpi_values(
         (
             instructions,
             {
-                "cgr": _share(pl.col("acknowledgement").sum(), COUNT),
-                "rgr": _share(pl.col("regenerate").sum(), COUNT),
+                "cgr": _share(pl.col("acknowledgement").sum(), tally()),
+                "rgr": _share(pl.col("regenerate").sum(), tally()),
             },
         ),
         (
             calls,
-            {"tcs": _share(ok, ok + failed), "dar": _share(pl.col("destructive").sum(), COUNT)},
+            {"tcs": _share(ok, ok + failed), "dar": _share(pl.col("destructive").sum(), tally())},
         ),
     )
     return pl.concat(
@@ -144,7 +143,9 @@ def provider_plan_use(
     peaks = (
         by_period(ended, period, "ended_at")
         .group_by("period", "provider")
-        .agg(window=name.first(), windows=COUNT, utilization=pl.col("peak_percent").mean().round(1))
+        .agg(
+            window=name.first(), windows=tally(), utilization=pl.col("peak_percent").mean().round(1)
+        )
     )
     used = (
         by_period(billed_turns, period)

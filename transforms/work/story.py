@@ -6,7 +6,7 @@ import polars as pl
 
 from ...settings.clock import Window
 from ...settings.thresholds.story import FRICTIONS
-from ..measures import TOKEN_COLUMNS, USAGE
+from ..measures import TOKEN_COLUMNS, USAGE, first_case, tally
 
 FRICTION = {
     "interrupted": pl.col("interrupted"),
@@ -26,13 +26,10 @@ def task_instructions(
     """
     typed = instructions.select("instruction_id", "continuation", "opened_at", "branch", "file_id")
     pause = pl.col("time") - pl.col("stopped_at").shift().over("session_id")
-    boundary = (
-        pl.when(pause > idle_gap)
-        .then(pl.lit("idle_gap"))
-        .when(pause.is_null() & (pl.col("opened_at") < window.since))
-        .then(pl.lit("window_start"))
-        .when(pause.is_null())
-        .then(pl.lit("new_session"))
+    boundary = first_case(
+        idle_gap=pause > idle_gap,
+        window_start=pause.is_null() & (pl.col("opened_at") < window.since),
+        new_session=pause.is_null(),
     )
     opener = pl.when(pl.col("boundary").is_not_null()).then("instruction_id")
     frictions = pl.concat_list(pl.when(FRICTION[kind]).then(pl.lit(kind)) for kind in FRICTIONS)
@@ -70,7 +67,7 @@ def told_tasks(
             pl.col("instruction_id", "file_id").get(naming).name.prefix("title_"),
             started_at=pl.col("time").first(),
             ended_at=pl.col("stopped_at").max(),
-            instructions=pl.len().cast(pl.Int64),
+            instructions=tally(),
             peak_context_tokens=pl.col("peak_context").max(),
             ended_on_friction=pl.col("frictions").last().list.len() > 0,
         )
@@ -106,7 +103,7 @@ def task_files(
         .join(told_tasks.select("task_id"), on="task_id", how="semi")
         .join(refused, on="step_id", how="anti")
         .group_by("task_id", "path")
-        .agg(edits=pl.len().cast(pl.Int64))
+        .agg(edits=tally())
         .sort(-pl.col("edits"), "path", "task_id")
     )
 
@@ -115,7 +112,7 @@ def recurring_files(task_files: pl.LazyFrame) -> pl.LazyFrame:
     """One row per file that more than one told task changed, most often first."""
     return (
         task_files.group_by("path")
-        .agg(pl.col("edits").sum(), tasks=pl.len().cast(pl.Int64))
+        .agg(pl.col("edits").sum(), tasks=tally())
         .filter(pl.col("tasks") > 1)
         .sort(-pl.col("tasks"), -pl.col("edits"), "path")
     )

@@ -15,13 +15,13 @@ from ...settings.sections.context_limits import (
     ContextLimit,
 )
 from ...settings.thresholds.waste import MODEL_ADVICE, OVER_AFTER_HOURS
-from ..measures import CONTEXT
+from ..commits.placing import WAITING
+from ..measures import CONTEXT, first_case
 from ..money import pricing
 from .episodes import MAIN_AGENT, WORK
 
 AGENT = pl.struct("session_id", "subagent_id").hash().alias("agent")
 TIME, SIZE, STRETCH = pl.col("time"), pl.col("context"), pl.col("stretch")
-NO_COMMIT = ("not_yet_committed", "no_commit_within_a_day")
 
 
 def agent_turns(
@@ -165,7 +165,7 @@ def session_verdicts(
 ) -> pl.LazyFrame:
     """One row per session: whether it led to a commit or an outcome, or why that is not known."""
     reason = pl.col("reason")
-    fruitless, outside = reason.is_in(NO_COMMIT), reason == "outside_repository"
+    fruitless, outside = reason.is_in(WAITING), reason == "outside_repository"
     verdicts = {
         "fruitful": (reason.is_null() | pl.col("judged")).any(),
         "running": TIME.max() > now - timedelta(hours=OVER_AFTER_HOURS),
@@ -178,7 +178,7 @@ def session_verdicts(
         .join(turn_outcomes.select("turn_id", judged=True), on="turn_id", how="left")
         .group_by("session_id")
         .agg(**verdicts)
-        .select("session_id", verdict=pl.coalesce(pl.when(v).then(pl.lit(v)) for v in verdicts))
+        .select("session_id", verdict=first_case(**{name: pl.col(name) for name in verdicts}))
     )
 
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ...settings.thresholds import story as limits
-from ..measures import TOKEN_COLUMNS, TOKENS
+from ..measures import TOKEN_COLUMNS, TOKENS, tally
 
 WORDS, CHARS = pl.col("words"), pl.col("chars")
 # The prompts that each piece of advice is about.
@@ -48,7 +48,7 @@ def prompt_lengths(chosen_prompts: pl.LazyFrame) -> pl.LazyFrame:
     ends = [*starts[1:], float("inf")]
     return (
         chosen_prompts.select(
-            WORDS.is_between(start, end, "left").sum().cast(pl.Int64).alias(band)
+            tally(WORDS.is_between(start, end, "left")).alias(band)
             for band, start, end in zip(limits.LENGTH_BANDS, starts, ends, strict=True)
         )
     ).unpivot(variable_name="words", value_name="prompts")
@@ -63,8 +63,8 @@ def prompt_advice(
     chosen_prompts: pl.LazyFrame, episode_turns: pl.LazyFrame, priced_turns: pl.LazyFrame
 ) -> pl.LazyFrame:
     """One row per piece of advice that applies, biggest first, valued at the mean turn."""
-    total, kind, changed = pl.len().cast(pl.Int64), pl.col("kind"), pl.col("prompts")
-    found = {name: subject.sum().cast(pl.Int64) for name, subject in SUBJECTS.items()}
+    total, kind, changed = tally(), pl.col("kind"), pl.col("prompts")
+    found = {name: tally(subject) for name, subject in SUBJECTS.items()}
     confirming, fileless = found["fewer_confirmations"], found["cite_paths"]
     enough = limits.FEWEST_PROMPTS
     counts = chosen_prompts.select(
@@ -137,7 +137,7 @@ def reply_sessions(replies: pl.LazyFrame, session_prefix: str) -> pl.LazyFrame:
         .agg(
             pl.col("words", "letters", "articles", "fillers", "foreign_words").sum(),
             pl.col("small_words", "chars", "code_chars").sum(),
-            replies=pl.len().cast(pl.Int64),
+            replies=tally(),
             last_reply_at=pl.col("time").max(),
         )
         .with_columns(**_style(), caveman_likely=pl.when(judged).then(terse))
