@@ -46,6 +46,8 @@ INPUTS: dict[str, Callable[..., Any] | str] = {
     "known_coaching": "evidence",
     "coach_rungs": "evidence",
     "context_limits": lambda: load_config().coaching.context_limits,
+    "fmt_runs": "fmt_runs",
+    "command_fmt": lambda: load_config().optimizer.command_fmt,
     "installed_hooks": installed_hooks,
     "instruction_files": "instruction_files",
     "vendor_faults": "vendors.polls",
