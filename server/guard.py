@@ -3,16 +3,19 @@
 import hmac
 import ipaddress
 import socket
-from collections import deque
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..settings.config import load_config
 from ..settings.daemon import MDNS_NAME
 from ..settings.errors import TokenOpsError
+from ..settings.hosts import is_loopback
+from .bodies import whole_body
 from .passes import PAGE
 
 PROBES = ("/healthz", "/readyz", "/version")
@@ -33,15 +36,21 @@ class Guard:
             return await self.app(scope, receive, send)
         if scope["type"] != "http":
             return await send({"type": "websocket.close"})
-        headers = Headers(scope=scope)
-        if scope["path"] not in PROBES and (refusal := self._refusal(scope["path"], headers)):
+        request = Request(scope, receive)
+        path, headers = scope["path"], request.headers
+        if path not in PROBES and (refusal := self._refusal(path, headers)):
             return await refusal(scope, receive, send)
-        if (messages := await whole_body(headers, receive, MOST_BODY_BYTES)) is None:
+        try:
+            body = await whole_body(request, MOST_BODY_BYTES)
+        except ClientDisconnect:
+            return None
+        if body is None:
             hint = "A body may be 1 MB at most."
             return await problem(413, "too_large", hint)(scope, receive, send)
+        unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
-            return messages.popleft() if messages else await receive()
+            return unread.pop() if unread else await receive()
 
         return await self.app(scope, replay, send)
 
@@ -72,19 +81,6 @@ def foreign(headers: Headers) -> Response | None:
     return None
 
 
-async def whole_body(headers: Headers, receive: Receive, most: int) -> deque[Message] | None:
-    """None once it is too large, whether or not it gave its length."""
-    if int(headers.get("content-length", 0)) > most:
-        return None
-    messages: deque[Message] = deque()
-    size = 0
-    while not messages or messages[-1].get("more_body"):
-        messages.append(await receive())
-        if (size := size + len(messages[-1].get("body", b""))) > most:
-            return None
-    return messages
-
-
 def _name_in(authority: str) -> str | None:
     try:
         parts = urlsplit(f"//{authority}")
@@ -96,16 +92,15 @@ def _name_in(authority: str) -> str | None:
 def _is_ours(name: str | None) -> bool:
     if name is None:
         return False
-    try:
-        address = ipaddress.ip_address(name)
-    except ValueError:
-        address = None
-    if name in ("localhost", MDNS_NAME) or (address and address.is_loopback):
+    if is_loopback(name) or name == MDNS_NAME or name in _named_hosts():
         return True
-    if name in _named_hosts() or name == (listening := _listen_host()):
+    if (listening := _listen_host()) not in WILDCARDS:
+        return name == listening
+    with suppress(ValueError):
+        ipaddress.ip_address(name)
         return True
     own = socket.gethostname().lower()
-    return listening in WILDCARDS and (address is not None or name in (own, f"{own}.local"))
+    return name in (own, f"{own}.local")
 
 
 def _named_hosts() -> set[str]:

@@ -50,7 +50,8 @@ asyncio.run(_unpacked(reply, "It"))
 """
 PRICES = f"{REPLY}from tokenops.pipelines.download import _body; _body(reply, 32 << 20)"
 PROXY = """
-from tokenops.server.proxy.documents import Documents, unpacked
+from tokenops.server.proxy.documents import Documents
+from tokenops.server.proxy.unpacking import unpacked
 packed = Path("in").read_bytes()
 size, documents = len(unpacked(packed, {0!r}, 1 << 20)), Documents({0!r})
 print("bounded" if size < 4 << 20 else size, documents.feed(packed), documents.rest())

@@ -9,36 +9,17 @@ import brotli
 import msgspec
 import zstandard
 
+from .unpacking import CORRUPT, GZIP_OR_ZLIB
+
 MOST_HELD_BYTES = 64 << 20
 PACKED_BYTES = 1024  # can unpack to 32 MB of zstd
 LINE_END = re.compile(rb"\r\n?")
-CORRUPT = (zlib.error, brotli.error, zstandard.ZstdError)
-GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 DECODERS: dict[str, Callable[[], Callable[[bytes], bytes]]] = {
     **dict.fromkeys(("", "identity"), lambda: bytes),
     **dict.fromkeys(("gzip", "deflate"), lambda: zlib.decompressobj(GZIP_OR_ZLIB).decompress),
     "br": lambda: partial(brotli.Decompressor().process, output_buffer_limit=MOST_HELD_BYTES),
     "zstd": lambda: zstandard.ZstdDecompressor().decompressobj(read_across_frames=True).decompress,
 }
-# For a request: up to so many bytes of what a whole body unpacks to.
-UNPACKERS: dict[str, Callable[[bytes, int], bytes]] = {
-    **dict.fromkeys(
-        ("gzip", "deflate"),
-        lambda body, most: zlib.decompressobj(GZIP_OR_ZLIB).decompress(body, most),
-    ),
-    "br": lambda body, most: brotli.Decompressor().process(body, output_buffer_limit=most),
-    "zstd": lambda body, most: (
-        zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True).read(most)
-    ),
-}
-
-
-def unpacked(body: bytes, encoding: str, most: int) -> bytes | None:
-    """None for a body that is damaged, or in an encoding that we lack."""
-    try:
-        return UNPACKERS[encoding.lower()](body, most)
-    except (KeyError, *CORRUPT):
-        return None
 
 
 class Documents:

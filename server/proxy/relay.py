@@ -5,18 +5,20 @@ import re
 from urllib.parse import unquote
 
 from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...settings.config import Config, load_config
 from ...settings.sections.providers import OWN_ROUTES, PRESETS
-from ..guard import foreign, whole_body
+from ..bodies import whole_body
+from ..guard import foreign
 from . import upstream
 from .asking import Ask, end_to_end
-from .documents import unpacked
 from .exchange import Exchange, failure
 from .families import family_of
 from .recorder import Recorder
+from .unpacking import unpacked
 
 MOST_BODY_BYTES = 64 << 20
 DOT_SEGMENT = re.compile(r"[/\\]\.\.?([/\\;]|$)")
@@ -34,9 +36,9 @@ class Proxy:
             return await self.app(scope, receive, send)
         self.open.add(done := asyncio.Future[None]())
         try:
-            own = _refusal(name, config, scope) or await self._pass(
-                name, config, scope, receive, send
-            )
+            own = _refusal(name, config, scope)
+            if own is None:
+                own = await self._pass(name, config, scope, receive, send)
             return await own(scope, receive, send) if own else None
         finally:
             self.open.remove(done)
@@ -45,15 +47,15 @@ class Proxy:
     async def _pass(
         self, name: str, config: Config, scope: Scope, receive: Receive, send: Send
     ) -> Response | None:
-        messages = await whole_body(Headers(scope=scope), receive, MOST_BODY_BYTES)
-        if messages is None:
-            return _too_large()
-        if messages[-1]["type"] == "http.disconnect":
+        try:
+            body = await whole_body(Request(scope, receive), MOST_BODY_BYTES)
+        except ClientDisconnect:
             return None
-        ask = _ask(name, scope, b"".join(message.get("body", b"") for message in messages))
-        messages.clear()
+        if body is None:
+            return _too_large()
+        ask = _ask(name, scope, body)
         if ask.family and (encoding := dict(ask.headers).get("content-encoding")):
-            text = await asyncio.to_thread(unpacked, ask.body, encoding, MOST_BODY_BYTES + 1)
+            text = await asyncio.to_thread(unpacked, body, encoding, MOST_BODY_BYTES)
             if len(text or b"") > MOST_BODY_BYTES:
                 return _too_large()
             ask = ask._replace(unpacked=text)

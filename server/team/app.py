@@ -18,6 +18,7 @@ from starlette.responses import RedirectResponse, Response
 
 from ...settings.team_wire import API
 from ...sinks.html.templating import STYLE_SOURCE
+from ..bodies import whole_body
 from . import tokens, uploads
 from .calls import Call, Refusal, Site, at_least
 from .html import notice
@@ -127,15 +128,13 @@ def _check_origin(site: Site, route: Route, request: Request) -> None:
 
 
 async def _content(request: Request, most: int) -> bytes:
-    content = bytearray()
     try:
-        async for chunk in request.stream():
-            content += chunk
-            if len(content) > most:
-                raise Refusal(413, "The request is too large.", f"The limit is {most:,} bytes.")
+        content = await whole_body(request, most)
     except ClientDisconnect:
         raise Refusal(400, "The request was cut short.", "Send it again.") from None
-    return bytes(content)
+    if content is None:
+        raise Refusal(413, "The request is too large.", f"The limit is {most:,} bytes.")
+    return content
 
 
 def _refused(request: Request, refusal: Refusal) -> Response:

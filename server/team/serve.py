@@ -1,6 +1,5 @@
 """Run the team server: say how to get in, then answer requests and do the chores."""
 
-import ipaddress
 import logging
 import os
 import socket
@@ -14,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from ...settings.errors import TokenOpsError, UsageError
+from ...settings.hosts import is_loopback
 from . import tokens
 from .app import create_app
 from .calls import GitHub, Site, audit
@@ -115,9 +115,7 @@ def _origin(url: str, name: str) -> str:
         plain = parts.hostname and not (parts.path or parts.query or "@" in parts.netloc)
         if plain and parts.scheme == "https":
             return f"https://{parts.netloc.removesuffix(':443')}"
-        host = parts.hostname or ""
-        loopback = host == "localhost" or ipaddress.ip_address(host).is_loopback
-        if plain and parts.scheme == "http" and loopback:
+        if plain and parts.scheme == "http" and is_loopback(parts.hostname or ""):
             return f"http://{parts.netloc}"
     raise UsageError(
         f"{name} must be an https:// address with no path, such as https://team.example.com. "

@@ -1,6 +1,5 @@
 """Talk to a team server. A token goes to the address that issued it, and nowhere else."""
 
-import ipaddress
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -11,6 +10,7 @@ import msgspec
 
 from ...reports.words import printable
 from ...settings.errors import TokenOpsError, UsageError
+from ...settings.hosts import is_loopback
 from ...settings.secrets import MASK
 from ...settings.team_wire import API
 
@@ -45,15 +45,9 @@ def address(text: str) -> str:
         raise UsageError(
             "Give the server as https://HOST, with no password or query, as its admin names it."
         )
-    if url.scheme == "http" and not _is_loopback(host):
+    if url.scheme == "http" and not is_loopback(host):
         raise UsageError(f"Plain HTTP to {host} would show your token to the network. Use https.")
     return url.geturl().rstrip("/")
-
-
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +97,7 @@ class Server:
         # ImportError is how httpx refuses a SOCKS proxy.
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, ImportError) as error:
             cause = str(error).rstrip(".") or type(error).__name__
-            fix = PRIVATE_AUTHORITY * ("certificate" in cause.lower())
+            fix = PRIVATE_AUTHORITY if "certificate" in cause.lower() else ""
             raise TokenOpsError(self._safe(f"Could not reach {self.url}: {cause}.{fix}")) from None
 
     def _safe(self, text: str) -> str:

@@ -135,7 +135,7 @@ def test_a_server_that_is_starting_is_alive_and_not_ready():
 
 def test_the_front_process_loads_no_polars():
     code = (
-        "import sys, tokenops.server.app, tokenops.server.mcp_tools as m\n"
+        "import sys, tokenops.server.app, tokenops.server.mcp.tools as m\n"
         "[tool.listed() for tool in m.TOOLS]\n"
         "sys.exit('polars' in sys.modules)"
     )

@@ -89,6 +89,7 @@ class Plane:
     log: Path
     github: MockGitHub
     stack: ExitStack
+    pid: int
 
     @property
     def first_link(self):
@@ -139,4 +140,4 @@ def plane(folder, *arguments, database=None, python=sys.executable, **env):
             line = process.stdout.readline()
             assert line, log.read_text()
             printed += line
-        yield Plane(ready[1], printed, log, github, stack)
+        yield Plane(ready[1], printed, log, github, stack, process.pid)
