@@ -30,6 +30,12 @@ SinceOption = Annotated[
 UntilOption = Annotated[
     str | None, typer.Option(help="The end. A date is a UTC day, and is included. Default: now.")
 ]
+AllMachinesOption = Annotated[
+    bool,
+    typer.Option(
+        "--all-machines", help="With `lake sync`, cover every machine, not just this one."
+    ),
+]
 OutputOption = Annotated[
     str, typer.Option("--output", "-o", metavar="FILE", help="Write to this file; - is stdout.")
 ]
@@ -41,6 +47,7 @@ def export(
     since: SinceOption = None,
     until: UntilOption = None,
     output: OutputOption = "-",
+    all_machines: AllMachinesOption = False,
     lakes: LakesOption = None,
     scheduler: SchedulerOption = None,
     demo: DemoOption = False,
@@ -55,7 +62,9 @@ def export(
     demo = demo or ctx.obj["demo"]
     if not (fleet := fleet_of(lakes, scheduler, demo=demo)):
         with home_for(demo, git=False), progress_bar() as on_progress:
-            made = sink.export(format_name, since, until, demo=demo, on_progress=on_progress)
+            made = sink.export(
+                format_name, since, until, all_machines, demo=demo, on_progress=on_progress
+            )
     elif format_name == "focus":
         with progress_bar("Reading lakes") as on_progress:
             made = sink.export_fleet(fleet, since, until, on_progress)

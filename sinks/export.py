@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from ..reports.spend.fleet_options import Fleet, Reach
 
 TABLES = ("turns", "readings")
+THIS_MACHINE = (
+    "This is the part of one of {} synced machines, and their exports add up. "
+    "For one file that covers them all, give --all-machines."
+)
+ALL_MACHINES = "This covers all {} synced machines, so load no other's export beside it."
 
 
 class Export(NamedTuple):
@@ -28,19 +33,21 @@ def export(
     format_name: str,
     since: str | None,
     until: str | None,
+    all_machines: bool = False,
     *,
     demo: bool = False,
     on_progress: "OnProgress | None" = None,
 ) -> Export:
+    """Of synced machines, each exports its own part unless asked, so that their files add up."""
     with opened(TABLES, _window(since, until), demo=demo, on_progress=on_progress) as context:
-        made = FORMATS[format_name](context.run)
-        if context.from_lake and (others := context.run["other_machines"]):
-            made.warnings.append(
-                f"This covers all {len(others) + 1} synced machines. An export from another of "
-                "them holds the same turns, so load only one."
-            )
+        run, warnings = context.run, context.warnings
+        if context.from_lake and (others := run["other_machines"]):
+            scope = ALL_MACHINES if all_machines else THIS_MACHINE
+            warnings = [*warnings, scope.format(len(others) + 1)]
+            run = run if all_machines else _own_part(run)
+        made = FORMATS[format_name](run)
     pieces = list(made.pieces)  # the API keeps its answers, and gives them again
-    return made._replace(pieces=pieces, warnings=context.warnings + made.warnings)
+    return made._replace(pieces=pieces, warnings=warnings + made.warnings)
 
 
 def export_fleet(
@@ -58,6 +65,14 @@ def export_fleet(
 
 def _window(since: str | None, until: str | None) -> Window:
     return window_of(since, until, "UTC", default="month")
+
+
+def _own_part(run: "Run") -> "Run":
+    """Turns are billed before they are picked, as a plan's limits count every machine's."""
+    from ..transforms.identity import not_from
+
+    turns = run["billed_turns"].filter(not_from(run["other_machines"]))
+    return run.varied(billed_turns=turns, fee_charges=run["own_fee_charges"])
 
 
 def _focus(run: "Run") -> Export:

@@ -15,9 +15,9 @@ import pytest
 from repos import Agent, Repo, placed, report, stage_rows
 
 from lake import s3
-from lake.stored import COMMAND, answered, table
+from lake.stored import answered, table
 from lines import CLAUDE, claude_call, claude_prompt, claude_reply, write
-from support import DAY, HOUR, NOW, tokenops, tokenops_json
+from support import COMMAND, DAY, HOUR, NOW, tokenops, tokenops_json
 from tokenops.pipelines import boundary_figures, later
 from tokenops.pipelines.lake import forgetting
 from tokenops.pipelines.lake.layout import DamagedLake, configured_lake
@@ -28,6 +28,7 @@ from tokenops.pipelines.lake.sync.exchange import stop, sync, withdraw_forgotten
 from tokenops.pipelines.lake.sync.state import State
 from tokenops.pipelines.lake.sync.stores import target_of
 from tokenops.reports.answer import opened
+from tokenops.reports.plans.plan_set import Terms, set_plan
 from tokenops.reports.telemetry import otel
 from tokenops.server import chores
 from tokenops.server.tasks import TASKS
@@ -37,6 +38,7 @@ from tokenops.settings.config import load_config
 from tokenops.settings.edits import edit_config
 from tokenops.settings.errors import TokenOpsError, UsageError
 from tokenops.settings.outcomes import EVENT
+from tokenops.settings.plans import DAYS_IN_MONTH
 from tokenops.sinks.export import export
 from tokenops.transforms.measures import TOKEN_COLUMNS
 
@@ -421,13 +423,56 @@ def test_what_machines_push_to_one_receiver_adds_up(on, pair):
         sync()
     whole = answered()[0].select(pl.sum_horizontal(TOKEN_COLUMNS)).sum().item()
     here = pushed()
-    assert "covers all 2 synced machines" in " ".join(export("focus", "1d", None).warnings)
     on("b")
     there = pushed()
 
     assert (here[0] + there[0], sorted(here[1] + there[1])) == (whole, [1, 20, 300])
     edit_config({("otel", "all_machines"): True}, actor="test")
     assert pushed() == (whole, [1, 20, 300])
+
+
+@pytest.mark.parametrize(
+    ("outputs", "parts"),
+    [
+        pytest.param({"a1": 1, "a2": 2, "a3": 4, "b1": 8}, [0.75, 0.25], id="by covered turns"),
+        pytest.param({"a1": 1}, [1, 0], id="none for an idle machine"),
+        pytest.param({}, [0.5, 0.5], id="equally when nobody worked"),
+    ],
+)
+def test_synced_machines_share_a_fee_in_their_exports(on, shared, outputs, parts):
+    def fee(**how):
+        file = pl.read_csv(b"".join(export("focus", "2d", None, **how).pieces))
+        return sum(file.filter(ChargeCategory="Purchase")["BilledCost"])
+
+    for name in "aba":
+        work(on(name), f"old-{name}", at=OLD, **{f"old-{name}": 1})
+        work(on(name), name, **{key: n for key, n in outputs.items() if key[0] == name})
+        set_plan("anthropic", "claude-pro", None, Terms("2026-01-01", 30, "USD"), actor="cli")
+        sync(str(shared))
+    whole, here = fee(all_machines=True), fee()
+    on("b")
+
+    assert whole == pytest.approx(2 * 30 / DAYS_IN_MONTH)
+    assert [here, fee()] == pytest.approx([whole * part for part in parts])
+
+
+def test_synced_machines_exports_hold_each_turn_once(on, pair):
+    def exported(*flags):
+        done = tokenops("spend", "export", "--since", "1d", *flags)
+        return pl.read_csv(done.stdout.encode())["x_OutputTokens"].sum(), done.stderr
+
+    for name in "aba":
+        work(on(name), "copied", both=300)
+        sync()
+    parts, turns = [], []
+    for name in "ab":
+        on(name)
+        parts.append(exported())
+        turns += pl.read_parquet(*export("parquet", "1d", None).pieces)["output_tokens"].to_list()
+
+    assert [tokens for tokens, _ in parts] in ([301, 20], [1, 320])
+    assert "--all-machines" in parts[0][1]
+    assert (sorted(turns), exported("--all-machines")[0]) == ([1, 20, 300], 321)
 
 
 def test_a_story_does_not_call_another_machines_transcript_gone(on, shared):

@@ -5,6 +5,7 @@ import polars as pl
 
 from ..money.charges import KEY
 from .base import Time, holds
+from .fees import FeeCharges
 
 
 class UsageCharges(pa.DataFrameModel):
@@ -34,6 +35,10 @@ class UsageCharges(pa.DataFrameModel):
     def usage_under_a_plan_bills_nothing(cls, data: pa.PolarsData) -> pl.LazyFrame:
         covered = (pl.col("category") == "Usage") & (pl.col("basis") == "plan")
         return holds(data, ~covered | pl.col("billed_usd").eq_missing(0))
+
+
+class OwnFeeCharges(FeeCharges):
+    """A part of a fee is a fee."""
 
 
 class Charges(UsageCharges):

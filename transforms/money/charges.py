@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ..identity import not_from
 from ..measures import TIMESTAMP, TOKEN_COLUMNS, USAGE, known_sum
 from .allocation import TAGS
 
@@ -29,6 +30,29 @@ def usage_charges(tagged_turns: pl.LazyFrame) -> pl.LazyFrame:
         .agg(*USAGE, known_sum("billed_usd"), pl.col("maker").min())
         .rename({"api_equivalent_usd": "list_usd"})
         .with_columns(ends_at=pl.col("starts_at").dt.offset_by("1d"))
+    )
+
+
+def own_fee_charges(
+    fee_charges: pl.LazyFrame, billed_turns: pl.LazyFrame, other_machines: list[str]
+) -> pl.LazyFrame:
+    """One row per fee charge that this machine has a part in, cut down to that part.
+
+    Synced machines share a fee as they share the turns that its provider's plans covered that
+    month, and equally if there were none.
+    """
+    shares = (
+        billed_turns.filter(pl.col("basis") == "plan")
+        .group_by("provider", month=pl.col("time").dt.truncate("1mo"))
+        .agg(share=not_from(other_machines).mean())
+    )
+    share = pl.col("share").fill_null(1 / (len(other_machines) + 1))
+    return (
+        fee_charges.with_columns(month=pl.col("starts_at").dt.truncate("1mo"))
+        .join(shares, on=["provider", "month"], how="left")
+        .filter(share > 0)
+        .with_columns(pl.col("months", "list_usd", "billed_usd") * share)
+        .drop("month", "share")
     )
 
 
