@@ -16,6 +16,9 @@ from .worker import Worker, WorkerLost
 
 RENEW_SECONDS = 0.2  # lets a burst of changes end before answers are made again
 REFRESH_GAP_SECONDS = 60  # reports read new bytes themselves, so a full refresh can wait
+# These count every stored row. Other reports leave MCP's pings out, unless an option asks for them.
+COUNT_PINGS = {"lake status", "sources", "status"}
+ASK_FOR_PINGS = ("include_source", "include_sources")
 log = logging.getLogger("tokenops")
 
 
@@ -40,45 +43,55 @@ class Answers:
 
     async def report(self, command: str, options: dict[str, Any], *, quote: bool = False) -> bytes:
         """The JSON of a registered report."""
-        ordered = dict(sorted(options.items()))
-        return await self.call("server.work.report", command, ordered, quote, cached=True)
+        arguments = command, dict(sorted(options.items())), quote
+        counts_pings = command in COUNT_PINGS or any(map(options.get, ASK_FOR_PINGS))
+        return await self._kept("server.work.report", arguments, counts_pings=counts_pings)
 
-    async def call(self, target: str, *args: Any, cached: bool = False, **kwargs: Any) -> Any:
-        """Run `folder.module.function` in the worker. Unless `cached`, it is taken to write.
+    async def read(self, target: str, *args: Any) -> Any:
+        """Run `folder.module.function` in the worker, or give what it last returned.
 
         Its result is unpickled here, so it must not be of a class whose module loads Polars.
         """
+        return await self._kept(target, args, counts_pings=False)
 
-        async def read() -> Any:
-            with suppress(WorkerLost):
-                return await self._worker.call(target, *args, **kwargs)
-            return await self._worker.call(target, *args, **kwargs)
+    async def write(self, target: str, *args: Any, **kwargs: Any) -> Any:
+        """As `read`, for a function that changes something. No kept answer outlives it."""
 
-        async def write() -> Any:
+        async def in_turn() -> Any:
             async with self._turn:
                 try:
                     return await self._worker.call(target, *args, **kwargs)
                 finally:
                     self._cache.drop()
 
-        if not cached:
-            self._tasks.add(task := asyncio.create_task(write()))
-            task.add_done_callback(self._tasks.discard)
-            return await asyncio.shield(task)  # a caller who leaves must not cut a write short
+        self._tasks.add(task := asyncio.create_task(in_turn()))
+        task.add_done_callback(self._tasks.discard)
+        return await asyncio.shield(task)  # a caller who leaves must not cut a write short
+
+    async def _kept(self, target: str, args: tuple[Any, ...], *, counts_pings: bool) -> Any:
+        async def make() -> Any:
+            with suppress(WorkerLost):  # a read is safe to try twice
+                return await self._worker.call(target, *args)
+            return await self._worker.call(target, *args)
+
         if self._settings != (settings := watching.settings_version()):
             self._settings = settings
             self._cache.drop()
-        return await self._cache.get(repr((target, args, kwargs)), read)
+        return await self._cache.get(repr((target, args)), make, counts_pings=counts_pings)
 
-    def changed(self, *, news: bool = True) -> None:
-        self.news += news
-        self._cache.outdate()
+    def changed(self, change: watching.Change = "lake") -> None:
+        self.news += change not in ("notes", "pings")
+        self._cache.outdate(only_pings=change == "pings")
         self._outdated.set()
+        if change in ("sources", "settings"):
+            self._grown.set()
+        if change == "settings":
+            self.settings_changed.set()
 
     async def refresh(self, *, if_due: bool = False) -> None:
         """Read every table and run the jobs that are due, in a low-priority process."""
         async with self._refreshing:
-            if if_due and not await self.call("pipelines.lake.refresh.is_due", cached=True):
+            if if_due and not await self.read("pipelines.lake.refresh.is_due"):
                 return
             silent, pipe = asyncio.subprocess.DEVNULL, asyncio.subprocess.PIPE
             child = await asyncio.create_subprocess_exec(
@@ -99,11 +112,7 @@ class Answers:
     async def _watch(self) -> None:
         async with aclosing(watching.changes()) as changes:
             async for change in changes:
-                self.changed(news=change != "notes")
-                if change in ("sources", "settings"):
-                    self._grown.set()
-                if change == "settings":
-                    self.settings_changed.set()
+                self.changed(change)
 
     async def _renew(self) -> None:
         while await self._outdated.wait():

@@ -29,9 +29,11 @@ router = APIRouter()
     response_class=Response,
     responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
 )
-async def export(request: Request, since: str | None = None, until: str | None = None) -> Response:
+async def export(
+    request: Request, since: str | None = None, until: str | None = None, all_machines: bool = False
+) -> Response:
     answers: Answers = request.app.state.answers
-    made = await answers.call("sinks.export.export", "focus", since, until, cached=True)
+    made = await answers.read("sinks.export.export", "focus", since, until, all_machines)
     return Response(b"".join(made.pieces), headers=HEADERS, media_type="text/csv")
 
 
@@ -79,7 +81,7 @@ def _changing(action: Action) -> Handler:
         answers: Answers = request.app.state.answers
         values = action.values(await _body(request))
         with action.wording_errors():
-            done = await answers.call("reports.actions.perform", action.route, values, actor="api")
+            done = await answers.write("reports.actions.perform", action.route, values, actor="api")
         return Response(done, 200, HEADERS, JSON)
 
     return change

@@ -22,6 +22,7 @@ class _Try:
     task: "asyncio.Task[Any]"
     began, stale_at = math.inf, math.inf  # while it waits its turn, no change can outdate it
     took = 0.0
+    counts_pings = False
 
     def good(self, now: float, grace: float = 0) -> bool:
         return self.began == math.inf or self.began <= now < self.stale_at + grace
@@ -30,6 +31,7 @@ class _Try:
 @dataclass
 class _Slot:
     make: Callable[[], Awaitable[Any]]
+    counts_pings: bool
     done: _Try | None = None
     latest: _Try | None = None
     asked: float = -math.inf
@@ -46,9 +48,11 @@ class Cache:
         self._slots: dict[str, _Slot] = {}  # the least recently asked for first
         self._pending: set[_Try] = set()
 
-    async def get(self, key: str, make: Callable[[], Awaitable[Any]]) -> Any:
+    async def get(
+        self, key: str, make: Callable[[], Awaitable[Any]], *, counts_pings: bool = False
+    ) -> Any:
         now = self._now()
-        self._slots[key] = slot = self._slots.pop(key, None) or _Slot(make)
+        self._slots[key] = slot = self._slots.pop(key, None) or _Slot(make, counts_pings)
         # One in use is served while it is being made again, as waiting would gain little.
         renewing = now < slot.hot_until and (slot.quick or slot.latest in self._pending)
         grace = LASTS_SECONDS if renewing else GRACE_SECONDS
@@ -70,10 +74,10 @@ class Cache:
                 with suppress(Exception):  # whoever asks next gets the error
                     await asyncio.shield(self._renewal(slot, now))
 
-    def outdate(self) -> None:
+    def outdate(self, *, only_pings: bool = False) -> None:
         now = self._now()
         for each in (*self._pending, *(slot.done for slot in self._slots.values())):
-            if each:
+            if each and (each.counts_pings or not only_pings):
                 each.stale_at = min(each.stale_at, now)
 
     def drop(self) -> None:
@@ -89,6 +93,7 @@ class Cache:
         if slot.latest in self._pending and slot.latest and slot.latest.good(now, GRACE_SECONDS):
             return slot.latest.task
         slot.latest = attempt = _Try()
+        attempt.counts_pings = slot.counts_pings
         attempt.task = asyncio.create_task(self._work(slot, attempt))
         attempt.task.add_done_callback(lambda task: task.cancelled() or task.exception())
         self._pending.add(attempt)

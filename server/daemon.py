@@ -85,7 +85,7 @@ class Daemon:
             version=daemon.build(),
             supervised=bool(os.environ.get(daemon.SUPERVISED)),
         )
-        self.warming = asyncio.create_task(answers.call("server.work.warm", cached=True))
+        self.warming = asyncio.create_task(answers.read("server.work.warm"))
         api = create_app(answers, token=self.info.dashboard_token, ready=self.warming.done)
         self.app = Proxy(api)
         self.listener, self.announcer = AsyncExitStack(), AsyncExitStack()

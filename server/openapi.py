@@ -34,7 +34,7 @@ router = APIRouter()
 @router.get("/api/openapi.json", summary="Describe this API.")
 async def openapi(request: Request) -> Json:
     answers: Answers = request.app.state.answers
-    results, shapes = await answers.call("reports.schemas.result_schemas", cached=True)
+    results, shapes = await answers.read("reports.schemas.result_schemas")
     number = version.build(NoOptions()).version
     document = get_openapi(title="TokenOps", version=number, routes=request.app.routes)
     paths = document["paths"]

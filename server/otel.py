@@ -34,10 +34,10 @@ async def metrics(request: Request) -> Response:
 
 async def points(answers: "Answers") -> list[Point]:
     if answers not in _commits or clock.stopwatch() - _commits[answers][0] > COMMIT_SECONDS:
-        placed = await answers.call("reports.telemetry.otel.commit_points", cached=True)
+        placed = await answers.read("reports.telemetry.otel.commit_points")
         _commits[answers] = clock.stopwatch(), placed
     return [
-        *await answers.call("reports.telemetry.otel.quick_points", cached=True),
+        *await answers.read("reports.telemetry.otel.quick_points"),
         *_commits[answers][1],
     ]
 
@@ -46,7 +46,7 @@ async def push(answers: "Answers") -> None:
     """Nothing is queued: gauges are made afresh each time, and records wait in the lake."""
     otel = (await asyncio.to_thread(load_config)).otel
     otlp = await loaded("sinks.otlp")
-    snapshot = await answers.call("pipelines.snapshot.write_snapshot", cached=True)
+    snapshot = await answers.read("pipelines.snapshot.write_snapshot")
     if refusal := (await asyncio.to_thread(crossing.check, snapshot, "share", "otel")).refusal:
         if otel.events:  # what was held back must not leave later
             await _mark_sent({each.id for each in (await _records(answers, otel))[0]})
@@ -67,7 +67,7 @@ async def push(answers: "Answers") -> None:
 async def _records(answers: "Answers", otel: Otel) -> tuple[list[Record], set[str]]:
     """The recent rows, and the ids of those among them that are dealt with."""
     span = LOOK_BACK + (otel.every or timedelta())
-    recent = await answers.call("reports.telemetry.otel.records", span, otel.redact, cached=True)
+    recent = await answers.read("reports.telemetry.otel.records", span, otel.redact)
     sent = (await asyncio.to_thread(notes.read, _sent_file())).get("ids", ())
     return recent, {each.id for each in recent}.intersection(sent)
 

@@ -77,7 +77,7 @@ async def press(request: Request, section: str, value: str = "") -> Response:
     route, option = BUTTONS[section]
     try:
         values = ACTIONS[route].values({option: value})
-        await request.app.state.answers.call("reports.actions.perform", route, values, actor="api")
+        await request.app.state.answers.write("reports.actions.perform", route, values, actor="api")
     except TokenOpsError as error:
         return _html("notice.html", 409, title="Nothing was changed", cause=str(error), back=PAGE)
     return RedirectResponse(f"{PAGE}#{section}", 303, HEADERS)
@@ -124,7 +124,7 @@ async def _drawn(request: Request, days: int, only: str) -> Response:
 async def _body(answers: Answers, section: Section, days: int) -> Markup:
     span = days if section.spanned else 1
     try:
-        body = await answers.call("sinks.html.render.section", section.name, span, cached=True)
+        body = await answers.read("sinks.html.render.section", section.name, span)
     except (TokenOpsError, RuntimeError) as error:  # one section's fault leaves the others up
         return Markup(_templates().get_template("failed.html").render(cause=str(error)))
     return Markup(body)

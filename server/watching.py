@@ -11,11 +11,11 @@ from typing import Literal, NamedTuple
 from watchfiles import awatch
 
 from ..pipelines.readers.registry import stored_sources
-from ..settings import clock, notes, paths, places
+from ..settings import clock, notes, paths, places, spool
 from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
 
-Change = Literal["settings", "sources", "lake", "notes"]
+Change = Literal["settings", "sources", "lake", "notes", "pings"]
 TICK_MS, STEP_MS = 1000, 100
 REPLAN_SECONDS = 60  # an agent's own settings can move its transcripts
 MOST_TICKS_UNWATCHED = 900
@@ -56,19 +56,42 @@ class _Lately:
         return self._versions != before
 
 
+class _Pings:
+    """Tells the writes that MCP's pings cause: to their spool file, and once more to the lake.
+
+    If that write to the lake holds other turns too, their own files have told of them.
+    """
+
+    def __init__(self) -> None:
+        self._unstored = False
+
+    def among(self, changed: list[str], plan: _Plan) -> set[str]:
+        spooled = {path for path in changed if path.endswith(spool.PINGS)}
+        turns = os.path.join(plan.lake, "turns")
+        stored = {path for path in changed if path.startswith(turns)}
+        if not (spooled or self._unstored):
+            return set()
+        self._unstored = bool(spooled) or not stored
+        return spooled | stored
+
+
 def settings_version() -> list[int]:
     config = places.config_file()
     return notes.version(config) + notes.version(os.path.dirname(config) + "/pricing.yaml")
 
 
 async def changes() -> AsyncGenerator[Change]:
-    plan, settings, lately, pause = _Plan(), settings_version(), _Lately(), 1
+    plan, settings, pause = _Plan(), settings_version(), 1
+    lately, pings = _Lately(), _Pings()
     while True:
         plan = await asyncio.to_thread(_plan, plan)
         planned, folders, files = clock.stopwatch(), plan.folders(), None
         roots = tuple(os.path.join(path, "") for path in plan.sources)
         async with aclosing(_batches(folders, pause)) as batches:
-            async for changed in batches:
+            async for batch in batches:
+                if of_pings := pings.among(batch, plan):
+                    yield "pings"
+                changed = [path for path in batch if path not in of_pings]
                 # The first tick counts as a change: it covers the time before the watch began.
                 before, files = files, plan.single_files()
                 written = [path for path in changed if path.startswith(roots)]
@@ -77,7 +100,8 @@ async def changes() -> AsyncGenerator[Change]:
                     yield "sources"
                 elif ours:
                     yield "lake" if any(path.startswith(plan.lake) for path in ours) else "notes"
-                if settings != (settings := settings_version()):
+                if settings != (current := settings_version()):
+                    settings = current
                     yield "settings"
                     break
                 if plan.folders() != folders:

@@ -6,13 +6,23 @@ import time
 
 from . import epoch, places
 
+PINGS = "-pings.jsonl"  # kept apart, so that a watcher knows them by their file's name
+
 
 def append(table: str, **row: object) -> None:
+    _append(".jsonl", table, row)
+
+
+def append_ping(**turn: object) -> None:
+    _append(PINGS, "turns", turn)
+
+
+def _append(ending: str, table: str, row: dict[str, object]) -> None:
     now = epoch.seconds()
     row_id = f"{epoch.stamp():016x}{os.urandom(6).hex()}"  # sorts rows of one millisecond
     line = {"type": table, "id": row_id, "at": int(now * 1000), **row}
     places.make_private(places.data("spool"))
-    path = places.data("spool", time.strftime("%Y-%m-%d.jsonl", time.gmtime(now)))
+    path = places.data("spool", time.strftime("%Y-%m-%d", time.gmtime(now)) + ending)
     places.append(path, json.dumps(line))
 
 

@@ -15,7 +15,7 @@ import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 
-from loopback import dripping, reply
+from loopback import dripping, reply, reserved_port
 from serving import running_daemon, until
 from support import CAPTURES, DAY, HOUR, NOW, ROOT, TOKENS, install, run_of, tokenops_json
 from tokenops.pipelines.demo.home import demo_home
@@ -61,7 +61,7 @@ def receiver(*answers, **otel):
 class InProcess:
     """Answers with no worker."""
 
-    async def call(self, target, *args, cached):
+    async def read(self, target, *args):
         module, _, name = target.rpartition(".")
         return getattr(import_module(f"tokenops.{module}"), name)(*args)
 
@@ -81,11 +81,6 @@ def logged(taken):
         for resource in ExportLogsServiceRequest.FromString(body).resource_logs
         for record in resource.scope_logs[0].log_records
     ]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def listens(address):
@@ -152,7 +147,7 @@ def test_the_daemon_pushes_and_prometheus_scrapes_what_otel_prints(home, tmp_pat
         job["static_configs"] = [{"targets": [served.url.removeprefix("http://")]}]
         job["scrape_interval"] = "2s"
         (tmp_path / "p.yml").write_text(json.dumps({"scrape_configs": [job]}))
-        address = f"127.0.0.1:{free_port()}"
+        address = f"127.0.0.1:{reserved_port()}"
         command = [PROMETHEUS, "--config.file=p.yml", f"--web.listen-address={address}"]
 
         def series():
@@ -194,7 +189,7 @@ def test_the_daemon_pushes_and_prometheus_scrapes_what_otel_prints(home, tmp_pat
 def test_a_collector_receives_what_otel_prints(home, tmp_path, monkeypatch):
     truth = install(CAPTURES / "codex-0.177.4", home)
     monkeypatch.setenv("TOKENOPS_NOW", "2027-01-02T12:30:00Z")
-    address, log = f"127.0.0.1:{free_port()}", tmp_path / "collector.log"
+    address, log = f"127.0.0.1:{reserved_port()}", tmp_path / "collector.log"
     edit_config({"otel": {"endpoint": f"http://{address}", "events": True}}, actor="cli")
     command = [ROTEL, "start", "--exporter=blackhole", f"--otlp-http-endpoint={address}"]
     command += ["--otlp-grpc-endpoint=127.0.0.1:0", "--debug-log=metrics"]
@@ -254,7 +249,7 @@ def test_a_hanging_receiver_gets_one_request_and_holds_nothing_up():
     ],
 )
 def test_a_failed_push_says_why_after_one_try(monkeypatch, said, cause):
-    monkeypatch.setattr(otlp, "SECONDS", 0.5)
+    monkeypatch.setattr(otlp, "SECONDS", 30 if isinstance(said, bytes) else 1)
     spool.record_event("test", "x")
     with (
         receiver(said, metrics=False, events=True) as taken,

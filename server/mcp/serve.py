@@ -59,7 +59,7 @@ def create_server(answers: Answers) -> Server[Any]:
             return types.CallToolResult(content=[said], is_error=True)
         finally:
             if not params.input_responses:  # else this is the second half of one call
-                _ping(session)
+                record_ping(session)
         if isinstance(answer, types.InputRequiredResult):
             return answer
         text = types.TextContent(text=msgspec.json.encode(answer).decode())
@@ -88,7 +88,7 @@ async def _answer(
     values = view.values(given)
     with view.wording_errors():
         if isinstance(view, Action):
-            perform = partial(answers.call, "reports.actions.perform", view.route, values)
+            perform = partial(answers.write, "reports.actions.perform", view.route, values)
             if view.setting:
                 await perform(actor="mcp", check_only=True)  # ask about nothing that is refused
                 if question := await consent(context, params, view.options(**values).command()):
@@ -111,9 +111,9 @@ async def _read(answers: Answers, view: Endpoint, values: Json, own: Json) -> by
     return await answers.report(view.command, values, quote=own.get("quote", False))
 
 
-def _ping(session: str) -> None:
+def record_ping(session: str) -> None:
     """A turn with no tokens, which shows that an agent was at work. It never fails a call."""
     with suppress(TokenOpsError, OSError):
         if load_config().storage.enabled:
             whose = {"harness": "mcp", "source": "mcp-session", "session_id": session}
-            spool.append("turns", **whose, **NO_TOKENS, model=None, provider=None)
+            spool.append_ping(**whose, **NO_TOKENS, model=None, provider=None)

@@ -31,7 +31,7 @@ class InProcess:
     async def report(self, command, options, *, quote):
         return work.report(command, options, quote)
 
-    async def call(self, target, *args, **kwargs):
+    async def write(self, target, *args, **kwargs):
         return perform(*args, **kwargs)
 
 

@@ -14,6 +14,7 @@ from tokenops.reports.action_options import command_line
 from tokenops.reports.actions import ACTIONS
 from tokenops.reports.endpoints import ENDPOINTS, Endpoint
 from tokenops.reports.registry import PROGRAM_REPORTS, REPORTS
+from tokenops.server.answers import COUNT_PINGS
 from tokenops.server.mcp.tools import TOOLS
 from tokenops.settings.cuts import KEYS
 
@@ -28,8 +29,6 @@ GIVEN = {
     "explain": {"term": "rework"},
 }
 VALIDATOR = jsonschema.Draft202012Validator
-# Each MCP call adds a ping, so these count more of them each time.
-COUNT_PINGS = {"lake status", "sources", "status"}
 
 
 def test_every_report_has_a_route_and_a_view_and_every_action_a_tool():

@@ -30,7 +30,7 @@ async def main():
     async with Answers() as answers:
         while line := await asyncio.to_thread(sys.stdin.readline):
             if int(line) % 10:
-                await answers.call("pipelines.lake.refresh._refresh", lake, None)
+                await answers.write("pipelines.lake.refresh._refresh", lake, None)
             else:
                 await answers.report("spend", {})
             print(flush=True)

@@ -14,7 +14,9 @@ from support import HOUR, MINUTE, NOW
 from tokenops.guards.boundaries import figures as boundary_figures
 from tokenops.pipelines import later
 from tokenops.pipelines.lake import refresh
-from tokenops.server import alerts, chores, watching
+from tokenops.server import alerts, cache, chores, watching
+from tokenops.server.answers import Answers
+from tokenops.server.mcp.serve import record_ping
 from tokenops.server.schedule import Schedule
 from tokenops.server.tasks import Task
 from tokenops.settings.config import Config
@@ -101,3 +103,45 @@ def test_a_new_turn_is_noticed_though(fault, home, monkeypatch):
     monkeypatch.setattr(watching, "TICK_MS", 1)
     asyncio.run(play())
     assert seen == ["sources"]
+
+
+def test_a_ping_outdates_only_the_answers_that_count_it(home, monkeypatch):
+    transcript, seen = write(home / CLAUDE / "s1.jsonl", claude_reply("m1")), []
+    monkeypatch.setattr(later, "JOBS", [])
+    monkeypatch.setattr(watching, "TICK_MS", 100)
+    monkeypatch.setattr(cache, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(cache, "HOT_SECONDS", 0)
+    record_ping("session")
+    refresh.refresh()
+
+    class Observed(Answers):
+        def changed(self, change="lake"):
+            super().changed(change)
+            seen.append(change)
+
+    async def noticed():
+        async with asyncio.timeout(30):
+            while not seen:
+                await asyncio.sleep(0.02)
+        changes = set(seen)
+        seen.clear()
+        return changes
+
+    async def play():
+        async with Observed() as answers:
+            await noticed()  # the watch has begun
+            asked = [{}, {"include_source": ["mcp-session"]}]
+            plain, _ = [await answers.report("spend", options) for options in asked]
+
+            record_ping("session")
+            assert await noticed() == {"pings"}
+            counted = await answers.report("spend", asked[1])
+            assert json.loads(counted)["total"]["turns"] == 3
+            assert await noticed() == {"pings"}  # that report stored it
+            assert await answers.report("spend", {}) is plain
+
+            append(transcript, claude_reply("m2"))
+            assert "sources" in await noticed()
+            assert json.loads(await answers.report("spend", {}))["total"]["turns"] == 2
+
+    asyncio.run(play())
