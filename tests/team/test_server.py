@@ -200,6 +200,26 @@ def test_uploads_replace_days_and_a_released_week_never_changes(world):
     assert world.ok(owner.admin, "GET billing")["seats"] == 1
 
 
+@pytest.mark.parametrize(
+    ("sent", "shown"),
+    [
+        pytest.param(None, [], id="who never uploaded"),
+        pytest.param({"turns": 0}, [], id="who uploaded only zeros"),
+        pytest.param({"turns": 1, "day": str(MONDAY - timedelta(1))}, [], id="of another week"),
+        pytest.param({"turns": 1}, [102], id="unlike those who worked"),
+    ],
+)
+def test_a_group_is_not_filled_by_members(world, sent, shown):
+    owner = world.person("owner")
+    world.ok(owner.device, "POST ingest", upload({"turns": 100}))
+    for name in "ab":
+        member = world.person(name, beside=owner)
+        if sent:
+            world.ok(member.device, "POST ingest", upload(sent))
+
+    assert [row["turns"] for row in world.ok(owner.admin, "GET aggregates")["rows"]] == shown
+
+
 def test_a_person_is_seen_only_under_a_grant_and_knows_of_it(world):
     owner = world.person("owner")
     lead, member = world.person("lead", "lead", owner), world.person("member", beside=owner)
