@@ -84,8 +84,8 @@ of its reply, with the values masked, for a bug report.
 | client | Other open-source clients alone |
 | captures | What the agent itself wrote, when it was run against a stand-in for its API |
 
-The facts about requests and replies are owed to the authors of the clients named: TokenOps for Go
-and CodexBar. None of their code is used."""
+The facts about requests and replies are owed to the authors of the clients named: TokenOps for Go,
+CodexBar and OpenUsage. None of their code is used."""
 EVIDENCE = {"vendor docs": "docs", "client citing the vendor": "client, citing the vendor"}
 
 
@@ -121,7 +121,8 @@ def _credential(source: Source) -> str:
             ways.append(name + f" ({', '.join(f'`{v}`' for v in way.env)})" * bool(way.env))
     if source.app_login:
         ways.append(f"the sign-in of {source.app_login.app}")
-    return ", or ".join(ways) or ("the program's own" if source.program else "found locally")
+    said = ", or ".join(ways) or ("the program's own" if source.program else "found locally")
+    return f"{said}; [opt-in](vendors.md#keys-that-wait-for-you)" if source.opt_in else said
 
 
 def _hosts(source: Source) -> str:

@@ -13,6 +13,34 @@ if TYPE_CHECKING:
 MOST_REDIRECTS = 5
 
 
+class TooLarge(ValueError):
+    pass
+
+
+class Body:
+    """A reply, unpacked as it arrives: httpx unpacks a chunk whole, whatever it grows to."""
+
+    def __init__(self, response: "httpx.Response", most_bytes: int) -> None:
+        packed = response.headers.get("Content-Encoding", "").lower() == "gzip"
+        self.gzip = zlib.decompressobj(wbits=31) if packed else None
+        self.most_bytes, self.received, self.plain = most_bytes, 0, bytearray()
+
+    def add(self, chunk: bytes) -> None:
+        self.received += len(chunk)
+        room = self.most_bytes + 1 - len(self.plain)
+        try:
+            self.plain += self.gzip.decompress(chunk, room) if self.gzip else chunk
+        except zlib.error:
+            raise ValueError("the reply is damaged") from None
+        if max(len(self.plain), self.received) > self.most_bytes:
+            raise TooLarge(f"the reply is over {self.most_bytes:,} bytes")
+
+    def whole(self) -> bytes:
+        if self.gzip and self.received and not self.gzip.eof:
+            raise ValueError("the reply is cut short")
+        return bytes(self.plain)
+
+
 def download(url: str, most_bytes: int, seconds: float) -> bytes:
     """The body, unpacked. `seconds` covers the whole exchange, however slowly bytes arrive."""
     import httpx
@@ -57,23 +85,15 @@ def _follow(client: "httpx.Client", url: str, most_bytes: int) -> bytes:
 
 
 def _body(response: "httpx.Response", most_bytes: int) -> bytes:
-    """Unpacked here, since httpx unpacks a chunk whole, whatever it grows to."""
     if response.status_code != 200:
         raise ValueError(f"the server answered {response.status_code} {response.reason_phrase}")
     encoding = response.headers.get("Content-Encoding", "identity").lower()
     if encoding not in ("identity", "gzip"):
         raise ValueError(f"the reply is packed as {encoding}")
-    gzip, body = zlib.decompressobj(wbits=31) if encoding == "gzip" else None, bytearray()
+    body = Body(response, most_bytes)
     for chunk in response.iter_raw():
-        try:
-            body += gzip.decompress(chunk, most_bytes + 1 - len(body)) if gzip else chunk
-        except zlib.error:
-            raise ValueError("the reply is damaged") from None
-        if max(len(body), response.num_bytes_downloaded) > most_bytes:
-            raise ValueError(f"the reply is over {most_bytes:,} bytes")
-    if gzip and not gzip.eof:
-        raise ValueError("the reply is cut short")
-    return bytes(body)
+        body.add(chunk)
+    return body.whole()
 
 
 def _without_secrets(url: str) -> str:

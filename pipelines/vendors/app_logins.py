@@ -38,7 +38,7 @@ def from_files(login: AppLogin) -> SignIn | None:
 
 def from_text(login: AppLogin, text: str) -> SignIn | None:
     from .expressions import evaluate
-    from .functions import call
+    from .functions import time
 
     document: Any = text.strip()
     if login.format == "dotenv":
@@ -48,7 +48,7 @@ def from_text(login: AppLogin, text: str) -> SignIn | None:
             document = json.loads(text)
     if not isinstance(token := evaluate(login.token, document), str) or not token:
         return None
-    return SignIn(token, call("time", [evaluate(login.expires, document)]))
+    return SignIn(token, time(evaluate(login.expires, document)))
 
 
 def codex_sign_in() -> SignIn | None:

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import asdict
 
 from ...settings.config import Config, load_config
 from ...settings.sections.vendors import BLOCKS, Account
-from .names import name_of
+from .names import METER, name_of
 
-SCOPE_KEYS = {"claude-usage-meter": "org_id", "cursor-web": "user_id"}
+if TYPE_CHECKING:
+    from .definition import Source
+
+SCOPE_KEYS = {METER: "org_id", "cursor-web": "user_id"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)  # its values may be secret
@@ -19,7 +22,7 @@ class Choices:
     scope_key: str
     on: bool
     granted: bool  # it may read another app's sign-in
-    trusted: bool  # it may be asked with no credential of ours
+    trusted: bool  # it may use an opt-in credential that is found, or its own program's
     interval: timedelta | None
     scope: str
     values: dict[str, Any]
@@ -46,5 +49,7 @@ def choices(tag: str, config: Config | None = None) -> Choices:
     )
 
 
-def secret_name(tag: str, *, session: bool) -> str:
-    return BLOCKS[tag][1] if tag in BLOCKS else "cookie" if session else "key"
+def secret_name(source: "Source") -> str:
+    if source.tag in BLOCKS:
+        return BLOCKS[source.tag][1]
+    return "cookie" if source.session else "key"

@@ -1,25 +1,32 @@
 """Get a credential from the user, check it with the vendor, and only then save it."""
 
-import difflib
 import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from typing import Any
 
 from ...settings.edits import edit_config
 from ...settings.errors import TokenOpsError, UsageError
 from ...settings.sections.providers import Upstream
-from . import app_logins, credentials, definition, polling, sessions
+from ...settings.sections.vendors import BLOCKS
+from . import app_logins, polling, sessions
+from .access import Access, address_in_environment, from_app, given, without_credential
 from .choices import Choices, choices, secret_name
-from .credentials import Access, Finder, given
+from .credentials import Finder
 from .definition import Source
-from .names import name_of, tags
-from .outcome import Outcome
-from .polls import ANSWERED
+from .lookup import sources_named
+from .names import METER, name_of
 
 Changes = dict[str, Any]  # by key within the source's block
+BROWSER_KEYS = (
+    "from_browser",
+    "browser",
+    "user_agent",
+    "browser_headers",
+    "browser_cookies",
+    "clearance",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,26 +46,6 @@ class Terminal:
     ask_hidden: Callable[[str], str] = field(repr=False)
 
 
-def sources_named(name: str) -> list[Source]:
-    """A vendor's sources, the one with a key first."""
-    if not (found := _named(name := name.lower().replace("_", "-"))):
-        names = {name_of(tag) for tag in tags()}
-        close = difflib.get_close_matches(name, names, n=1)
-        fix = f"Did you mean {close[0]}?" if close else "`vendor-usage status --all` lists them."
-        raise UsageError(f"No source has that name. {fix}")  # it may be a key, so it is not shown
-    return sorted(found, key=lambda each: (not each.key, not each.session, not each.program))
-
-
-def _named(name: str) -> list[Source]:
-    if name in tags() and not definition.load(name).served_by:
-        return [definition.load(name)]
-    if own := [definition.load(tag) for tag in tags() if name in (tag, name_of(tag))]:
-        return own
-    aliased = [each for each in definition.compiled() if name in each.setup]
-    theirs = [each for each in definition.compiled() if name == each.provider and each.requests]
-    return aliased or (theirs if len({name_of(each.tag) for each in theirs}) == 1 else [])
-
-
 def source_for(name: str, wish: Wish) -> Source:
     found = sources_named(name)
     needs: dict[str, tuple[object, Callable[[Source], object]]] = {
@@ -76,22 +63,18 @@ def source_for(name: str, wish: Wish) -> Source:
     for option, (wanted, fits) in needs.items():
         if wanted and not (found := list(filter(fits, found))):
             raise UsageError(f"{option} does not apply to {name}. Leave it out.")
-    if (source := found[0]).served_by or not source.requests:
+    if not (source := found[0]).requests:
         why = source.missing or f"its figures come from {source.served_by}"
         raise UsageError(f"{source.tag} is not polled: {why.rstrip('.')}.")
     return source
 
 
-def connect(
-    source: Source, wish: Wish, terminal: Terminal | None, *, actor: str
-) -> tuple[Access, Outcome]:
+def connect(source: Source, wish: Wish, terminal: Terminal | None, *, actor: str) -> Access:
     """With no terminal, only a credential that is already set is used."""
     chosen = choices(source.tag)
     chosen = chosen if wish.scope is None else replace(chosen, scope=wish.scope.strip())
     access, changes = _credential(source, chosen, wish, terminal)
-    outcome = checked(access)
-    if outcome.state not in ANSWERED:
-        raise TokenOpsError(f"{failure(source, outcome)} Nothing was saved.")
+    outcome = polling.answer_now(access)
     if "credential_chain" in chosen.values and (source.opt_in or not source.needs_credential):
         changes["credential_chain"] = True
     edits = {f"{chosen.block}.{key}": value for key, value in changes.items()}
@@ -100,23 +83,22 @@ def connect(
         edits[chosen.scope_key] = access.credential.scope or None
     edit_config(edits, actor=actor)
     polling.record([(access, outcome)])
-    return access, outcome
+    return access
 
 
-def checked(access: Access, since: datetime | None = None) -> Outcome:
-    if until := polling.held_until(access):
-        raise TokenOpsError(
-            f"{access.source.label} asked for a pause. Try again after {until:%H:%M} UTC."
-        )
-    [outcome] = polling.ask([access], since)
-    if outcome.state == "rate_limited":
-        polling.record([(access, outcome)])
-    return outcome
-
-
-def failure(source: Source, outcome: Outcome) -> str:
-    state = outcome.state.replace("_", " ")
-    return f"{source.label} was not read ({state}): {outcome.detail.rstrip('.')}."
+def turn_on(sources: list[Source], *, actor: str) -> list[str]:
+    """Nothing is checked. Returns the variables whose keys were stored, for a service to use."""
+    finder, edits, saved = Finder(), dict[str, Any](), list[str]()
+    for source in sources:
+        chosen = choices(source.tag)
+        edits[f"{chosen.block}.enabled"] = True
+        if source.opt_in and source.needs_credential:
+            edits[f"{chosen.block}.credential_chain"] = True
+        if source.tag in BLOCKS and (found := next(finder.from_environment(source, chosen), None)):
+            edits[f"{chosen.block}.{secret_name(source)}"] = found.credential.secret
+            saved.append(found.credential.origin)
+    edit_config(edits, actor=actor)
+    return saved
 
 
 def _credential(
@@ -171,7 +153,7 @@ def _at_hand(
 
 
 def _address(source: Source, chosen: Choices, wish: Wish) -> str:
-    named = wish.base_url or credentials.address_in_environment(source)
+    named = wish.base_url or address_in_environment(source)
     address = named or chosen.values.get("base_url")
     try:
         return str(Upstream(address)) if address else ""
@@ -185,13 +167,11 @@ def _saved(
     """What an earlier browser left goes, as it belongs to the earlier session."""
     if re.search(r"[^ -~]", secret):
         raise UsageError("A credential is one line of plain characters. Copy it again.")
-    browsed = ("from_browser", "browser", "user_agent", "browser_headers", "browser_cookies")
-    stale = [key for key in (*browsed, "clearance") if source.session and key in chosen.values]
+    stale = [key for key in BROWSER_KEYS if source.session and key in chosen.values]
     values = {key: value for key, value in chosen.values.items() if key not in stale} | more
     access = given(source, replace(chosen, values=values), secret, origin, address)
     changes = dict.fromkeys(stale) | more | ({"base_url": address} if address else {})
-    name = secret_name(source.tag, session=bool(source.session))
-    return access, changes | {name: access.credential.secret}
+    return access, changes | {secret_name(source): access.credential.secret}
 
 
 def _session(
@@ -200,7 +180,7 @@ def _session(
     session = source.session
     assert session
     if wish.paste_request:
-        page = "its usage page" if source.tag != credentials.METER else "claude.ai/settings/usage"
+        page = "its usage page" if source.tag != METER else "claude.ai/settings/usage"
         terminal.say(f"Open {page}. In Developer Tools, copy the usage request as cURL.")
         cookie, hints, scope = sessions.from_request(
             source, session, terminal.ask_hidden("Request")
@@ -220,7 +200,6 @@ def _app_login(
 ) -> tuple[Access, Changes]:
     login = source.app_login
     assert login
-    name = secret_name(source.tag, session=bool(source.session))
     if keychain or (login.keychain and not login.files):
         text = sessions.from_keychain(login.keychain, terminal.say)
         if not (found := app_logins.from_text(login, text)) or found.expired:
@@ -231,15 +210,15 @@ def _app_login(
         return _saved(source, chosen, found.token, "the Keychain", **noted)
     place = " or ".join(login.files) or "the running app"
     terminal.say(f"Reading {login.app}'s sign-in from {place}. It is never changed or stored.")
-    if not (access := next(credentials.from_app(source, chosen), None)):
-        also = " or add --keychain" * bool(login.keychain)
+    if not (access := from_app(source, chosen)):
+        also = " or add --keychain" if login.keychain else ""
         raise TokenOpsError(f"{login.app} is not signed in there. Sign in to it first{also}.")
     granted = {"app_login": True} if "app_login" in chosen.values else {}
-    return access, granted | dict.fromkeys({name, "keychain"} & chosen.values.keys())
+    return access, granted | dict.fromkeys({secret_name(source), "keychain"} & chosen.values.keys())
 
 
 def _own_means(source: Source, chosen: Choices, terminal: Terminal) -> Access:
-    if not (access := next(credentials.without_credential(source, chosen), None)):
+    if not (access := without_credential(source, chosen)):
         raise TokenOpsError(f"`{source.program}` is not on PATH, or is not signed in.")
     if source.program:
         terminal.say(f"Running `{source.program}`, which uses its own sign-in.")

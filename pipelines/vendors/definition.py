@@ -157,9 +157,8 @@ class Source(Part, frozen=True, kw_only=True):
     reads: str
     evidence: Evidence
     credit: str  # whose documents or code the facts come from
-    setup: list[str] = []  # names for `vendor-usage setup`, besides the tag and the provider
     interval_minutes: int = 15
-    opt_in: bool = False  # polled only after setup, even if a credential is at hand
+    opt_in: bool = False  # its credential opens more than a model API, so the user must enable it
     served_by: str = ""  # the reader or hook that brings these figures; nothing is polled
     missing: str = ""  # the fact without which it, or a part of it, cannot be read
 
@@ -195,6 +194,11 @@ class Source(Part, frozen=True, kw_only=True):
     @property
     def needs_credential(self) -> bool:
         return bool(self.key or self.session or self.app_login)
+
+    @property
+    def is_on_disk(self) -> bool:
+        """Whether it only reads an app's files: no credential, host or program."""
+        return not (self.needs_credential or any(each.url or each.run for each in self.requests))
 
 
 @cache

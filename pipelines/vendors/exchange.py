@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import zlib
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -12,6 +11,7 @@ from urllib.parse import quote, urlencode
 import httpx
 
 from ...settings import clock
+from ..download import Body, TooLarge
 from .definition import Request, Source
 from .expressions import Values, fill, fill_json
 from .functions import as_text, num
@@ -123,9 +123,12 @@ class Call:
     def _auth(self) -> dict[str, str]:
         if self.request.anonymous:
             return {}
-        usual = {"Cookie": "${cookie}"} if self.source.session else {}
-        auth = self.source.auth
-        auth = (usual or {"Authorization": "Bearer ${secret}"}) if auth is None else auth
+        usual = (
+            {"Cookie": "${cookie}"}
+            if self.source.session
+            else {"Authorization": "Bearer ${secret}"}
+        )
+        auth = usual if self.source.auth is None else self.source.auth
         # A replayed header is text, and must not be read as a template.
         return {k: v for k, v in self.credential.headers.items() if "${" not in v} | auth
 
@@ -158,14 +161,16 @@ def _escaped(value: str) -> str:
 
 
 async def _unpacked(response: httpx.Response, where: str) -> bytes:
-    """Unpacked here, since httpx unpacks a chunk whole, whatever it grows to."""
-    packed = response.headers.get("Content-Encoding", "").lower() == "gzip"
-    gzip, body = zlib.decompressobj(wbits=31), bytearray()
-    async for chunk in response.aiter_raw():
-        try:
-            body += gzip.decompress(chunk, MOST_BYTES + 1 - len(body)) if packed else chunk
-        except zlib.error:
-            raise Failure("unreadable", f"{where} sent a damaged reply") from None
-        if max(len(body), response.num_bytes_downloaded) > MOST_BYTES:
-            raise Failure("too_large", f"{where} sent over {MOST_BYTES >> 20} MB")
-    return bytes(body)
+    body = Body(response, MOST_BYTES)
+    try:
+        async for chunk in response.aiter_raw():
+            body.add(chunk)
+        return body.whole()
+    except TooLarge:
+        raise too_large(where, "sent") from None
+    except ValueError:
+        raise Failure("unreadable", f"{where} sent a damaged reply") from None
+
+
+def too_large(where: str, verb: str) -> Failure:
+    return Failure("too_large", f"{where} {verb} over {MOST_BYTES >> 20} MB")

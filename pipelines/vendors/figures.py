@@ -1,10 +1,11 @@
 """From a source's answers to figures, by its mappings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
-from .definition import Amount, Bucket, Source, Window
+from .definition import Amount, Bucket, Mapping, Source, Window
 from .expressions import Values, each_of, evaluate, fill
 from .functions import num, seconds, time
 from .outcome import TOKENS, Figure, Kind
@@ -15,32 +16,29 @@ MOST_TOKENS = 10**15
 
 
 def figures_of(source: Source, values: Values) -> list[Figure]:
-    found: dict[object, Figure] = {}
-    for figure in filter(None, _all(source, values)):
-        minutes = figure.window_minutes
-        key = (figure.kind, figure.name, minutes, figure.unit, figure.starts_at, figure.model)
-        found.setdefault(key, figure)
-    return list(found.values())
+    kinds: list[tuple[Sequence[Mapping], Callable[[Any, Values], Figure | None]]] = [
+        (source.windows, _window),
+        (source.balances, partial(_amount, "balance")),
+        (source.spends, partial(_amount, "spend")),
+        (source.counts, partial(_amount, "count")),
+        (source.buckets, _bucket),
+    ]
+    figures = (
+        make(mapping, seen)
+        for mappings, make in kinds
+        for mapping in mappings
+        for seen in each_of(mapping.each, mapping.when, values)
+    )
+    first: dict[object, Figure] = {}
+    for each in filter(None, figures):
+        key = (each.kind, each.name, each.window_minutes, each.unit, each.starts_at, each.model)
+        first.setdefault(key, each)
+    return list(first.values())
 
 
 def words(value: object) -> str:
     """A vendor's text, fit to store and to print."""
     return "".join(filter(str.isprintable, value[:80])).strip() if isinstance(value, str) else ""
-
-
-def _all(source: Source, values: Values) -> Iterator[Figure | None]:
-    for window in source.windows:
-        yield from (_window(window, seen) for seen in each_of(window.each, window.when, values))
-    amounts: dict[Kind, list[Amount]] = {
-        "balance": source.balances,
-        "spend": source.spends,
-        "count": source.counts,
-    }
-    for kind, mappings in amounts.items():
-        for one in mappings:
-            yield from (_amount(kind, one, seen) for seen in each_of(one.each, one.when, values))
-    for bucket in source.buckets:
-        yield from (_bucket(bucket, seen) for seen in each_of(bucket.each, bucket.when, values))
 
 
 def _window(mapping: Window, values: Values) -> Figure | None:

@@ -127,13 +127,16 @@ def match(text: Any, pattern: str) -> Any:
 def parse(text: str) -> Any:
     """The JSON value at the first bracket, whatever comes before and after it."""
     start = re.search(r"[\[{]", text)
-    return json.JSONDecoder().raw_decode(text, start.start())[0] if start else None
+    try:
+        return json.JSONDecoder().raw_decode(text, start.start())[0] if start else None
+    except ValueError:
+        return None
 
 
 def objects(value: Any) -> Iterator[dict[str, Any]]:
     """Every object at any depth, outer ones first, also inside strings that hold JSON."""
     if isinstance(value, str) and value.startswith(("{", "[")):
-        value = call("parse", [value])
+        value = parse(value)
     if isinstance(value, dict):
         yield value
         value = list(value.values())

@@ -7,7 +7,7 @@ import httpx
 from .definition import Request, Source
 from .exchange import Call
 from .expressions import is_true
-from .functions import call
+from .functions import parse
 from .outcome import Credential, Failure, gateway_root
 
 HEALTH_SECONDS = 5.0
@@ -29,7 +29,7 @@ async def root_of(source: Source, credential: Credential, client: httpx.AsyncCli
     if gateway.health:
         asking = Call(source, Request(name="health"), Credential(), client, {})
         answer = await asking.get(root + gateway.health, HEALTH_SECONDS)
-        seen = {"reply": call("parse", [answer.text]), "text": answer.text}
+        seen = {"reply": parse(answer.text), "text": answer.text}
         if answer.status == 200 and is_true(gateway.match, seen):
             return root
         if answer.status >= 500:

@@ -7,11 +7,12 @@ from functools import cache
 from ...settings import notes
 
 FOLDER = os.path.join(os.path.dirname(__file__), "sources")
+CODEX, METER, ADMIN = "codex-app-server", "claude-usage-meter", "vendor-usage-anthropic"
 NAMES = {
-    "claude-usage-meter": "claude-subscription",
+    METER: "claude-subscription",
     "claude-code-oauth": "claude-code",
-    "codex-app-server": "codex",
-    "vendor-usage-anthropic": "anthropic-admin",
+    CODEX: "codex",
+    ADMIN: "anthropic-admin",
 }
 
 

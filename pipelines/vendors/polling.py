@@ -7,12 +7,13 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from ...settings import clock, notes
+from ...settings import clock
 from ...settings.errors import TokenOpsError
 from . import polls
+from .access import Access
 from .choices import choices
-from .credentials import Access, in_use
-from .outcome import Figure, Outcome
+from .credentials import in_use
+from .outcome import Outcome
 from .polls import ABSENT, ANSWERED, EXPIRED, Poll
 
 if TYPE_CHECKING:
@@ -22,8 +23,6 @@ CLAIM = timedelta(minutes=5)  # outlasts a read, so that no other process asks m
 RATE_LIMIT_FLOOR = timedelta(minutes=10)
 LONGEST_BACK_OFF = timedelta(hours=6)
 LONGEST_HOLD = timedelta(days=1)
-REPEAT = timedelta(minutes=55)  # an unchanged reading is stored again, to date it
-SAME_RESET_SECONDS = 600
 HELPER_SECONDS = 20
 
 
@@ -59,6 +58,8 @@ def ask(accesses: Sequence[Access], since: datetime | None = None) -> list[Outco
 
 
 def record(answers: Sequence[tuple[Access, Outcome]]) -> None:
+    from .rows import spool_news
+
     with polls.editing() as known:
         now = clock.now()
         for access, outcome in answers:
@@ -72,14 +73,31 @@ def record(answers: Sequence[tuple[Access, Outcome]]) -> None:
             if outcome.state in ANSWERED:
                 entry.good_at = now
                 entry.figures = [each for each in outcome.figures if each.kind != "bucket"]
-                _store(access, outcome, entry, now)
+                spool_news(access.source, outcome, entry)
 
 
-def held_until(access: Access) -> datetime | None:
-    """When the vendor's wish for a pause ends. It binds a person's commands too."""
+def ask_now(access: Access, since: datetime | None = None) -> Outcome:
+    """For a person's command, which waits for no interval but heeds a vendor's wish for a pause."""
     last = polls.load().get(access.id)
-    held = last and last.state == "rate_limited" and last.next_at > clock.now()
-    return last.next_at if last and held else None
+    if last and last.state == "rate_limited" and last.next_at > clock.now():
+        raise TokenOpsError(
+            f"{access.source.label} asked for a pause. Try again after {last.next_at:%H:%M} UTC."
+        )
+    [outcome] = ask([access], since)
+    if outcome.state == "rate_limited":
+        record([(access, outcome)])
+    return outcome
+
+
+def answer_now(access: Access, since: datetime | None = None) -> Outcome:
+    """The same, but a failure ends the command."""
+    outcome = ask_now(access, since)
+    if outcome.state not in ANSWERED:
+        state, detail = outcome.state.replace("_", " "), outcome.detail.rstrip(".")
+        raise TokenOpsError(
+            f"{access.source.label} was not read ({state}): {detail}. Nothing was saved."
+        )
+    return outcome
 
 
 def new_client() -> "httpx.AsyncClient":
@@ -126,9 +144,8 @@ def _printed(command: Sequence[str]) -> str:
 def _is_due(access: Access, last: Poll | None, now: datetime) -> bool:
     if not last or last.asked_at > now + CLAIM:  # the clock was set back
         return True
-    changed = (last.credential, last.every_seconds) != (
-        access.fingerprint,
-        access.every.total_seconds(),
+    changed = (
+        last.credential != access.fingerprint or last.every_seconds != access.every.total_seconds()
     )
     return last.next_at <= now or (changed and last.state != "rate_limited")
 
@@ -149,28 +166,3 @@ def _pause(access: Access, outcome: Outcome, entry: Poll) -> timedelta:
     doubled = max(access.every, floor) * 2 ** min(max(entry.failures - 1, 0), 9)
     asked = timedelta(seconds=min(outcome.retry_after or 0, LONGEST_HOLD.total_seconds()))
     return max(access.every, min(doubled, LONGEST_BACK_OFF), asked)
-
-
-def _store(access: Access, outcome: Outcome, entry: Poll, now: datetime) -> None:
-    """A reading goes whole or not at all, as a window left out counts as dropped."""
-    from .rows import spool_figures
-
-    # An answer with no figure is stored too, or the one before it would stand as the last.
-    figures = outcome.figures or ([] if access.source.buckets else [Figure("nothing")])
-    hashes = {_hash(figure, outcome): figure for figure in figures}
-    news = [figure for digest, figure in hashes.items() if digest not in entry.stored]
-    buckets = [figure for figure in news if figure.kind == "bucket"]
-    standing = [figure for figure in figures if figure.kind != "bucket"]
-    changed = len(news) > len(buckets)
-    dropped = len(hashes) < len(entry.stored)
-    if changed or dropped or not entry.stored_at or abs(now - entry.stored_at) >= REPEAT:
-        entry.stored_at = now
-    else:
-        standing = []
-    spool_figures(access.source, replace(outcome, figures=standing + buckets), entry.account)
-    entry.stored = list(hashes)
-
-
-def _hash(figure: Figure, outcome: Outcome) -> str:
-    resets = figure.resets_at and round(figure.resets_at.timestamp() / SAME_RESET_SECONDS)
-    return notes.digest(replace(figure, resets_at=None), resets, outcome.plan, outcome.blocked)

@@ -1,6 +1,7 @@
 """A source's figures as rows of `readings`."""
 
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 
 from ...settings import clock, spool
 from ...settings.notes import digest
@@ -8,6 +9,30 @@ from ...settings.thresholds.windows import MAIN_SERIES, POLLED
 from ..readers.rows import millis
 from .definition import Source
 from .outcome import TOKENS, Figure, Outcome
+from .polls import Poll
+
+REPEAT = timedelta(minutes=55)  # an unchanged reading is stored again, to date it
+SAME_RESET_SECONDS = 600
+
+
+def spool_news(source: Source, outcome: Outcome, entry: Poll) -> None:
+    """A reading goes whole or not at all, as a window left out counts as dropped."""
+    # An answer with no figure is stored too, or the one before it would stand as the last.
+    figures = outcome.figures or ([] if source.buckets else [Figure("nothing")])
+    hashes = {_hash(figure, outcome): figure for figure in figures}
+    news = [figure for hashed, figure in hashes.items() if hashed not in entry.stored]
+    wanted = [figure for figure in news if figure.kind == "bucket"]
+    changed = len(news) > len(wanted) or len(hashes) < len(entry.stored)
+    if changed or not entry.stored_at or abs(entry.asked_at - entry.stored_at) >= REPEAT:
+        entry.stored_at = entry.asked_at
+        wanted += [figure for figure in figures if figure.kind != "bucket"]
+    spool_figures(source, replace(outcome, figures=wanted), entry.account)
+    entry.stored = list(hashes)
+
+
+def _hash(figure: Figure, outcome: Outcome) -> str:
+    resets = figure.resets_at and round(figure.resets_at.timestamp() / SAME_RESET_SECONDS)
+    return digest(replace(figure, resets_at=None), resets, outcome.plan, outcome.blocked)
 
 
 def spool_figures(source: Source, outcome: Outcome, account: str) -> None:

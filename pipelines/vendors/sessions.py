@@ -14,17 +14,25 @@ from ...settings.config import load_config
 from ...settings.errors import TokenOpsError, UsageError
 from ...settings.extras import needs
 from .definition import Session, Source
+from .names import METER
 
 # Firefox first: it alone needs no Keychain.
 BROWSERS = ("firefox", "chrome", "arc", "brave", "edge", "chromium")
 CLOUDFLARE = ("cf_clearance", "__cf_bm", "_cfuvid")
 PAIR = re.compile(r"([^\s;=]+)=(?!=)([^;]+)")
 HINTS = r"user-agent|accept-language|priority|sec-ch-ua[\w-]*|sec-fetch-\w+"
+HEADER_FLAGS = {
+    "-H": "",
+    "--header": "",
+    "-b": "cookie:",
+    "--cookie": "cookie:",
+    "-A": "user-agent:",
+}
 METER_PATH = r"/api/organizations/([\w-]+)/usage"
 NO_KEYCHAIN = "keychain.disabled is set, so the Keychain is not read."
 
 
-def within(host: str, domains: list[str]) -> bool:
+def _within(host: str, domains: list[str]) -> bool:
     return any(f".{host}".endswith(f".{domain.lstrip('.')}") for domain in domains)
 
 
@@ -48,18 +56,17 @@ def from_request(source: Source, session: Session, command: str) -> tuple[str, d
         url = urlsplit(next(word for word in words if word.startswith("https://")))
     except (ValueError, StopIteration):
         raise UsageError("That is no request copied with Copy as cURL (bash or POSIX).") from None
-    if not within(url.hostname or "", session.domains):
+    if not _within(url.hostname or "", session.domains):
         raise UsageError(f"That request is not to {' or '.join(session.domains)}. Copy another.")
     headers: dict[str, str] = {}
     posts = any(re.fullmatch("-d|--data.*|-F|--form|--json", word) for word in words)
     for flag, value in pairwise(words):
         posts |= flag in ("-X", "--request") and value != "GET"
-        named = {"-b": "cookie:", "--cookie": "cookie:", "-A": "user-agent:", "-H": ""}
-        if (start := (named | {"--header": ""}).get(flag)) is not None:
-            name, _, text = (start + value).partition(":")
+        if flag in HEADER_FLAGS:
+            name, _, text = (HEADER_FLAGS[flag] + value).partition(":")
             headers[name.strip().lower()] = text.strip()
     meter = re.fullmatch(METER_PATH, url.path)
-    if source.tag == "claude-usage-meter" and (posts or not meter):
+    if source.tag == METER and (posts or not meter):
         raise UsageError("Copy the GET of /api/organizations/…/usage, and no other request.")
     if not (cookies := _kept(session, dict(PAIR.findall(headers.get("cookie", ""))))):
         raise UsageError("That request has no session cookie. Sign in, and copy it again.")
@@ -78,8 +85,8 @@ def from_browser(
     what = f"the cookies {', '.join(session.cookies)}" if session.cookies else "the cookies"
     say(f"Reading {what} of {', '.join(session.domains)}, and no others.")
     for name in [wanted] if wanted else BROWSERS[: 1 if sealed else None]:
-        item = f", with its Keychain item “{name.title()} Safe Storage”" * (name != "firefox")
-        say(f"Looking in {name.title()}{item}.")
+        item = f", with its Keychain item “{name.title()} Safe Storage”"
+        say(f"Looking in {name.title()}{'' if name == 'firefox' else item}.")
         try:
             jars = [getattr(library, name)(domain_name=domain) for domain in session.domains]
         except Exception as error:  # the library raises whatever its store or keyring does
@@ -91,7 +98,7 @@ def from_browser(
             cookie.name: cookie.value
             for jar in jars
             for cookie in jar
-            if cookie.value and within(cookie.domain, session.domains)
+            if cookie.value and _within(cookie.domain, session.domains)
         }
         if cookies := _kept(session, ours):
             return name, header(cookies)

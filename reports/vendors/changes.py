@@ -6,14 +6,16 @@ from datetime import timedelta
 from typing import Any
 
 from ...pipelines.vendors import connecting, polling, polls
-from ...pipelines.vendors.choices import choices, secret_name
+from ...pipelines.vendors.access import Access
+from ...pipelines.vendors.choices import choices
 from ...pipelines.vendors.connecting import Terminal, Wish
-from ...pipelines.vendors.credentials import METER, Access, Finder, in_use
-from ...pipelines.vendors.names import name_of
+from ...pipelines.vendors.credentials import Finder, in_use
+from ...pipelines.vendors.lookup import sources_named
+from ...pipelines.vendors.names import ADMIN, METER, name_of
 from ...pipelines.vendors.outcome import secret_pieces
 from ...settings import clock, daemon, secret_store
 from ...settings.edits import edit_config
-from ...settings.errors import TokenOpsError, UsageError
+from ...settings.errors import UsageError
 from ...settings.paths import tilde
 from ...settings.sections.vendors import BLOCKS
 from ..words import count
@@ -28,7 +30,6 @@ TRANSCRIPTS = {
     "pi-sessions": "pi",
 }
 SWITCHES = TRANSCRIPTS | {"pi": "pi", "vendor-accounts": "accounts"}
-ADMIN = "vendor-usage-anthropic"
 ALL_OFF = (
     "It stays off with all accounts. To undo that: tokenops vendor-usage enable vendor-accounts"
 )
@@ -44,7 +45,7 @@ class Done:
 
 def setup(name: str, wish: Wish, terminal: Terminal | None, *, actor: str) -> Done:
     source = connecting.source_for(name, wish)
-    access, _ = connecting.connect(source, wish, terminal, actor=actor)
+    access = connecting.connect(source, wish, terminal, actor=actor)
     notices = [f"{source.label} is connected."]
     if Finder().stored(source, choices(source.tag)):
         notices.append(f"Its credential is kept in {tilde(secret_store.path())}.")
@@ -66,30 +67,21 @@ def enable(name: str, *, on: bool, actor: str) -> Done:
         edit_config({f"vendor_usage.{block}.enabled": on}, actor=actor)
         own = [name_of(each.source) for each in polled() if each.source in BLOCKS]
         left = f"Still asked, each with a switch of its own: {', '.join(own)}."
-        return Done([said, *[left] * bool(own and not on and block == "accounts")])
-    if not (sources := [each for each in connecting.sources_named(name) if not each.served_by]):
+        return Done([said, left] if own and not on and block == "accounts" else [said])
+    if not (sources := [each for each in sources_named(name) if not each.served_by]):
         raise UsageError(f"{name} has no switch here: it is read where its hook is installed.")
-    if on and not any(each.requests for each in sources):
+    if not on:
+        edit_config({f"{choices(each.tag).block}.enabled": False for each in sources}, actor=actor)
+        return Done([said])
+    if not any(each.requests for each in sources):
         raise UsageError(f"{name} cannot be read. {sources[0].missing}")
-    finder, changes = Finder(), dict[str, Any]()
-    for source in sources:
-        chosen = choices(source.tag)
-        changes[f"{chosen.block}.enabled"] = on
-        if (
-            on
-            and source.tag in BLOCKS
-            and (found := next(finder.from_environment(source, chosen), None))
-        ):
-            key = secret_name(source.tag, session=bool(source.session))
-            changes[f"{chosen.block}.{key}"] = found.credential.secret
-            said += f" {found.credential.origin} was saved, unchecked."
-    edit_config(changes, actor=actor)
-    if on and not choices(sources[0].tag).on:
+    saved = connecting.turn_on(sources, actor=actor)
+    if not choices(sources[0].tag).on:
         return Done([ALL_OFF])
-    idle = on and not any(map(Finder().accesses, sources))
-    return Done(
-        [said, *[f"It is not asked until you run `tokenops vendor-usage setup {name}`."] * idle]
-    )
+    notices = [" ".join([said, *(f"{variable} was saved, unchecked." for variable in saved)])]
+    if not any(map(Finder().accesses, sources)):
+        notices.append(f"It is not asked until you run `tokenops vendor-usage setup {name}`.")
+    return Done(notices)
 
 
 def refresh() -> Done:
@@ -103,9 +95,7 @@ def refresh() -> Done:
 
 def backfill(hours: int, *, dry_run: bool) -> Done:
     access = _access(name_of(ADMIN))
-    outcome = connecting.checked(access, clock.now() - timedelta(hours=hours))
-    if outcome.state not in polls.ANSWERED:
-        raise TokenOpsError(connecting.failure(access.source, outcome))
+    outcome = polling.answer_now(access, clock.now() - timedelta(hours=hours))
     if not dry_run:
         polling.record([(access, outcome)])
     found = f"{count(len(outcome.figures), 'bucket')} of the last {count(hours, 'hour')}"
@@ -114,7 +104,7 @@ def backfill(hours: int, *, dry_run: bool) -> Done:
 
 def probe(name: str) -> Done:
     access = _access(name)
-    outcome = connecting.checked(access)
+    outcome = polling.ask_now(access)
     said = f"{access.source.tag}: {outcome.state.replace('_', ' ')}"
     hidden = secret_pieces(access.credential.secret)
     shape = {request: _masked(reply, hidden) for request, reply in outcome.replies.items()}
@@ -124,7 +114,7 @@ def probe(name: str) -> Done:
 
 def _access(name: str) -> Access:
     finder = Finder()
-    found = [each for source in connecting.sources_named(name) for each in finder.accesses(source)]
+    found = [each for source in sources_named(name) for each in finder.accesses(source)]
     if not found:
         raise UsageError(f"{name} is not in use. Run `tokenops vendor-usage setup {name}` first.")
     return found[0]

@@ -1,11 +1,12 @@
 """Which vendors are called, and how each answered last. No host is asked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from ...pipelines.vendors import polls
-from ...pipelines.vendors.credentials import Access, in_use
+from ...pipelines.vendors.access import Access
+from ...pipelines.vendors.credentials import in_use
 from ...pipelines.vendors.names import name_of
 from ...pipelines.vendors.outcome import Figure
 from .words import OFF, remedy
@@ -30,26 +31,21 @@ def polled(accesses: Sequence[Access] | None = None) -> list[VendorSource]:
     """An address or a file is left out until a gateway or an app is found there."""
     known, found = polls.load(), list[VendorSource]()
     for access in in_use() if accesses is None else accesses:
-        source, last = access.source, known.get(access.id)
-        last = last if last and last.account == access.account else None
-        state, name = last.state if last else "waiting", name_of(source.tag)
-        if state in polls.ABSENT or (access.is_a_guess and not (last and last.good_at)):
-            continue
-        found.append(
-            VendorSource(
-                source.tag,
-                name,
-                source.label,
-                state,
-                access.credential.origin,
-                last.detail or None if last else None,
-                None if state in (*polls.ANSWERED, polls.EXPIRED) else remedy(name, state),
-                None,
-                last and last.good_at,
-                last and last.next_at,
-                last.figures if last else [],
+        source, name = access.source, name_of(access.source.tag)
+        shown = VendorSource(source.tag, name, source.label, "waiting", access.credential.origin)
+        if (last := known.get(access.id)) and last.account == access.account:
+            shown = replace(
+                shown,
+                state=last.state,
+                detail=last.detail or None,
+                read_at=last.good_at,
+                next_at=last.next_at,
+                figures=last.figures,
             )
-        )
+        if shown.state not in (*polls.ANSWERED, polls.EXPIRED):
+            shown = replace(shown, hint=remedy(name, shown.state))
+        if shown.state not in polls.ABSENT and (shown.read_at or not access.is_a_guess):
+            found.append(shown)
     return found
 
 
@@ -57,9 +53,9 @@ def notices() -> list[str]:
     """For `init`."""
     called = polled(accesses := in_use())
     names = ", ".join(dict.fromkeys(f"{each.name} ({each.credential})" for each in called))
-    said = [f"The daemon asks for your usage at {names}. To leave one out: {OFF.format('NAME')}"]
+    said = f"The daemon asks for your usage at {names}. To leave one out: {OFF.format('NAME')}"
     asked = {each.credential.base_url for each in accesses if each.is_a_guess} - {""}
-    return said * bool(called) + [
+    return ([said] if called else []) + [
         f"It asks {address}, without your key, whether it is a gateway with a budget to read. "
         f"To stop that: {OFF.format('vendor-accounts')}"
         for address in sorted(asked)

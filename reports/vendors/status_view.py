@@ -12,7 +12,7 @@ from .sources import VendorSource
 from .status import VendorStatus
 from .words import OFF, digits
 
-QUIET = ("ok", "empty", "waiting", "local", "off", "not_set_up", "no_reader")
+QUIET = ("ok", "empty", "waiting", "local", "off", "not_enabled", "not_set_up", "no_reader")
 
 
 def view(result: VendorStatus) -> Iterator[RenderableType]:
@@ -40,6 +40,10 @@ def readings(sources: Sequence[VendorSource]) -> Iterator[RenderableType]:
             yield indented(Text.assemble(_state(each), f": {each.detail}"))
         if each.state == "empty":
             yield indented("The vendor has nothing to report for this account.")
+        if each.state == "not_enabled":
+            yield indented(
+                "This credential opens more than models, so it is not sent. To allow it:"
+            )
         if each.state == "rate_limited":
             yield indented(f"It is asked again at {local_time(each.next_at)}.")
         elif each.hint:
@@ -65,7 +69,8 @@ def _figure(figure: Figure) -> str:
     else:
         unit, amounts = figure.unit or "", (figure.amount, figure.limit)
         value = f"{' of '.join(digits(each, unit) for each in amounts if each is not None)} {unit}"
-    return f"{name}: {value}" + f", resets {local_time(figure.resets_at)}" * bool(figure.resets_at)
+    resets = f", resets {local_time(figure.resets_at)}" if figure.resets_at else ""
+    return f"{name}: {value}{resets}"
 
 
 def _length(minutes: int) -> str:

@@ -22,19 +22,20 @@ def digits(amount: float, unit: str) -> str:
 
 def remedy(name: str, state: str) -> str:
     if state in polls.NEEDS_USER:
-        return f"tokenops vendor-usage setup {name}" + " --paste-request" * (state != "refused")
+        how = "" if state == "refused" else " --paste-request"
+        return f"tokenops vendor-usage setup {name}{how}"
     odd_reply = state in ("unreadable", "too_large", "redirected")
     return f"tokenops vendor-usage probe {name}" if odd_reply else "tokenops refresh --vendors"
 
 
-def fault_words(f: dict[str, Any]) -> tuple[str, str, str, str]:
-    label, age, state = f["label"], f["age_seconds"], f["state"]
+def fault_words(fault: dict[str, Any]) -> tuple[str, str, str, str]:
+    label, age, state = fault["label"], fault["age_seconds"], fault["state"]
     needs_user = state in polls.NEEDS_USER
     last = "there is no reading" if age is None else f"the last reading is {wait(age)} old"
     fix = "Connect it again" if needs_user else "Ask it now"
     return (
         f"{label} {FAILED[state]}" if needs_user else f"{label}'s readings are stale",
-        "; ".join(filter(None, (f["detail"], f"{last}, so more may be used than is shown"))),
-        f"{fix}, or turn it off with `{OFF.format(f['name'])}`.",
-        remedy(f["name"], state),
+        "; ".join(filter(None, (fault["detail"], f"{last}, so more may be used than is shown"))),
+        f"{fix}, or turn it off with `{OFF.format(fault['name'])}`.",
+        remedy(fault["name"], state),
     )

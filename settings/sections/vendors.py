@@ -86,7 +86,7 @@ class Account(Browsed, frozen=True):
     cookie: str | None = None
     base_url: Upstream | None = None
     app_login: bool = False
-    credential_chain: bool = False  # it may be asked with what its own program or library finds
+    credential_chain: bool = False  # it may use an opt-in credential, or its program's or library's
 
 
 class Accounts(Polled, frozen=True):

@@ -9,8 +9,10 @@ from msgspec import structs
 
 from support import NOW
 from tokenops.pipelines.vendors.credentials import Finder, in_use
-from tokenops.pipelines.vendors.definition import load
+from tokenops.pipelines.vendors.definition import load, sources
+from tokenops.pipelines.vendors.names import name_of
 from tokenops.pipelines.vendors.sessions import from_request
+from tokenops.reports.vendors.changes import enable
 from tokenops.settings.edits import edit_config
 from tokenops.settings.errors import UsageError
 
@@ -106,9 +108,65 @@ def test_a_hugging_face_token_is_for_the_hub_unless_another_is_named(
     write(home, files)
     for name, value in env.items():
         monkeypatch.setenv(name, value)
+    assert found("huggingface-account", "litellm-account") == []
+    enable("huggingface", on=True, actor="cli")
     assert found("huggingface-account", "litellm-account") == [
         ("huggingface-account", "k", address)
     ]
+
+
+# By the vendors' descriptions these open an account or an organisation, not only its models.
+GENERAL_PURPOSE = {
+    "huggingface-account": ["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"],
+    "gitkraken-account": ["GITKRAKEN_API_TOKEN"],
+    "grok-account": ["GROK_OAUTH_TOKEN"],
+    "nous-account": ["NOUS_PORTAL_ACCESS_TOKEN"],
+    "stepfun-account": ["STEPFUN_TOKEN"],
+    "openai-admin": ["OPENAI_ADMIN_KEY"],
+    "zenmux-account": ["ZENMUX_MANAGEMENT_API_KEY"],
+    "alibaba-web": ["ALIBABA_CODING_PLAN_COOKIE"],
+    "longcat-account": ["LONGCAT_MANUAL_COOKIE"],
+    "manus-account": ["MANUS_SESSION_TOKEN", "MANUS_COOKIE"],
+    "perplexity-account": ["PERPLEXITY_COOKIE", "PERPLEXITY_SESSION_TOKEN"],
+    "qwencloud-web": ["QWEN_CLOUD_COOKIE"],
+    "sakana-web": ["SAKANA_COOKIE"],
+}
+
+
+def test_with_every_variable_set_only_keys_for_a_model_api_are_used(monkeypatch):
+    parts = [part for each in sources() for part in (each.key, each.session) if part]
+    variables = {name for part in parts for name in part.env if not name.startswith("TOKENOPS_")}
+    for name in {*variables, "GITHUB_TOKEN", "GH_TOKEN", "AWS_ACCESS_KEY_ID", "AWS_PROFILE"}:
+        monkeypatch.setenv(name, "k")
+
+    used = [each for each in in_use() if not each.source.is_on_disk]
+
+    assert {each.credential.origin for each in used} >= {"DEEPSEEK_API_KEY", "OPENROUTER_API_KEY"}
+    for each in used:
+        assert each.source.tag not in GENERAL_PURPOSE
+        assert each.credential.origin.endswith("_API_KEY")
+        assert not each.source.key.admin
+
+
+@pytest.mark.parametrize(("tag", "variables"), GENERAL_PURPOSE.items(), ids=GENERAL_PURPOSE)
+def test_a_general_purpose_credential_waits_to_be_enabled(monkeypatch, tag, variables):
+    def sent_and_withheld():
+        for name in variables:
+            with monkeypatch.context() as patch:
+                patch.setenv(name, "k")
+                finder = Finder()
+                yield len(finder.accesses(load(tag))), bool(finder.withheld(load(tag)))
+
+    assert set(sent_and_withheld()) == {(0, True)}
+    enable(name_of(tag), on=True, actor="cli")
+    assert set(sent_and_withheld()) == {(1, False)}
+
+
+def test_enabling_an_opt_in_source_starts_no_program_and_signs_nothing(home, monkeypatch):
+    programs(home, monkeypatch, *{each.program for each in sources() if each.program})
+    for tag in (*GENERAL_PURPOSE, "bedrock-cost-explorer"):
+        enable(name_of(tag), on=True, actor="cli")
+    assert [each.source.tag for each in in_use() if not each.source.is_on_disk] == []
 
 
 def accesses(tag, like):

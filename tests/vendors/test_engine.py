@@ -136,13 +136,26 @@ PACKED = {"Content-Encoding": "gzip"}
         ((200, PACKED, gzip.compress(b'{"credit": 1}')), "ok", None),
         ((200, PACKED, gzip.compress(b" " * (9 << 20), 1)), "too_large", None),
         ((200, PACKED, b"plain"), "unreadable", None),
+        ((200, PACKED, gzip.compress(b'{"credit": 1}')[:-4]), "unreadable", None),
+        ((401, PACKED, b""), "refused", None),
         ((200, {}, b"[" * 100_000), "unreadable", None),
         ((200, {}, b'{"credit": NaN}'), "unreadable", None),
         ((200, {"Content-Length": 99}, b'{"credit": 1}'), "unavailable", None),
         ((429, {"Retry-After": "Wed, 10 Mar 2027 12:10:00 GMT"}, b""), "rate_limited", 600),
         ((429, {"Retry-After": "later"}, b""), "rate_limited", None),
     ],
-    ids=["packed", "bomb", "not packed", "deep", "nan", "cut short", "a date", "no time"],
+    ids=[
+        "packed",
+        "bomb",
+        "not packed",
+        "packed and cut",
+        "packed and empty",
+        "deep",
+        "nan",
+        "cut short",
+        "a date",
+        "no time",
+    ],
 )
 def test_an_odd_reply(vendor, answer, state, wait):
     outcome, _ = ask(vendor, FIRST, answer)

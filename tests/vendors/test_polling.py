@@ -18,7 +18,8 @@ from serving import running_daemon, until
 from support import read_home
 from tokenops.cli.app import build
 from tokenops.pipelines.vendors import polling, polls
-from tokenops.pipelines.vendors.credentials import Access, in_use
+from tokenops.pipelines.vendors.access import Access
+from tokenops.pipelines.vendors.credentials import in_use
 from tokenops.pipelines.vendors.definition import load
 from tokenops.pipelines.vendors.outcome import Credential
 from tokenops.reports.actions import perform
@@ -296,6 +297,23 @@ def test_init_and_status_say_who_is_called_and_call_no_one(keyed):
             True,
             [],
         )
+
+
+def test_a_general_purpose_token_is_sent_only_once_its_source_is_enabled(user, home, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "SECRET")
+    answer = EXAMPLES["huggingface-account"][0].call[0].answer
+    assert user.poll(0, answer) == 0
+    shown = user.run("vendor-usage status")
+    assert "not enabled" in shown
+    assert "tokenops vendor-usage enable huggingface\n" in shown
+    user.run("vendor-usage enable vendor-accounts")
+    assert user.poll(1, answer) == 0
+
+    user.run("vendor-usage enable huggingface")
+    assert (user.poll(2, answer), user.sent("Authorization")) == (1, ["Bearer SECRET"])
+    assert files_holding(home, "SECRET") == []
+    user.run("vendor-usage enable huggingface --disable")
+    assert user.poll(60, answer) == 0
 
 
 def test_a_backfill_asks_for_its_hours_and_never_doubles(user, monkeypatch):

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import pytest
 
+from tokenops.pipelines.vendors.access import from_app
 from tokenops.pipelines.vendors.choices import choices
-from tokenops.pipelines.vendors.credentials import from_app
 from tokenops.pipelines.vendors.definition import load
 
 
@@ -58,7 +58,7 @@ def write(path, content):
 
 def found(tag, **values):
     chosen = choices(tag)
-    return next(from_app(load(tag), replace(chosen, values=chosen.values | values)), None)
+    return from_app(load(tag), replace(chosen, values=chosen.values | values))
 
 
 @pytest.mark.parametrize(("tag", "file", "content", "token"), FILES)

@@ -14,7 +14,7 @@ import pytest
 from msgspec import structs
 
 from tokenops.pipelines.vendors import polling, polls
-from tokenops.pipelines.vendors.credentials import Access
+from tokenops.pipelines.vendors.access import Access
 from tokenops.pipelines.vendors.definition import compiled, load, sources
 from tokenops.pipelines.vendors.engine import read
 from tokenops.pipelines.vendors.expressions import SLOT

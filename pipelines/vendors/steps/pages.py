@@ -10,7 +10,7 @@ from msgspec import structs
 from ..engine import judged
 from ..exchange import Answer, Call
 from ..expressions import evaluate, is_true
-from ..functions import call as function
+from ..functions import parse
 from ..outcome import Failure
 
 TRIES = 3
@@ -88,5 +88,5 @@ def _rows(answer: Answer, data: bytes) -> Answer:
     rows, at = [], 0
     while row := ROW.match(data, at):
         at = row.end() + int(row[1] or b"0", 16)
-        rows.append(function("parse", [(row[2] or b"").decode(errors="replace")]))
+        rows.append(parse((row[2] or b"").decode(errors="replace")))
     return replace(answer, body=json.dumps(rows).encode()) if rows else answer

@@ -10,7 +10,7 @@ from subprocess import DEVNULL, PIPE, STDOUT
 
 import psutil
 
-from ..exchange import MOST_BYTES, Answer, Call
+from ..exchange import MOST_BYTES, Answer, Call, too_large
 from ..expressions import fill
 from ..outcome import Failure
 
@@ -58,7 +58,8 @@ async def started(call: Call, stdin: int = DEVNULL) -> AsyncGenerator[asyncio.su
             process.stdin.close()
         if process.returncode is None:
             with suppress(psutil.Error):
-                for each in [*(own := psutil.Process(process.pid)).children(recursive=True), own]:
+                own = psutil.Process(process.pid)
+                for each in [*own.children(recursive=True), own]:
                     each.kill()
         with suppress(TimeoutError):  # an orphan may hold the pipe open
             await asyncio.wait_for(process.communicate(), 1)
@@ -71,7 +72,7 @@ async def run(call: Call) -> Answer:
         while process.stdout and (chunk := await process.stdout.read(1 << 16)):
             output += chunk
             if len(output) > MOST_BYTES:
-                raise Failure("too_large", f"{program} printed over {MOST_BYTES >> 20} MB")
+                raise too_large(program, "printed")
         status = 500 if await process.wait() else 200
     plain = ESCAPES.sub(b"", output)
     if not call.request.text and b"{" in plain:

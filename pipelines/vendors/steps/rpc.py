@@ -9,8 +9,8 @@ from subprocess import PIPE
 import httpx
 import psutil
 
-from ..exchange import MOST_BYTES, Answer, Call
-from ..functions import call as function
+from ..exchange import Answer, Call, too_large
+from ..functions import parse
 from ..outcome import Failure
 from .program import started
 
@@ -27,11 +27,10 @@ async def json_lines(call: Call) -> Answer:
                 try:
                     line = await process.stdout.readline()
                 except ValueError:
-                    size = MOST_BYTES >> 20
-                    raise Failure("too_large", f"{program} printed over {size} MB") from None
+                    raise too_large(program, "printed") from None
                 if not line:
                     raise Failure("unavailable", f"{program} ended before it answered")
-                reply = function("parse", [line.decode(errors="replace")])
+                reply = parse(line.decode(errors="replace"))
                 if isinstance(reply, dict) and reply.get("id") == message["id"]:
                     if "error" in reply:
                         return Answer(program, line)
