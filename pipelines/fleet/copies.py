@@ -42,7 +42,9 @@ def claims_of(rows: pl.LazyFrame, key: str, lake: int, buckets: int) -> pl.DataF
 def dealt(claims: Sequence[pl.DataFrame], hands: int) -> list[Claims]:
     """One array for each value of `to`."""
     arrays = [np.empty(0, CLAIM) for _ in range(hands)]
-    for (to,), rows in pl.concat(claims).partition_by("to", as_dict=True).items() if claims else ():
+    if not claims:
+        return arrays
+    for (to,), rows in pl.concat(claims).partition_by("to", as_dict=True).items():
         arrays[to] = np.empty(len(rows), CLAIM)
         for name in CLAIM.names or ():
             arrays[to][name] = rows[name].to_numpy()

@@ -131,7 +131,7 @@ def _claims(store: Store, group: Group, job: Job, buckets: int) -> list[Any]:
         try:
             with opened(store, lake, names) as tables:
                 run = Run(tables, job.period, **job.given)
-                claims += [claims_of(run[n], id_column(n), number, buckets) for n in names]
+                claims += [claims_of(run[name], id_column(name), number, buckets) for name in names]
         except Unusable as error:
             left_out.append(LeftOut(lake.root, str(error)))
     return [*dealt(claims, buckets), left_out]
@@ -158,8 +158,9 @@ def _of_lake(store: Store, lake: Member, job: Job, lost: pl.Series) -> Sums:
 
 def _total(*parts: Sums) -> Sums:
     made = [each.frames for each in parts if each.lakes]
+    names = made[0] if made else {}
     return Sums(
-        {name: added(name, [each[name] for each in made]) for name in (made[0] if made else ())},
+        {name: added(name, [each[name] for each in made]) for name in names},
         sum(each.lakes for each in parts),
         sum(each.copies for each in parts),
         [lake for each in parts for lake in each.left_out],

@@ -42,7 +42,8 @@ def spend_sums(
 ) -> Frames:
     turns = run["workflow_turns" if workflows else "turns"]
     run = _billed(run.varied(turns=turns.filter(not_among(lost, "turn_id"), **scopes)), yours)
-    return _collected(run, "spend_by_key", *["plan_usage"] * bool(run["plan_bindings"]))
+    with_plans = ["plan_usage"] if run["plan_bindings"] else []
+    return _collected(run, "spend_by_key", *with_plans)
 
 
 def charge_sums(run: Run, lost: pl.Series, *, yours: pl.Expr) -> Frames:
@@ -64,9 +65,9 @@ def waste_sums(wide: Run, lost: pl.Series, *, yours: pl.Expr) -> Frames:
     run.keep_only("episode_turns", "turn_id", "instruction_id")
     run.keep("agent_turns", "judged_turns", "wasted_turns")
     frames = _collected(run, *WASTE)
-    told = pl.col("class") != "abandoned_sessions"  # also in a lake with no session
+    judged = pl.col("class") != "abandoned_sessions"  # also in a lake with no session
     frames["waste_by_class"] = frames["waste_by_class"].with_columns(
-        pl.col("measured") & told, pl.when(told).then("usd")
+        pl.col("measured") & judged, pl.when(judged).then("usd")
     )
     return frames
 

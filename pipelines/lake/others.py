@@ -67,8 +67,13 @@ def note_earliest(lake: Lake) -> None:
         turns = pl.concat(scan(each, "turns", each.months("turns"), handles) for each in lakes)
         times = earliest_times(turns).collect()
     if (known := _earliest(lake)) is None or not known.equals(times):
-        times.write_parquet(encoded := io.BytesIO())
-        write_file(lake.others_root / EARLIEST, encoded.getvalue())
+        write_file(lake.others_root / EARLIEST, as_parquet(times))
+
+
+def as_parquet(rows: pl.DataFrame) -> bytes:
+    encoded = io.BytesIO()
+    rows.write_parquet(encoded)
+    return encoded.getvalue()
 
 
 def _earliest(lake: Lake) -> pl.DataFrame | None:

@@ -113,7 +113,8 @@ def stop(actor: str = "cli") -> tuple[str, list[str]]:
         try:
             with opened(state.target) as store:
                 if machine not in store.folders():
-                    warnings += [left] * bool(state.published_at)
+                    if state.published_at:
+                        warnings.append(left)
                 elif not written_by_clone(store, machine, state):
                     store.withdraw(machine)
         except TokenOpsError:

@@ -1,6 +1,5 @@
 """Make this machine's folder in the target hold its rows, and nothing else."""
 
-import io
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -12,6 +11,7 @@ from ....settings import clock
 from ....settings.outcomes import EVENT
 from ....transforms.work.outcomes import DETAIL
 from ..layout import FORMAT_VERSION, Lake
+from ..others import as_parquet
 from ..partitions import read, scan
 from .index import INDEX, SYNCED, Entry, Index, digest, partition_name
 from .state import Sent, State
@@ -46,32 +46,33 @@ def written_by_clone(store: Store, machine: str, state: State) -> bool:
 
 def publish(lake: Lake, store: Store, machine: str, state: State) -> tuple[int, int]:
     """Returns how many files were sent, and how many withdrawn."""
-    there, entries, sent = store.files(machine), dict[str, Entry](), 0
+    versions, entries, sent = store.files(machine), dict[str, Entry](), 0
     for table, month, source in _partitions(lake):
         name = partition_name(table, month)
         last = state.sent.get(name)
-        intact = last if last and last.version == there.get(name, "") else None
+        intact = last if last and last.version == versions.get(name, "") else None
         if intact and intact.source == source:
-            now = intact
+            current = intact
         else:
             rows = shareable(table, _rows(lake, table, month), machine)
-            rows.write_parquet(encoded := io.BytesIO())
-            now = Sent(source, Entry(digest(encoded.getvalue()), rows.height), "")
-            if intact and intact.entry == now.entry:
-                now.version = intact.version
+            data = as_parquet(rows)
+            current = Sent(source, Entry(digest(data), rows.height), "")
+            if intact and intact.entry == current.entry:
+                current.version = intact.version
             elif rows.height:
-                now.version = store.put(machine, name, encoded.getvalue())
+                current.version = store.put(machine, name, data)
                 sent += 1
-        if now != last:
-            state.sent[name] = now
+        if current != last:
+            state.sent[name] = current
             state.save(lake)  # so that a sync that is cut short goes on from here
-        if now.entry.rows:
-            entries[name] = now.entry
+        if current.entry.rows:
+            entries[name] = current.entry
     _write_index(lake, store, machine, state, entries)
     # Drafts and conflict copies too: they may hold rows that have since been forgotten.
-    for name in (extra := there.keys() - entries.keys() - {INDEX}):
+    unlisted = versions.keys() - entries.keys() - {INDEX}
+    for name in unlisted:
         store.delete(machine, name)
-    return sent, len(extra)
+    return sent, len(unlisted)
 
 
 def _partitions(lake: Lake) -> Iterator[tuple[str, str, str]]:
@@ -80,10 +81,12 @@ def _partitions(lake: Lake) -> Iterator[tuple[str, str, str]]:
     def version(table: str, month: str) -> str:
         return version_of(lake.partition(table, month))
 
-    placed = digest(repr([version("placements", m) for m in lake.months("placements")]).encode())
+    # Which commits are published depends on the placements of every month.
+    placements = [version("placements", month) for month in lake.months("placements")]
+    placed = digest(repr(placements).encode())
     for table in SYNCED:
         for month in lake.months(table):
-            yield table, month, version(table, month) + placed * (table == "commits")
+            yield table, month, version(table, month) + (placed if table == "commits" else "")
 
 
 def _rows(lake: Lake, table: str, month: str) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from ....settings.files import write_file
 from ...frames import id_column
 from ..forgetting import unwanted
 from ..layout import FORMAT_VERSION, Lake, Version
+from ..others import as_parquet
 from ..partitions import UNREADABLE, scan_files
 from .index import INDEX, MACHINE, PARTITION, SYNCED, Entry, Index, digest
 from .publish import shareable
@@ -33,9 +34,9 @@ class Taking:
 
     def run(self, folders: list[str], own: str) -> None:
         self._heed_rules()
-        listed = {m: self._files(m) for m in folders if MACHINE.fullmatch(m) and m != own}
+        others = [name for name in folders if MACHINE.fullmatch(name) and name != own]
         # Sync clients and some S3 servers leave the empty folders of a machine that has left.
-        machines = {machine: files for machine, files in listed.items() if files}
+        machines = {machine: files for machine in others if (files := self._files(machine))}
         for name in folders:
             if MACHINE.match(name) and not MACHINE.fullmatch(name):
                 self._warn(name, CONFLICT)
@@ -49,7 +50,7 @@ class Taking:
                 if name != INDEX and not PARTITION.fullmatch(name):
                     self._warn(f"{machine}/{name}", CONFLICT)
             if index := self._index(machine):
-                self._machine(machine, index)
+                self._mirror(machine, index)
 
     def _files(self, machine: str) -> list[str]:
         """Without drafts, or what file managers leave."""
@@ -76,14 +77,15 @@ class Taking:
             self._failed(where, error)
         return None
 
-    def _machine(self, machine: str, index: Index) -> None:
+    def _mirror(self, machine: str, index: Index) -> None:
         self.reshaped |= machine not in self.state.peers
         peer = self.state.peers.setdefault(machine, Peer(index.published_at))
         peer.published_at, copy = index.published_at, self.lake.other(machine)
         for name, entry in index.files.items():
-            known, last = PARTITION.fullmatch(name), peer.taken.get(name)
-            current = last == entry and (copy.root / name).exists()
-            if known and known[1] in SYNCED and not current and self._take(machine, name, entry):
+            partition, last = PARTITION.fullmatch(name), peer.taken.get(name)
+            wanted = partition and partition[1] in SYNCED
+            held = last == entry and (copy.root / name).exists()
+            if wanted and not held and self._take(machine, name, entry):
                 self.reshaped |= last is not None and entry.rows < last.rows
                 peer.taken[name] = entry
                 self.state.save(self.lake)
@@ -92,22 +94,23 @@ class Taking:
                 with self.lake.lock():
                     shutil.rmtree(path.parent)
                 peer.taken.pop(name, None)
-                self.dropped, self.reshaped = self.dropped + 1, True
+                self.dropped += 1
+                self.reshaped = True
 
     def _take(self, machine: str, name: str, entry: Entry) -> bool:
         table = name.partition("/")[0]
         try:
             if digest(data := self.store.get(machine, name)) != entry.sha256:
-                raise ValueError
+                raise ValueError("not the file that the index lists")
             rows = shareable(table, scan_files(table, [io.BytesIO(data)]).collect(), machine)
             if rows.select(pl.any_horizontal(pl.col("time", id_column(table)).has_nulls())).item():
-                raise ValueError
+                raise ValueError("a row has no time or no id")
         except (*UNREADABLE, ValueError) as error:
             self._failed(f"{machine}/{name}", error)
             return False
         with self.lake.lock():  # which `lake forget` holds too, so no wish is missed
-            rows.filter(~unwanted(table, self.lake.begin())).write_parquet(encoded := io.BytesIO())
-            write_file(self.lake.other(machine).root / name, encoded.getvalue(), self.lake.drafts)
+            wanted = as_parquet(rows.filter(~unwanted(table, self.lake.begin())))
+            write_file(self.lake.other(machine).root / name, wanted, self.lake.drafts)
         self.taken += 1
         return True
 
