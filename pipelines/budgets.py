@@ -11,13 +11,14 @@ import polars as pl
 from ..settings import spool
 from ..settings.clock import Window
 from ..settings.sections.budgets import Budget
-from .results import stored, stored_or
+from ..transforms.measures import TIMESTAMP
+from .results import current_fit, stored, stored_or
 
 if TYPE_CHECKING:
     from .runner import Run
 
 TRENDS, ALERTS = "budget_trends", "budget_alerts"
-RECORDED = pl.Schema({"id": pl.String(), "resets_at": pl.Datetime("ms", "UTC")})
+RECORDED = pl.Schema({"id": pl.String(), "resets_at": TIMESTAMP})
 LONGEST_PERIOD = timedelta(days=32)
 TICK = timedelta(milliseconds=1)
 
@@ -30,11 +31,7 @@ def budget_trends(budgets: Sequence[Budget], fitted_budget_trends: pl.LazyFrame)
 
 
 def current_trends(run: "Run") -> pl.DataFrame:
-    """Loading statsmodels takes over a second, so the stored fits serve while their days stand."""
-    history, last = run["budget_history"].collect(), stored(TRENDS)
-    if last and last.frame.select(history.columns).equals(history):
-        return last.frame
-    return run.varied(budget_history=history.lazy())["fitted_budget_trends"].collect()
+    return current_fit(run, "budget_history", "fitted_budget_trends", TRENDS)
 
 
 def fit_trends(run: "Run") -> pl.DataFrame | None:

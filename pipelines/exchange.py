@@ -2,7 +2,6 @@
 
 import datetime as dt
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import msgspec
@@ -22,8 +21,7 @@ SECONDS = 3
 PIN = "Pin a rate with `tokenops config set money.per_usd RATE`."
 
 
-@dataclass(frozen=True, slots=True)
-class ExchangeRate:
+class ExchangeRate(msgspec.Struct, frozen=True):
     code: str
     per_usd: float | None  # None when no rate is known, and amounts stay in dollars
     date: dt.date | None = None

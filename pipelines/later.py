@@ -24,7 +24,7 @@ from .lake.others import with_others
 from .lake.partitions import months_in, scan
 from .plan_changes import follow
 from .readers.rows import TABLES
-from .results import LOCK, path_of, store, stored
+from .results import LOCK, current_fit, current_value_trend, path_of, store, stored
 from .snapshot import renew_snapshot
 
 if TYPE_CHECKING:
@@ -40,15 +40,6 @@ class Job(NamedTuple):
     lasts: timedelta = timedelta(hours=1)  # at most: midnight or a config change ends it sooner
 
 
-def _spend_bands(run: "Run") -> pl.DataFrame:
-    """Fitting loads statsmodels, so the bands are kept for as long as their histories are."""
-    run.keep("spend_histories")
-    histories, last = run["spend_histories"].collect(), stored("spend_bands")
-    if last and last.frame.select(histories.columns).equals(histories):
-        return last.frame
-    return run["spend_bands"].collect()
-
-
 # In order: a job sees what those before it changed.
 JOBS: list[Job] = [
     Job("plans", 3650, follow),
@@ -59,7 +50,8 @@ JOBS: list[Job] = [
     Job("session_budget", BUDGET_DAYS, coach_figures.derive_budget),
     Job("cheaper_plans", 30),
     Job("session_findings", 7, lasts=timedelta(hours=3)),
-    Job("spend_bands", 35, _spend_bands),
+    Job("spend_bands", 35, lambda run: current_fit(run, "spend_histories", "spend_bands")),
+    Job("value_trend", 30, current_value_trend),
     Job(evidence.SAVINGS, EVIDENCE_DAYS, evidence.holdout, lasts=timedelta(days=1)),
     Job(evidence.FINDINGS, EVIDENCE_DAYS, evidence.store_findings, lasts=timedelta()),
     Job(waste.STAGE, waste.DAYS, waste.weekly_findings, lasts=timedelta(days=1)),

@@ -14,12 +14,13 @@ from ..settings.plans import Plan, plan_named, provider_named, versions
 from ..settings.sections.general import PlanLimits
 from ..settings.sign_ins import account_at, agent_folder, sign_in_file
 from ..settings.state_files import read_lines
+from ..transforms.measures import TIMESTAMP
 from ..wiring.reported_plans import CODEX_PLANS, claude_plan
 from .readers.registry import configured_agents
 
 PERIOD = {
     **dict.fromkeys(("provider", "account", "plan", "display"), pl.String),
-    **dict.fromkeys(("since", "until"), pl.Datetime("ms", "UTC")),
+    **dict.fromkeys(("since", "until"), TIMESTAMP),
     "monthly_usd": pl.Float64,  # the list price
     "price": pl.Float64,  # the user's own, in `currency`
     "currency": pl.String,
@@ -29,7 +30,7 @@ PERIOD = {
     "covers": pl.Boolean,
     "actor": pl.String,
     "reported": pl.String,
-    "bound_at": pl.Datetime("ms", "UTC"),  # `since` is later where the catalog has changed
+    "bound_at": TIMESTAMP,  # `since` is later where the catalog has changed
     "own_line": pl.Boolean,  # false where an account follows the plan for all accounts
 }
 

@@ -4,7 +4,7 @@ import shutil
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
@@ -13,6 +13,9 @@ from ..settings.config import load_config
 from ..settings.files import replacing
 from .lake.layout import Lake, configured_lake
 from .lake.partitions import UNREADABLE
+
+if TYPE_CHECKING:
+    from .runner import Run
 
 LOCK = "later"
 
@@ -50,6 +53,21 @@ def stored_or(name: str, on_the_spot: pl.LazyFrame) -> pl.LazyFrame:
 
 def known_bands(spend_bands: pl.LazyFrame) -> pl.LazyFrame:
     return stored_or("spend_bands", spend_bands)
+
+
+def current_fit(run: "Run", history: str, fit: str, stored_as: str | None = None) -> pl.DataFrame:
+    """The stage `fit`, which adds columns to the stage `history`.
+
+    Loading statsmodels takes over a second, so a stored fit serves while its history stands.
+    """
+    days, last = run[history].collect(), stored(stored_as or fit)
+    if last and last.frame.select(days.columns).equals(days):
+        return last.frame
+    return run.varied(None, **{history: days.lazy()})[fit].collect()
+
+
+def current_value_trend(run: "Run") -> pl.DataFrame:
+    return current_fit(run, "value_history", "value_trend")
 
 
 def drop_results(lake: Lake) -> None:

@@ -1,14 +1,14 @@
 """Words for the findings' figures."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 import polars as pl
 
 from .budgets.words import budget_words
 from .coach.words import COACH_WORDS
+from .finding_words import Figures, Words
 from .plans.advise_words import advice_words
 from .plans.switch_words import followed
 from .plans.window_words import GLANCE_WORDS
@@ -17,11 +17,8 @@ from .spend.waste_words import waste_words
 from .vendors.words import fault_words
 from .words import count, tokens
 
-Figures = dict[str, Any]
 
-
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(msgspec.Struct, frozen=True):
     id: str
     kind: str
     level: Literal["warn", "notice", "info"]
@@ -30,13 +27,6 @@ class Finding:
     action: str
     command: str | None  # None when there is nothing to run, or the fix is already in place
     figures: Figures
-
-
-class Words(NamedTuple):
-    title: str
-    evidence: str
-    action: str
-    command: str | None = None
 
 
 def _guard(name: str, figures: Figures, advice: str) -> tuple[str, str | None]:
@@ -78,9 +68,9 @@ WORDS: dict[str, Callable[[Figures], tuple[str, str, str, str | None]]] = {
     "rereads": _rereads,
     "instruction-files": _instruction_files,
     "flagship-lookups": _flagship_lookups,
-    "plan-followed": lambda figures: Words(*followed(figures)),
+    "plan-followed": followed,
     **GLANCE_WORDS,
-    "anomaly": lambda figures: Words(*unusual_day(figures)),
+    "anomaly": unusual_day,
     "plan-advice": advice_words,
     "budget": budget_words,
     "stale-readings": fault_words,

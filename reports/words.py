@@ -1,6 +1,7 @@
 """Figures as people read them. No Rich here: findings and warnings use these too."""
 
 import re
+from datetime import date
 
 # Control characters, and those that reorder or break a line.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -17,6 +18,17 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def or_dash(figure: float | None, form: str) -> str:
     """`form` is a format string, such as `{:.0f}%`."""
     return "-" if figure is None else form.format(figure)
+
+
+def whole_percent(share: float) -> str:
+    """Only nothing is 0%, and only all is 100%."""
+    share = round(share, 4) if share > 99 else share
+    return "<1%" if 0 < share < 1 else ">99%" if 99 < share < 100 else f"{share:.0f}%"
+
+
+def day_name(day: date) -> str:
+    """`Sat 2 Jan`."""
+    return f"{day:%a} {day.day} {day:%b}"
 
 
 def tokens(number: float) -> str:

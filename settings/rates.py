@@ -17,6 +17,7 @@ RATES_FILE = Path(__file__).with_name("rates.csv")
 ALIASES_FILE = Path(__file__).with_name("aliases.csv")
 CACHE_PRICES = ("cache_read", "cache_write", "cache_write_1h")
 TOKEN_PRICES = ("input", "output", *CACHE_PRICES)
+PRICES = (*TOKEN_PRICES, "web_search", "region_factor")  # the last fields of a `Rate`
 # What other lists call the makers on the card.
 OTHER_MAKER_NAMES = {
     "google": "gemini",
@@ -103,12 +104,13 @@ class RateCard(Struct, frozen=True, dict=True):
         return sorted((name for name in self._by_model if name.endswith("*")), key=len)[::-1]
 
     def listing(self, model: str | None) -> Listing | None:
-        ids, tier, regional = read_spelling(model or "")
+        spelling = read_spelling(model or "")
+        ids = spelling.ids
         for name in (*ids, *(each for each in self._prefixes if ids[1].startswith(each[:-1]))):
             if rates := self._by_model.get(self.aliases.get(name, name)):
                 # An id that is on the card with its `-fast` names no tier.
-                named = None if name.endswith("-fast") else tier
-                return Listing(rates[0].maker, rates[0].model, named, regional)
+                named = None if name.endswith("-fast") else spelling.tier
+                return Listing(rates[0].maker, rates[0].model, named, spelling.regional)
         return None
 
     def models(self) -> dict[str, str]:

@@ -384,7 +384,7 @@ def test_refresh_stores_the_finding_that_the_command_explains(home):
     assert {"plan", "overflow", "lockouts", "peak_percent", "monthly_usd"} < set(
         advice["options"][0]
     )
-    [finding] = worded(run_of()["advice_findings"])
+    [finding] = worded(run_of()["known_advice"])
     assert finding.title == "ChatGPT Plus would save $80.00 a month"
 
 

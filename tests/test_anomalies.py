@@ -12,6 +12,7 @@ from lines import CLAUDE, append, claude_reply, write
 from spending import MILLION, OPUS, configure, worth
 from support import DAY, HOUR, NOW, run_of
 from tokenops.pipelines.lake.refresh import refresh
+from tokenops.pipelines.results import stored
 from tokenops.reports.answer import opened
 from tokenops.reports.findings import worded
 from tokenops.settings.clock import last_days
@@ -179,7 +180,8 @@ def reply(ago, usd):
 
 def test_bands_are_fitted_once_and_today_is_judged_live(home, monkeypatch):
     path = write(home / CLAUDE / "s1.jsonl", *(reply(ago, 20) for ago in range(1, 10)))
-    assert not fits_in_a_refresh()
+    refresh()
+    assert stored("spend_bands").frame.is_empty()
     append(path, reply(10, 20))
     monkeypatch.setenv("TOKENOPS_NOW", (NOW + 2 * HOUR).isoformat())
     refresh()

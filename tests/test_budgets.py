@@ -23,7 +23,7 @@ from tokenops.reports.views.terminal import show
 from tokenops.settings import paths
 from tokenops.settings.clock import last_days
 from tokenops.transforms.contracts.base import contract_of
-from tokenops.transforms.money import budgets as stages
+from tokenops.transforms.money import holt
 
 TICK = timedelta(milliseconds=1)
 UNPRICED = {"model": "no-such-model", "input_tokens": 10}
@@ -226,7 +226,7 @@ def test_the_rest_of_a_long_day_is_its_share_of_25_hours(monkeypatch):
 
 
 def refuse_to_fit(monkeypatch):
-    monkeypatch.setattr(stages, "fit", lambda _: pytest.fail("fitted"))
+    monkeypatch.setattr(holt, "fit", lambda _: pytest.fail("fitted"))
 
 
 @pytest.mark.parametrize(

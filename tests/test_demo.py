@@ -192,7 +192,7 @@ def test_the_demo_has_plans_advice_a_budget_and_an_unusual_day(monkeypatch, now,
         run.keep("billed_turns", "window_readings")
         names = ("advised_plans", "window_pace", "window_instances", "budget_windows")
         plans, pace, instances, budgets = (run[name].collect() for name in names)
-        [advice], [unusual] = worded(run["advice_findings"]), worded(run["anomaly_findings"])
+        [advice], [unusual] = worded(run["known_advice"]), worded(run["anomaly_findings"])
 
     assert faults == []
     assert plans["plan"].to_list() == ["claude-max-5x", "gpt-pro-5x"]

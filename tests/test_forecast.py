@@ -9,8 +9,14 @@ from random import Random
 
 import pytest
 
-from spending import shown, spend, worth
+from lines import CLAUDE, append, claude_reply, write
+from spending import MILLION, OPUS, shown, spend, worth
 from support import DAY, HOUR, NOW
+from tokenops.pipelines.lake.refresh import refresh
+from tokenops.reports.answer import opened
+from tokenops.reports.spend import by_key
+from tokenops.reports.spend.options import SpendOptions
+from tokenops.transforms.money import holt
 from tokenops.transforms.money.holt import fit
 
 UNPRICED = {"model": "no-such-model", "input_tokens": 1}
@@ -120,3 +126,23 @@ def test_a_lone_spike_counts_as_the_median_worked_day(series, counted):
     day = (NOW - (7 - series.index(max(series))) * DAY).date()
     assert result.forecast.spike_day == (counted and day)
     assert (f"{day} was a lone spike" in shown(result)) == bool(counted)
+
+
+def test_the_fit_of_a_refresh_serves_until_its_days_change(home, monkeypatch):
+    def reply(ago, usd):
+        at = NOW - HOUR - ago * DAY
+        return claude_reply(f"m{ago}-{usd}", usd * MILLION // 5, 0, model=OPUS, at=at)
+
+    def tomorrow():
+        options = SpendOptions(forecast=True)
+        with opened(["turns", "readings", "events"], options.window()) as context:
+            return astuple(by_key.build(options, context).forecast.days[1])[1:]
+
+    path = write(home / CLAUDE / "s1.jsonl", reply(4, 10), reply(3, 5), reply(2, 20), reply(1, 15))
+    refresh()
+    append(path, reply(0, 90))
+    with monkeypatch.context() as patch:
+        patch.delattr(holt, "smooth")
+        assert tomorrow() == pytest.approx(plain_holt([10, 5, 20, 15], 2))
+    append(path, reply(1, 10))
+    assert tomorrow() == pytest.approx(plain_holt([10, 5, 20, 25], 2))

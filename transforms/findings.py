@@ -11,7 +11,7 @@ from ..settings.thresholds.findings import (
     MOST_LOOKUPS_PERCENT,
 )
 from ..settings.thresholds.grades import DX, FIX_FIRST
-from .measures import finding
+from .measures import NO_FINDINGS, finding
 
 LEVELS = pl.Enum(["warn", "notice", "info"])
 LOST_SOURCES = ("unreadable", "unknown")
@@ -102,20 +102,22 @@ def session_findings(reread_findings: pl.LazyFrame, dx_findings: pl.LazyFrame) -
 
 def source_findings(faults: Sequence[tuple[str, str, int, str]]) -> pl.LazyFrame:
     """One row if any transcript could not be read, or is in no known format."""
-    kind, times = pl.col("kind"), pl.col("times")
-    met = pl.LazyFrame(
-        [(each[0], each[2]) for each in faults if each[0] in LOST_SOURCES],
-        {"kind": pl.String, "times": pl.Int64},
-        orient="row",
+    lost = [(kind, times) for kind, _, times, _ in faults if kind in LOST_SOURCES]
+    if not lost:
+        return NO_FINDINGS
+    counts = {name: pl.col("times").filter(pl.col("kind") == name).sum() for name in LOST_SOURCES}
+    return pl.LazyFrame(lost, ["kind", "times"], orient="row").select(
+        finding("unreadable-source", pl.lit("warn"), None, **counts)
     )
-    counts = {name: times.filter(kind == name).sum() for name in LOST_SOURCES}
-    return _if_any(met, finding("unreadable-source", pl.lit("warn"), None, **counts))
 
 
 def stale_findings(vendor_faults: Sequence[dict[str, str | int | None]]) -> pl.LazyFrame:
     """One row per polled source that is refused, or whose readings are no longer renewed."""
+    if not vendor_faults:
+        return NO_FINDINGS
     texts = dict.fromkeys(("source", "name", "label", "state", "detail"), pl.String)
-    faults = pl.LazyFrame(vendor_faults, schema=(schema := texts | {"age_seconds": pl.Int64}))
+    schema = texts | {"age_seconds": pl.Int64}
+    faults = pl.LazyFrame(vendor_faults, schema=schema)
     figures = {name: pl.col(name) for name in schema}
     return faults.unique("source", keep="first", maintain_order=True).select(
         finding("stale-readings", pl.lit("warn"), pl.col("source"), **figures)
@@ -130,15 +132,13 @@ def findings(
     open_anomalies: pl.LazyFrame,
     session_findings: pl.LazyFrame,
     plan_findings: pl.LazyFrame,
-    advice_findings: pl.LazyFrame,
+    known_advice: pl.LazyFrame,
     known_coaching: pl.LazyFrame,
     known_waste: pl.LazyFrame,
 ) -> pl.LazyFrame:
     """One row per finding, most urgent first, and within a level in the order of the parameters."""
     kind = pl.col("kind")
-    superseded = (kind == "rereads") & (
-        kind == "rereads-let-through"
-    ).any()  # the guard's own count
+    counted_by_guard = (kind == "rereads-let-through").any()
     ranked = _ranked(
         window_findings,
         stale_findings,
@@ -147,11 +147,11 @@ def findings(
         open_anomalies,
         session_findings,
         plan_findings,
-        advice_findings,
+        known_advice,
         known_coaching,
         known_waste,
     )
-    return ranked.filter(~superseded)
+    return ranked.filter(~((kind == "rereads") & counted_by_guard))
 
 
 def _ranked(*contributors: pl.LazyFrame) -> pl.LazyFrame:

@@ -31,15 +31,9 @@ class Quote(NamedTuple):
 
 def _quote(provider: str, name: str, read: Callable[[], tuple[Any, Stated]]) -> Iterator[Quote]:
     """Nothing for a reseller or a plan. A price of 0 counts as not given."""
-    maker, (ids, tier, regional) = maker_id(provider), read_spelling(name)
-    if (
-        maker not in MAKERS.split()
-        or tier
-        or regional
-        or not re.fullmatch(r"[\w.:-]{1,99}", ids[1])
-    ):
-        return
-    if re.search(NOT_TEXT, ids[1]) or not re.search(OWN_IDS.get(maker, ""), ids[1]):
+    maker, spelling = maker_id(provider), read_spelling(name)
+    model = spelling.ids[1]
+    if spelling.tier or spelling.regional or not _is_own_text_model(maker, model):
         return
     tiers: dict[str, Sizes] = {}
     listed, extras = {}, {}
@@ -50,7 +44,12 @@ def _quote(provider: str, name: str, read: Callable[[], tuple[Any, Stated]]) -> 
         whole = {size: row for size, row in rows.items() if row.keys() >= {"input", "output"}}
         if 0 in whole:
             tiers[tier] = whole
-    yield Quote(maker, ids[1], tiers if "standard" in tiers else {}, _given(extras))
+    yield Quote(maker, model, tiers if "standard" in tiers else {}, _given(extras))
+
+
+def _is_own_text_model(maker: str, model: str) -> bool:
+    own = maker in MAKERS.split() and re.search(OWN_IDS.get(maker, ""), model)
+    return bool(own and re.fullmatch(r"[\w.:-]{1,99}", model) and not re.search(NOT_TEXT, model))
 
 
 def _given(prices: Mapping[str, float | None]) -> Stated:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from ...settings import clock
 from ...settings.config import load_config
 from ...settings.sections.boundaries import window_rule_name
 from ...settings.sections.budgets import Budget
 from ..answer import opened
 from .options import BudgetOptions
-from .words import UNITS, amount, equivalent_command, unmatched_tag
+from .words import UNITS, amount, equivalent_command, scopes, unmatched_tag
 
 
 def summary(budget: Budget) -> str:
@@ -17,8 +16,7 @@ def summary(budget: Budget) -> str:
         f"{limit.window} ({limit.mode})"
         for limit in budget.limits
     )
-    scopes = {"workflow": budget.workflow_id, "agent": budget.agent_id, "tag": budget.tag}
-    only = "".join(f"; {kind} {value}" for kind, value in scopes.items() if value)
+    only = "".join(f"; {each}" for each in scopes(budget.workflow_id, budget.agent_id, budget.tag))
     thresholds = f"warning at {100 * budget.warn_at:g}%, critical at {100 * budget.crit_at:g}%"
     return f"{budget.name}: {limits}{only}; {thresholds}."
 
@@ -37,9 +35,7 @@ def cautions(budget: Budget) -> Iterator[str]:
 
 def _billing(budget: Budget) -> Iterator[str]:
     with opened(("readings",), BudgetOptions().window()) as context:  # Codex names its plan there
-        periods = context.run["plan_periods"].collect()
-    now = clock.now()
-    plans = periods.filter(periods["since"] <= now, periods["until"] > now)
+        plans = context.run["current_plans"].collect()
     flat = " and ".join(plans.filter("covers")["display"].unique().sort())
     instead = f"To watch API value instead, run `{equivalent_command(budget.name)}`."
     if flat:

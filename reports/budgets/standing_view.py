@@ -5,9 +5,9 @@ from rich.text import Text
 
 from ...settings.sections.boundaries import window_rule_name
 from ..views.parts import note, table, title
-from ..words import duration
+from ..words import day_name, duration
 from .standing import Budgets, BudgetWindow
-from .words import amount, percent
+from .words import amount, percent, scopes
 
 STYLES = {"ok": "green", "warning": "yellow", "critical": "red", "exceeded": "bold red"}
 
@@ -38,12 +38,11 @@ def view(result: Budgets) -> Iterator[RenderableType]:
 
 
 def _notes(row: BudgetWindow) -> Iterator[str]:
-    scopes = {"workflow": row.workflow_id, "agent": row.agent_id, "tag": row.tag}
-    if only := [f"{kind} {value}" for kind, value in scopes.items() if value]:
+    if only := scopes(row.workflow_id, row.agent_id, row.tag):
         yield f"{row.name}: counts only {' and '.join(only)}."
     if row.projected is not None:
         day = row.reaches_limit_on
-        reached = f", reaching its limit on {day:%a} {day.day} {day:%b}" if day else ""
+        reached = f", reaching its limit on {day_name(day)}" if day else ""
         total = amount(row.projected, row.basis, row.left_out)
         yield f"{row.name}, {row.window}: heading for {total}{reached}."
     if row.mode == "hard":

@@ -3,17 +3,13 @@
 import shlex
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any
 
 from ...settings import clock
 from ...settings.sections.budgets import Budget
 from ...settings.sections.general import AllocationRule
-from ..words import count, dollars, duration, tokens
+from ..finding_words import Figures, Words
+from ..words import count, day_name, dollars, duration, tokens
 
-if TYPE_CHECKING:
-    from ..findings import Words
-
-Figures = dict[str, Any]
 UNITS = {"spend": "billed", "equivalent": "at API prices", "tokens": "tokens"}
 PERIODS = {"daily": "day", "weekly": "week", "monthly": "month"}
 
@@ -46,6 +42,11 @@ def gaps(f: Figures) -> list[tuple[str, str, str]]:
     return found
 
 
+def scopes(workflow: str | None, agent: str | None, tag: str | None) -> list[str]:
+    named = {"workflow": workflow, "agent": agent, "tag": tag}
+    return [f"{kind} {value}" for kind, value in named.items() if value]
+
+
 def equivalent_command(name: str) -> str:
     return f"tokenops budget set {shlex.quote(name)} --basis equivalent"
 
@@ -60,9 +61,7 @@ def unmatched_tag(budget: Budget, rules: Sequence[AllocationRule]) -> list[str]:
     ]
 
 
-def budget_words(f: Figures) -> "Words":
-    from ..findings import Words
-
+def budget_words(f: Figures) -> Words:
     subject, basis, missing = f"Budget {f['name']}", f["basis"], gaps(f)
     used, limit = amount(f["used"], basis, len(missing)), amount(f["limit"], basis)
     left = (datetime.fromisoformat(f["resets_at"]) - clock.now()).total_seconds()
@@ -81,7 +80,7 @@ def budget_words(f: Figures) -> "Words":
         title = f"{subject} has used {percent(f['used_percent'])} of its {f['window']} limit"
     elif f["reaches_limit_on"]:
         day = date.fromisoformat(f["reaches_limit_on"])
-        title = f"{subject} is heading over its {f['window']} limit on {day:%a} {day.day} {day:%b}"
+        title = f"{subject} is heading over its {f['window']} limit on {day_name(day)}"
     else:
         how = "cannot tell" if f["used"] is None else "knows only part of"
         title = f"{subject} {how} what this {PERIODS[f['window']]} has cost"

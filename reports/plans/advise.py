@@ -1,12 +1,16 @@
 """Which tier would have fitted, for each account that has a plan."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
+import polars as pl
 
+from ...pipelines.runner import Run
 from ...settings.clock import Window
+from ...transforms.plans.seating import SEAT
 from ..answer import Context
+from ..finding_words import Figures
 from . import advise_words as words
 from .advise_options import AdviseOptions
 
@@ -65,22 +69,23 @@ class Advice:
 def build(options: AdviseOptions, context: Context) -> Advice:
     run = context.run
     run.keep(*KEPT, "plan_options", "plan_recommendations")
-
-    def rows(name: str, seat: words.Figures) -> list[words.Figures]:
-        found: list[dict[str, Any]] = run[name].collect().to_dicts()
-        return [row for row in found if all(row[k] == seat[k] for k in ("provider", "account"))]
-
-    providers: list[ProviderAdvice] = []
-    for seat in run["advised_plans"].collect().to_dicts():
-        choices = rows("plan_options", seat)
-        if choices:
-            seat |= rows("replay_spans", seat)[0]
-            advice = rows("plan_recommendations", seat)[0]
-            advice["reason"] = words.reason(advice, choices)
-        else:
-            advice = {"action": "none", "plan": None, "overflow": False, "saves_usd": None}
-            advice["reason"] = words.why_not(seat)
-        notes = list(words.notes(seat, choices)) if choices else []
-        whole = seat | {"options": choices, "recommendation": advice, "notes": notes}
-        providers.append(msgspec.convert(whole, ProviderAdvice))
+    providers = [_advice(seat, run) for seat in run["advised_plans"].collect().to_dicts()]
     return Advice(run.window, providers, context.warnings, context.demo)
+
+
+def _advice(seat: Figures, run: Run) -> ProviderAdvice:
+    def rows(name: str) -> list[Figures]:
+        own = (pl.col(key).eq_missing(seat[key]) for key in SEAT)
+        return run[name].filter(*own).collect().to_dicts()
+
+    notes: list[str] = []
+    if options := rows("plan_options"):
+        seat = seat | rows("replay_spans")[0]
+        chosen = rows("plan_recommendations")[0]
+        chosen["reason"] = words.reason(chosen, options)
+        notes += words.notes(seat, options)
+    else:
+        chosen = {"action": "none", "plan": None, "overflow": False, "saves_usd": None}
+        chosen["reason"] = words.why_not(seat)
+    details = {"options": options, "recommendation": chosen, "notes": notes}
+    return msgspec.convert(seat | details, ProviderAdvice)

@@ -1,16 +1,12 @@
 """Words for the replay, which `plan advise` and its finding share."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 from ...settings.thresholds.advice import FEWEST_METERED_DAYS, MOST_UNPRICED_SHARE
 from ...wiring.hooks import status_line_installed
+from ..finding_words import Figures, Words
 from ..words import count, dollars, duration
 
-if TYPE_CHECKING:
-    from ..findings import Words
-
-Figures = dict[str, Any]
 READINGS_FROM = {
     "anthropic": "Claude Code gives them to the status line: run `tokenops statusline install`.",
     "openai": "Codex writes them to its sessions when you are signed in with ChatGPT.",
@@ -83,9 +79,7 @@ def notes(span: Figures, options: list[Figures]) -> Iterator[str]:
         yield f"{left_out}, with no known price{': too many to recommend them' * too_many}."
 
 
-def advice_words(f: Figures) -> "Words":
-    from ..findings import Words
-
+def advice_words(f: Figures) -> Words:
     caveat = f"; it has {UNSEEN_WINDOW}" if f["floor"] and not f["overflow"] else ""
     return Words(
         f"{option_name(f['display'], f['overflow'])} would save {dollars(f['saves_usd'])} a month",

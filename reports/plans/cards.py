@@ -1,9 +1,9 @@
 """A card for each plan, in as many columns as fit."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 
+import msgspec
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType
@@ -19,14 +19,13 @@ from ..words import tokens
 from .glance import BudgetShare, Card, Cost, Glance
 from .headroom import PlanWindow, seat_name
 from .headroom_view import alerts, amount_lines, spend_words
-from .meters import Meter, age, alarm, lead, outlook, share_left, tier, until
+from .meters import Meter, age, alarm, lead, outlook, share_left, shortest_first, tier, until
 from .window_words import left
 
 NARROWEST, WIDEST, ALONE, GAP, FRAME = 39, 48, 60, 2, 4
 
 
-@dataclass(frozen=True, slots=True)
-class Grid:
+class Grid(msgspec.Struct, frozen=True):
     cards: list[RenderableType]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
@@ -46,8 +45,7 @@ class Grid:
                 yield Segment.line()
 
 
-@dataclass(frozen=True, slots=True)
-class Pair:
+class Pair(msgspec.Struct, frozen=True):
     """A name and a figure at the two ends of a line, or on two lines if they would meet."""
 
     name: Text | str
@@ -70,7 +68,7 @@ def _plan(card: Card, name: str, result: Glance) -> Iterator[RenderableType]:
     source = note(f" [{card.source}]" if card.source else "")
     yield Pair(Text.assemble((name, "bold"), source), tier(card) or note("plan not set"))
     yield Rule(style="dim")
-    for window in sorted(card.windows, key=lambda each: (each.window_minutes or 0, each.name)):
+    for window in shortest_first(card):
         yield from _window(window, result.now)
     if card.spend_pct is not None:
         yield Pair("Spend limit", Text(left(card.spend_pct), alarm(card.spend_pct)))

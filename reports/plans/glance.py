@@ -1,6 +1,5 @@
 """Every plan at once: what is left, whether it will last, and what needs attention."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
@@ -12,7 +11,7 @@ from ...pipelines.runner import Run
 from ...settings.clock import last_days
 from ...settings.plans import BY_USE, LABELS
 from ...settings.thresholds.windows import COST_DAYS, USE_DAYS
-from ...transforms.measures import FINDINGS
+from ...transforms.measures import NO_FINDINGS
 from ...wiring.hooks import status_line_installed
 from ..answer import Context
 from ..findings import Finding, worded
@@ -31,23 +30,20 @@ from .headroom import (
 from .window_words import ACCOUNT_CHARS, label
 
 
-@dataclass(frozen=True, slots=True)
-class Cost:
+class Cost(msgspec.Struct, frozen=True):
     turns: int
     tokens: int
     api_equivalent_usd: float | None  # None when no turn has a price
     unpriced_turns: int
 
 
-@dataclass(frozen=True, slots=True)
-class PlanUse:
+class PlanUse(msgspec.Struct, frozen=True):
     window: str | None
     plan_used_percent: float | None
     on_plan_percent: float | None
 
 
-@dataclass(frozen=True, slots=True)
-class Card(PlanHeadroom):
+class Card(PlanHeadroom, frozen=True):
     today: Cost
     last_30_days: Cost
     covered_turns: int  # this and the next three are of the 30 days
@@ -58,8 +54,7 @@ class Card(PlanHeadroom):
     api_name: str | None  # its title, if all that is known is programs' calls through the proxy
 
 
-@dataclass(frozen=True, slots=True)
-class BudgetShare:
+class BudgetShare(msgspec.Struct, frozen=True):
     name: str
     window: str
     basis: str
@@ -77,14 +72,12 @@ class BudgetShare:
         return self.unpriced_turns + self.unknown_billing_turns + self.unknown_usage
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(msgspec.Struct, frozen=True):
     why: str
     command: str
 
 
-@dataclass(frozen=True, slots=True)
-class Glance:
+class Glance(msgspec.Struct, frozen=True):
     now: datetime
     timezone: str
     layout: str
@@ -143,7 +136,7 @@ def _session_findings(context: Context) -> tuple[pl.LazyFrame, datetime | None]:
         return week["session_findings"], context.run["now"]
     if last := stored("session_findings"):
         return last.frame.lazy(), last.time
-    return pl.LazyFrame(schema=FINDINGS), None
+    return NO_FINDINGS, None
 
 
 def _card(seat: Row, use: Row) -> Card:

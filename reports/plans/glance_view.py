@@ -7,12 +7,12 @@ from rich.text import Text
 from ..money import amount, rate_line
 from ..views.findings import finding_block
 from ..views.parts import indented, note, note_if, title
-from ..words import count
+from ..words import count, day_name
 from .cards import budget_left, budget_name, grid
 from .glance import Card, Glance
 from .headroom import seat_name
 from .headroom_view import in_unit, limits
-from .meters import alarm, share_left, until
+from .meters import alarm, share_left, shortest_first, until
 from .window_words import left
 
 SHOWN_FINDINGS = 5
@@ -33,7 +33,7 @@ def view(result: Glance) -> Iterator[RenderableType]:
 
 def _cards(result: Glance) -> Iterator[RenderableType]:
     now = result.now.astimezone(ZoneInfo(result.timezone))
-    yield title("TokenOps", f"plans and limits · {now:%a} {now.day} {now:%b %H:%M}")
+    yield title("TokenOps", f"plans and limits · {day_name(now)} {now:%H:%M}")
     if (cards := grid(result)).cards:
         yield from ("", cards)
         yield from note_if(rate_line(result.currency))
@@ -88,7 +88,7 @@ def _oneline(result: Glance) -> Text:
 
 def _shares(card: Card, result: Glance) -> list[Text]:
     shares: list[Text] = []
-    for window in sorted(card.windows, key=lambda each: (each.window_minutes or 0, each.name)):
+    for window in shortest_first(card):
         length, _, series = window.name.partition(" · ")
         name = f"{SHORT_NAMES.get(length, length)} {series}".rstrip()
         out = window.pace and window.pace.runs_out_at

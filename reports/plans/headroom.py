@@ -1,7 +1,6 @@
 """What is left of each plan, and whether that is enough to start a job."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
@@ -38,15 +37,13 @@ NOTES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Pace:
+class Pace(msgspec.Struct, frozen=True):
     delta_percent: int  # the share used, less the share of the window gone by
     runs_out_at: datetime | None  # None when it lasts, is used up, or is too young to say
     lasts: bool | None
 
 
-@dataclass(frozen=True, slots=True)
-class PlanWindow:
+class PlanWindow(msgspec.Struct, frozen=True):
     name: str
     window_minutes: int | None
     state: Literal["open", "used_up", "reset"]
@@ -62,8 +59,7 @@ class PlanWindow:
     unit: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class PlanHeadroom:
+class PlanHeadroom(msgspec.Struct, frozen=True):
     provider: str
     account: str | None  # None for all those without a reading or a plan of their own
     plan: str | None
@@ -90,15 +86,13 @@ class PlanHeadroom:
     note: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Gate:
+class Gate(msgspec.Struct, frozen=True):
     fail_under: float
     verdict: Literal["pass", "fail", "unknown"]
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Headroom:
+class Headroom(msgspec.Struct, frozen=True):
     now: datetime
     plans: list[PlanHeadroom]
     filtered: bool  # by --provider or --account

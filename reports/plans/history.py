@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+import msgspec
+
 from ...pipelines.plan_changes import ROUTES_FILE, Route
 from ...settings.periods import EPOCH
 from ...settings.plan_history import Binding, starts
@@ -61,4 +63,4 @@ def build(options: PlanOptions, context: Context) -> PlanHistory:
 
 def _switch(since: datetime, line: Binding) -> Switch:
     own = {"since": since if since > EPOCH else None, "plan": line.plan or None}
-    return Switch(*(own.get(name, getattr(line, name)) for name in Switch.__slots__))  # pyright: ignore[reportArgumentType]
+    return msgspec.convert(msgspec.structs.asdict(line) | own, Switch)

@@ -1,11 +1,11 @@
 """A limit as a bar, and the words beside it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 from math import ceil
 
+import msgspec
 from rich.color import Color, blend_rgb
 from rich.color_triplet import ColorTriplet
 from rich.console import Console, ConsoleOptions
@@ -30,8 +30,7 @@ STOPS = (
 OLD_READING = timedelta(minutes=30)
 
 
-@dataclass(frozen=True, slots=True)
-class Meter:
+class Meter(msgspec.Struct, frozen=True):
     """A bar of the share left, as wide as it is given."""
 
     used_percent: float
@@ -69,6 +68,10 @@ def alarm(used: float | None) -> str:
 def tier(plan: PlanHeadroom) -> str:
     """The plan's name without the provider's, which stands beside it."""
     return (plan.display or "").removeprefix(f"{label(plan.provider)} ").removeprefix("ChatGPT ")
+
+
+def shortest_first(plan: PlanHeadroom) -> list[PlanWindow]:
+    return sorted(plan.windows, key=lambda each: (each.window_minutes or 0, each.name))
 
 
 def share_left(window: PlanWindow) -> str:

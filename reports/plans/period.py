@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+import msgspec
 import polars as pl
 
 from ...pipelines.runner import Run
@@ -46,8 +47,8 @@ def in_plan_window(run: Run, since: str) -> tuple[WhoseWindow, Run]:
             f"--since is {since!r}, but no reading shows an open {what}. {choice}. "
             "`tokenops plan headroom` lists the windows."
         )
-    figures = (row[name] for name in list(WhoseWindow.__annotations__)[:-1])
-    whose = WhoseWindow(*figures, others=[spelling(each) for each in found if each is not row])
+    others = [spelling(each) for each in found if each is not row]
+    whose = msgspec.convert(row | {"others": others}, WhoseWindow)
     return whose, _narrowed(run, whose)
 
 

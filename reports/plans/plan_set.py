@@ -95,13 +95,12 @@ def checked_binding(provider: str, plan: str | None, terms: Terms, actor: str) -
             raise UsageError(f"{option} is {value:g}. Give a number above 0.")
     if terms.price is not None and not 0 <= terms.price < math.inf:
         raise UsageError(f"--price is {terms.price:g}. Give what you pay a month, 0 or more.")
+    since = None if terms.since is None else periods.start_of("--since", terms.since)
     return Binding(
         provider,
         plan,
         clock.now(),
-        None
-        if terms.since is None
-        else max(periods.start_of("--since", terms.since), periods.EPOCH),
+        since and max(since, periods.EPOCH),
         actor=actor,
         price=terms.price,
         currency=_currency(terms),

@@ -1,8 +1,9 @@
 """What asking its vendor adds to a seat: amounts, the kind of plan, and how the last poll went."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
+
+import msgspec
 
 from ...pipelines.vendors.polls import ABSENT, ANSWERED, Poll
 from ...settings.plans import BY_TOKEN
@@ -14,8 +15,7 @@ Row = dict[str, Any]
 PAY_AS_YOU_GO = {"plan": "pay-as-you-go", "display": "Pay as you go"}
 
 
-@dataclass(frozen=True, slots=True)
-class Amount:
+class Amount(msgspec.Struct, frozen=True):
     kind: Literal["balance", "spend", "count"]
     name: str | None
     amount: float

@@ -1,17 +1,13 @@
 """Words for plans' windows, and for the findings that the glance itself makes."""
 
 from math import floor
-from typing import TYPE_CHECKING, Any
 
 from ...pipelines.vendors.names import vendor_label
 from ...settings.plans import LABELS
+from ..finding_words import Figures, Words
 from ..words import count, duration
 from ..work.dx_words import advice_on
 
-if TYPE_CHECKING:
-    from ..findings import Words
-
-Figures = dict[str, Any]
 ACCOUNT_CHARS = 6
 
 
@@ -32,9 +28,7 @@ def wait(seconds: float) -> str:
     return duration(max(1, round(seconds / 60)) * 60)
 
 
-def _window(f: Figures) -> "Words":
-    from ..findings import Words
-
+def _window(f: Figures) -> Words:
     length, dot, series = f["name"].partition(" · ")
     whose = label(f["provider"], f["account"] if f["accounts"] > 1 else None)
     subject = f"{whose}'s {length.lower().removesuffix('window')}{dot}{series}"
@@ -56,9 +50,7 @@ def _window(f: Figures) -> "Words":
     return Words(title, evidence, action)
 
 
-def _unreadable(f: Figures) -> "Words":
-    from ..findings import Words
-
+def _unreadable(f: Figures) -> Words:
     causes = (
         f["unreadable"] and f"{count(f['unreadable'], 'path')} could not be read",
         f["unknown"] and f"{count(f['unknown'], 'file')} in no format this version knows",
@@ -70,9 +62,7 @@ def _unreadable(f: Figures) -> "Words":
     )
 
 
-def _dx(f: Figures) -> "Words":
-    from ..findings import Words
-
+def _dx(f: Figures) -> Words:
     title, evidence, action = advice_on(f["metric"], f["value"])
     return Words(title, evidence, f"{action} `tokenops dx` has the figures.")
 

@@ -8,9 +8,7 @@ from typing import NamedTuple
 from ...settings import clock
 from ...settings.errors import UsageError
 from ...settings.rate_snapshots import Snapshot, read_snapshots, snapshot_stamps, with_snapshots
-from ...settings.rates import Rate, RateCard
-
-PRICES = Rate._fields[Rate._fields.index("input") :]
+from ...settings.rates import PRICES, Rate, RateCard
 
 
 class Selection(NamedTuple):

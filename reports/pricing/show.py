@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 
 from ...settings.errors import UsageError
 from ...settings.private_rates import card_id, maker_id, private_path
-from ...settings.rates import Rate, RateCard, rate_card, shipped_card
+from ...settings.rates import PRICES, Rate, RateCard, rate_card, shipped_card
 from .options import PricingShowOptions
-from .rows import PRICES, Place, by_maker, place, selected
+from .rows import Place, by_maker, place, selected
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,21 +1,19 @@
 """Words for an unusual day."""
 
 from datetime import date
-from typing import Any
 
-from ..words import dollars
+from ..finding_words import Figures, Words
+from ..words import day_name, dollars
 
-Figures = dict[str, Any]
 SHOWN_DRIVERS = 3
 SESSION_CHARS = 8
 SUBJECTS = {"spend": "Billed spend", "usage": "Usage at API prices"}
 
 
-def unusual_day(f: Figures) -> tuple[str, str, str, str]:
-    """The title, evidence, action and command."""
+def unusual_day(f: Figures) -> Words:
     day = date.fromisoformat(f["day"])
     title = (
-        f"{SUBJECTS[f['measure']]} on {day:%a} {day.day} {day:%b} was {dollars(f['usd'])}, "
+        f"{SUBJECTS[f['measure']]} on {day_name(day)} was {dollars(f['usd'])}, "
         f"{dollars(f['usd'] - f['usual_usd'])} over the usual {dollars(f['usual_usd'])}"
     )
     cause, action, cut = _cause(f)
@@ -23,7 +21,7 @@ def unusual_day(f: Figures) -> tuple[str, str, str, str]:
     command = f"tokenops spend --by {cut} --since {day} --until {day}"
     finding_id = f"anomaly-{f['measure']}-{day}"
     action += f" If it is normal for you: `tokenops coach tip expected --id {finding_id}`."
-    return title, f"{cause}. What added most: {drivers}", action, command
+    return Words(title, f"{cause}. What added most: {drivers}", action, command)
 
 
 def _cause(f: Figures) -> tuple[str, str, str]:

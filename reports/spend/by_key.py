@@ -9,6 +9,7 @@ import polars as pl
 from msgspec import UNSET, UnsetType
 
 from ...pipelines.exchange import ExchangeRate, shown_rate
+from ...pipelines.results import current_value_trend
 from ...pipelines.runner import Run
 from ...settings.clock import Window
 from ...settings.cuts import CUTS
@@ -262,8 +263,7 @@ def _rows(run: Run, *, titled: bool) -> list[Row]:
 
 
 def _forecast(run: Run, days: int) -> Forecast:
-    run = run.varied(forecast_days=days)
-    run.keep("closed_days")
-    run.keep("forecast_by_day")
+    run = run.varied(closed_days=run["closed_days"].collect().lazy(), forecast_days=days)
+    run = run.varied(value_trend=current_value_trend(run).lazy())
     total = run["forecast_total"].collect().row(0, named=True)
     return Forecast(days=run.rows("forecast_by_day", ForecastDay), **total)

@@ -15,7 +15,7 @@ from ...settings.periods import EPOCH
 from ..money import amount, amount_with_dollars, rate_line
 from ..plans.window_words import label, left
 from ..views.parts import agent_label, indented, no_turns, note, note_if, span, table, title
-from ..words import count, tokens
+from ..words import count, tokens, whole_percent
 from .by_key import Coverage, Fees, Figures, Forecast, Row, Spend
 from .plans_view import multiple, plan_lines
 
@@ -146,10 +146,8 @@ def _label(row: Row, result: Spend, id_length: int) -> RenderableType:
 
 def _coverage(result: Spend, tags: Coverage) -> Iterator[RenderableType]:
     tag, rate = result.by.replace("_", " "), result.currency
-    share = tags.tagged_percent or 0
-    shown = "<1" if 0 < share < 1 else ">99" if 99 < share < 100 else f"{share:.0f}"
     measure = "API value" if tags.measured_by == "value" else "turns"
-    yield f"{shown}% of the work carries a {tag}, by {measure}."
+    yield f"{whole_percent(tags.tagged_percent or 0)} of the work carries a {tag}, by {measure}."
     if tags.untagged_turns:
         untagged = _part(tags.untagged_usd, tags.untagged_turns, rate)
         homeless = _part(tags.no_directory_usd, tags.no_directory_turns, rate)

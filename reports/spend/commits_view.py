@@ -9,8 +9,8 @@ from ...settings.thresholds.commits import BASES, REASONS
 from ..money import amount, rate_line
 from ..plans.window_words import label
 from ..usage import Usage
-from ..views.parts import note, note_if, span, table, title
-from ..words import count
+from ..views.parts import no_turns, note, note_if, span, table, title
+from ..words import count, whole_percent
 from .commits import Commit, CommitSpend
 
 NEWEST = 15
@@ -32,7 +32,7 @@ def view(result: CommitSpend) -> Iterator[RenderableType]:
         name = f"{label(whose.provider)}'s {whose.name.lower()} window"
         yield f"Only the turns that count against {name}."
     if not result.total.turns:
-        yield "\nNo turns in this window. Look further back with `--since all`."
+        yield from ("", no_turns(result.window))
         return
     yield _summary(result)
     yield ""
@@ -55,9 +55,8 @@ def _summary(result: CommitSpend) -> str:
         unpriced = sum(row.unpriced_turns for row in result.placed)
         parts.append(f"median {amount(summary.median_usd, rate, unpriced)}")
         parts.append(f"mean {amount(summary.mean_usd, rate, unpriced)}")
-    shown = "<1" if 0 < share < 1 else ">99" if 99 < share < 99.9999 else f"{share:.0f}"
     measure = "API value" if summary.measured_by == "value" else "turns"
-    return " · ".join([*parts, f"{shown}% of {measure} placed"])
+    return " · ".join([*parts, f"{whole_percent(share)} of {measure} placed"])
 
 
 def _figures(row: Usage, result: CommitSpend) -> tuple[str, str]:

@@ -3,28 +3,26 @@
 These are no fields of a report's options, so the API and MCP cannot aim it at a URL or a scheduler.
 """
 
-from dataclasses import dataclass
 from importlib.util import find_spec
+
+import msgspec
 
 from ...settings.errors import TokenOpsError, UsageError
 from ...settings.extras import needs
 from ..words import count
 
 
-@dataclass(frozen=True, slots=True)
-class Fleet:
+class Fleet(msgspec.Struct, frozen=True):
     lakes: str
     scheduler: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class LeftOut:
+class LeftOut(msgspec.Struct, frozen=True):
     lake: str
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Reach:
+class Reach(msgspec.Struct, frozen=True):
     lakes: int  # that were counted
     copied_turns: int  # not counted, as another lake holds them too
     left_out: list[LeftOut]

@@ -10,12 +10,7 @@ from ...settings.errors import UsageError
 from ...settings.sources import OPT_IN_SOURCES
 from ...settings.thresholds.commits import COMMIT_TABLES, NEXT_COMMIT
 from ...settings.thresholds.workflows import WORKFLOW_TABLES
-from ..options import (
-    MOST_DAYS,
-    Until,
-    check_count,
-    check_rows,
-)
+from ..options import MOST_DAYS, Until, check_count, check_rows
 from ..plans.glance_options import recent
 
 MOST_FORECAST_DAYS = 365

@@ -12,7 +12,7 @@ from ..money import amount, rate_line
 from ..views.parts import local_time, note, note_if, table, title
 from ..words import count, or_dash
 from .units import Cost, Units
-from .waste_words import window_name
+from .waste_words import percent, window_name
 
 WHY = REASONS | {
     "no_pull_request": "in no merged pull request",
@@ -90,7 +90,7 @@ def _shares(result: Units) -> Iterator[RenderableType]:
 
 
 def _percent(share: float | None) -> str:
-    return "-" if share is None else "<0.1%" if share < 0.05 else f"{share:,.1f}%"
+    return "-" if share is None else percent(share)
 
 
 def _unplaced(result: Units) -> Iterator[RenderableType]:

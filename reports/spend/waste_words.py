@@ -1,12 +1,8 @@
 """Words that `spend waste` and its finding share."""
 
-from typing import TYPE_CHECKING, Any
-
+from ..finding_words import Figures, Words
 from ..plans.window_words import label
 from ..words import dollars, printable, tokens
-
-if TYPE_CHECKING:
-    from ..findings import Words
 
 
 def percent(share: float) -> str:
@@ -20,9 +16,7 @@ def window_name(provider: str, window: str) -> str:
     )
 
 
-def waste_words(f: dict[str, Any]) -> "Words":
-    from ..findings import Words
-
+def waste_words(f: Figures) -> Words:
     size = f"{tokens(f['tokens'])} tokens"
     title = f"Last 7 days: ~{size if f['usd'] is None else dollars(f['usd'], f['unpriced_turns'])}"
     title += " avoidable"

@@ -1,19 +1,36 @@
-from rich.console import RenderableType
-from rich.table import Table
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 
-from ..findings import Finding
+if TYPE_CHECKING:
+    from ..findings import Finding  # loads Polars, which `status` does without
 
-MARKS = {"warn": Text("▲", "red"), "notice": Text("●", "yellow"), "info": Text("·", "dim")}
+MARKS = {
+    "warn": Segment("▲", Style(color="red")),
+    "notice": Segment("●", Style(color="yellow")),
+    "info": Segment("·", Style(dim=True)),
+}
 
 
-def finding_block(finding: Finding, *details: Text) -> RenderableType:
-    block = Table.grid(padding=(0, 1, 0, 0))
-    block.add_column(no_wrap=True)
-    block.add_column(overflow="fold")
-    block.add_row(MARKS[finding.level], Text(finding.title, "bold"))
-    for line in (Text(finding.evidence), *details, Text(f"→ {finding.action}")):
-        block.add_row("", line)
+class Marked(NamedTuple):
+    """Lines that hang from a mark. A table would do, but takes a millisecond to lay out."""
+
+    mark: Segment
+    body: RenderableType
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        inside = options.update_width(max(1, options.max_width - 2))
+        for at, line in enumerate(console.render_lines(self.body, inside, pad=False)):
+            yield from (Segment(" ") if at else self.mark, Segment(" "), *line, Segment.line())
+
+
+def finding_block(finding: "Finding", *details: Text) -> RenderableType:
+    lines = [Text(finding.title, "bold"), Text(finding.evidence), *details]
+    lines.append(Text(f"→ {finding.action}"))
     if finding.command:
-        block.add_row("", Text.assemble("fix: ", (finding.command, "cyan")))
-    return block
+        lines.append(Text.assemble("fix: ", (finding.command, "cyan")))
+    return Marked(MARKS[finding.level], Group(*lines))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 from rich.console import Console, RenderableType
-from rich.segment import Segment, Segments
+from rich.segment import Segment, SegmentLines
 from rich.text import Text
 
 from ..words import printable
@@ -20,14 +20,13 @@ def console(color: Color = "auto", *, stderr: bool = False) -> Console:
     plain = color == "never" or (color == "auto" and bool(os.environ.get("NO_COLOR")))
     forced = color == "always"
     basic = forced and os.environ.get("TERM", "dumb") in ("dumb", "unknown")
+    columns = os.environ.get("COLUMNS", "")
     return Console(
         stderr=stderr,
         color_system=None if plain else "standard" if basic else "auto",
         force_terminal=forced or None,
         no_color=plain,
-        width=int(width)
-        if (width := os.environ.get("COLUMNS", "")).isdecimal() and int(width)
-        else None,
+        width=(int(columns) or None) if columns.isdecimal() else None,
         markup=False,
         emoji=False,
         highlight=False,
@@ -64,8 +63,8 @@ def show(result: Any, view: Callable[[Any], Iterable[RenderableType]], color: Co
         if isinstance(part, Text) and part.overflow == "ignore":  # one line, however long
             out.print(part, soft_wrap=True)
             continue
-        for line in out.render_lines(part, pad=False):
-            out.print(Segments([*_trimmed(line), Segment.line()]), crop=False)
+        lines = map(_trimmed, out.render_lines(part, pad=False))
+        out.print(SegmentLines(lines, new_lines=True), crop=False)
     for warning in getattr(result, "warnings", ()):
         console(color, stderr=True).print(
             Text.assemble(("warning: ", "yellow"), warning), soft_wrap=True

@@ -100,4 +100,4 @@ class PlanRecommendations(PlanOptions):
         return holds(data, (pl.col("action") == "stay") == pl.col("current"))
 
 
-CheaperPlans = AdviceFindings = Findings
+CheaperPlans = Findings

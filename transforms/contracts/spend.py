@@ -63,6 +63,17 @@ class ClosedDays(pa.DataFrameModel):
         return holds(data, pl.col("day").diff().dt.total_days() == 1)
 
 
+class ValueHistory(pa.DataFrameModel):
+    amounts: pl.List = pa.Field(dtype_kwargs={"inner": pl.Float64})
+
+
+class ValueTrend(ValueHistory):
+    method: str = pa.Field(isin=["holt", "linear"])
+    level: float
+    trend: float
+    sigma: float = pa.Field(ge=0, nullable=True)
+
+
 class ForecastTotal(pa.DataFrameModel):
     history_days: int = pa.Field(ge=0)
     unpriced_turns: int = pa.Field(ge=0)

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from ...settings.cuts import HISTORY_DAYS
 from ...settings.thresholds import anomalies as rule
-from ..local_days import local_period, midnight
-from ..measures import FINDINGS, known_sum
+from ..local_days import local_day, local_period, midnight
+from ..measures import NO_FINDINGS, known_sum
 from .anomalies_band import Band, band
 from .anomalies_drivers import explained
 
@@ -27,7 +26,7 @@ def spend_histories(billed_turns: pl.LazyFrame, now: datetime, zone: str) -> pl.
 
     An idle day is 0. A day whose amount is unknown is null, as are those before the first known.
     """
-    today = now.astimezone(ZoneInfo(zone)).date()
+    today = local_day(now, zone)
     days = [today - timedelta(ago) for ago in range(HISTORY_DAYS + 1, 0, -1)]
     calendar = pl.LazyFrame({"day": days}).join(
         pl.LazyFrame({"measure": list(rule.MEASURES)}), how="cross"
@@ -66,7 +65,7 @@ def anomaly_findings(
     billed_turns: pl.LazyFrame, known_bands: pl.LazyFrame, now: datetime, zone: str
 ) -> pl.LazyFrame:
     """One row for each of today and yesterday that is unusual, for its spend before its usage."""
-    yesterday = now.astimezone(ZoneInfo(zone)).date() - timedelta(1)
+    yesterday = local_day(now, zone) - timedelta(1)
     recent = billed_turns.filter(pl.col("time") >= midnight(yesterday, zone))
     # Collected here, so that an ordinary day does not even build the query for its drivers.
     flagged = (
@@ -76,7 +75,7 @@ def anomaly_findings(
         .collect()
     )
     if flagged.is_empty():
-        return pl.LazyFrame(schema=FINDINGS)
+        return NO_FINDINGS
     return explained(_with_day(billed_turns, zone), flagged.lazy())
 
 

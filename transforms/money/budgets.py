@@ -10,8 +10,8 @@ from ...settings.cuts import HISTORY_DAYS
 from ...settings.sections.budgets import Budget, Limit, Period, days_of
 from ...settings.thresholds.forecast import FEWEST_POINTS
 from ..local_days import local_day, local_period, midnight
-from ..measures import FINDINGS, TIMESTAMP, TOKENS, finding
-from .holt import fit
+from ..measures import NO_FINDINGS, TIMESTAMP, TOKENS, finding, tally
+from .holt import with_fit
 
 AMOUNTS = {
     "spend": pl.col("billed_usd"),
@@ -38,8 +38,7 @@ WINDOWS = pl.Schema(
 )
 SERIES = pl.Schema((name, pl.String()) for name in ("basis", "workflow_id", "agent_id"))
 HISTORY = pl.Schema({**SERIES, "as_of": pl.Date(), "amounts": pl.List(pl.Float64())})
-FIT = {"method": pl.String(), "level": pl.Float64(), "trend": pl.Float64()}
-TRENDS = pl.Schema({**HISTORY, **FIT})
+TRENDS = pl.Schema({**HISTORY, "method": pl.String(), "level": pl.Float64(), "trend": pl.Float64()})
 OUTLOOK = pl.Schema(
     {
         **WINDOWS,
@@ -142,13 +141,7 @@ def budget_history(
 
 def fitted_budget_trends(budget_history: pl.LazyFrame) -> pl.LazyFrame:
     """One row per basis and scope that has a forecast, with its level and trend. Slow."""
-
-    def fits(amounts: pl.Series) -> pl.Series:
-        found = [each._asdict() for each in map(fit, amounts.to_list()) if each]
-        return pl.DataFrame(found, FIT).to_struct()
-
-    fitted = pl.col("amounts").map_batches(fits, pl.Struct(FIT))
-    return budget_history.with_columns(fit=fitted).unnest("fit")
+    return with_fit(budget_history).select(*TRENDS)
 
 
 def budget_outlook(
@@ -199,7 +192,7 @@ def budget_outlook(
 def budget_findings(budget_outlook: pl.LazyFrame, budgets: Sequence[Budget]) -> pl.LazyFrame:
     """One row per window that is past a threshold, heading over its limit, or not fully known."""
     if not budgets:
-        return pl.LazyFrame(schema=FINDINGS)
+        return NO_FINDINGS
     state, heading_over = pl.col("state"), pl.col("reaches_limit_on").is_not_null()
     level = (
         pl.when(state.is_in(["exceeded", "critical"]))
@@ -251,14 +244,14 @@ def _sums(budget: Budget, opened_at: datetime, now: datetime) -> pl.Expr:
     }
     return pl.struct(
         amount.filter(counted).sum().cast(pl.Float64).alias("used"),
-        *((counted & holds).sum().cast(pl.Int64).alias(name) for name, holds in counts.items()),
+        *(tally(counted & holds).alias(name) for name, holds in counts.items()),
     )
 
 
 def _unknown(budget: Budget, opened_at: datetime, now: datetime) -> pl.Expr:
     """Such a response has no directory, so it may belong to any tag."""
     counted = _in_scope(budget, by_tag=False) & pl.col("time").is_between(opened_at, now)
-    return counted.sum().cast(pl.Int64)
+    return tally(counted)
 
 
 def _in_scope(budget: Budget, *, by_tag: bool = True) -> pl.Expr:

@@ -8,12 +8,13 @@ import polars as pl
 from ...settings.clock import Window
 from ...settings.periods import EPOCH
 from ...settings.plans import DAYS_IN_MONTH
-from ..measures import TIMESTAMP, finding, known_sum
+from ..local_days import DAY_MS
+from ..measures import TIMESTAMP, UNPRICED, finding, known_sum, tally
 from .billing import REASONS
 
 HOLDER = ("provider", "account")
 COVERED = pl.col("basis_reason").is_in([name for name, of in REASONS.items() if of == "plan"])
-MONTHS = (pl.col("ends_at") - pl.col("starts_at")).dt.total_milliseconds() / 864e5 / DAYS_IN_MONTH
+MONTHS = (pl.col("ends_at") - pl.col("starts_at")).dt.total_milliseconds() / DAY_MS / DAYS_IN_MONTH
 SWITCH_SAID_DAYS = 7
 
 
@@ -22,10 +23,10 @@ def plan_usage(billed_turns: pl.LazyFrame) -> pl.LazyFrame:
     return (
         billed_turns.group_by("plan_period", "basis_reason")
         .agg(
-            pl.len().cast(pl.Int64).alias("turns"),
+            tally().alias("turns"),
             known_sum("api_equivalent_usd"),
             known_sum("billed_usd"),
-            pl.col("api_equivalent_usd").null_count().cast(pl.Int64).alias("unpriced_turns"),
+            UNPRICED.alias("unpriced_turns"),
             first_at=pl.col("time").min(),
         )
         .drop_nulls("plan_period")
@@ -141,7 +142,7 @@ def fee_total(plan_fees: pl.LazyFrame) -> pl.LazyFrame:
     multiple = pl.col("covered_usd").filter(known).sum() / pl.col("fee_usd").filter(known).sum()
     return plan_fees.select(
         known_sum("fee_usd"),
-        unpriced_plans=pl.col("unpriced").sum().cast(pl.Int64),
+        unpriced_plans=tally(pl.col("unpriced")),
         value_multiple=multiple.fill_nan(None),
     )
 

@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from ...settings.cuts import HISTORY_DAYS
+from ...settings.thresholds.forecast import FEWEST_POINTS
 from ..local_days import local_day, local_period
 from ..measures import USAGE, known_sum, tally
-from .holt import fit, spike
+from .holt import Fit, spike, with_fit
 
 AMOUNTS = dict.fromkeys(("api_equivalent_usd", "low_usd", "high_usd"), pl.Float64())
 FORECAST = pl.Schema({"day": pl.Date(), "method": pl.String(), **AMOUNTS})
@@ -36,27 +37,29 @@ def closed_days(priced_turns: pl.LazyFrame, now: datetime, zone: str) -> pl.Lazy
     )
 
 
+def value_history(closed_days: pl.LazyFrame) -> pl.LazyFrame:
+    """One row if there are enough closed days to fit, with their values in order."""
+    # Rounded, so that the same turns added in another order are the same history.
+    amounts = pl.col("api_equivalent_usd").round(9).implode()
+    return closed_days.select(amounts=amounts).filter(pl.col("amounts").list.len() >= FEWEST_POINTS)
+
+
+def value_trend(value_history: pl.LazyFrame) -> pl.LazyFrame:
+    """One row if there is a history, with its level, trend and error. Slow."""
+    return with_fit(value_history)
+
+
 def forecast_by_day(
-    closed_days: pl.LazyFrame, now: datetime, zone: str, forecast_days: int
+    value_trend: pl.LazyFrame, now: datetime, zone: str, forecast_days: int
 ) -> pl.LazyFrame:
     """One row per day from today on, with its expected value and band. None with under two days."""
     today = local_day(now, zone)
-
-    def project(history: pl.DataFrame) -> pl.DataFrame:
-        found = fit(history["api_equivalent_usd"].to_list())
-        rows = found and [
-            (today + timedelta(step), found.method, *found.ahead(step + 1))
-            for step in range(forecast_days)
-        ]
-        return pl.DataFrame(rows, FORECAST, orient="row")
-
-    return closed_days.map_batches(
-        project,
-        schema=FORECAST,
-        predicate_pushdown=False,
-        projection_pushdown=False,
-        slice_pushdown=False,
-    )
+    rows = [
+        (today + timedelta(step), found.method, *found.ahead(step + 1))
+        for found in map(Fit._make, value_trend.select(Fit._fields).collect().iter_rows())
+        for step in range(forecast_days)
+    ]
+    return pl.LazyFrame(rows, FORECAST, orient="row")
 
 
 def forecast_total(closed_days: pl.LazyFrame, forecast_by_day: pl.LazyFrame) -> pl.LazyFrame:

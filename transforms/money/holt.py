@@ -6,6 +6,8 @@ from math import sqrt
 from statistics import linear_regression, median
 from typing import Literal, NamedTuple
 
+import polars as pl
+
 from ...settings.thresholds.forecast import (
     BAND_SIGMAS,
     FEWEST_BESIDE_SPIKE,
@@ -15,6 +17,8 @@ from ...settings.thresholds.forecast import (
     SPIKE_TIMES,
     TREND_SMOOTHING,
 )
+
+FIT = {"method": pl.String(), **dict.fromkeys(("level", "trend", "sigma"), pl.Float64())}
 
 
 class Fit(NamedTuple):
@@ -30,6 +34,16 @@ class Fit(NamedTuple):
             return max(0.0, expected), None, None
         reach = BAND_SIGMAS * self.sigma * sqrt(steps)
         return max(0.0, expected), max(0.0, expected - reach), max(0.0, expected + reach)
+
+
+def with_fit(histories: pl.LazyFrame) -> pl.LazyFrame:
+    """Adds the fit of each row's `amounts`, of which there must be `FEWEST_POINTS`."""
+
+    def fits(amounts: pl.Series) -> pl.Series:
+        return pl.DataFrame(list(map(fit, amounts.to_list())), FIT, orient="row").to_struct()
+
+    fitted = pl.col("amounts").map_batches(fits, pl.Struct(FIT))
+    return histories.with_columns(fit=fitted).unnest("fit")
 
 
 def fit(series: Sequence[float]) -> Fit | None:

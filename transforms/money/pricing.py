@@ -6,10 +6,9 @@ from functools import partial
 
 import polars as pl
 
-from ...settings.rates import Rate, RateCard
+from ...settings.rates import PRICES, RateCard
 from ..measures import CONTEXT
 
-PRICES = Rate._fields[Rate._fields.index("input") :]
 # A slot is one spelling of a model at one tier. A row holds from its starts until the next row's.
 STARTS = ("slot", "day", "from_minute", "from_tokens")
 LISTING = {"maker": pl.String, "regional": pl.Boolean, "model": pl.String}

@@ -3,6 +3,7 @@
 import polars as pl
 
 from ...settings.sections.providers import SOURCE, UNKNOWN_USAGE
+from ..measures import tally
 
 
 def provider_traffic(turns: pl.LazyFrame, events: pl.LazyFrame) -> pl.LazyFrame:
@@ -13,7 +14,7 @@ def provider_traffic(turns: pl.LazyFrame, events: pl.LazyFrame) -> pl.LazyFrame:
     return (
         pl.concat([metered, silent])
         .group_by("provider")
-        .agg(turns=known.sum().cast(pl.Int64), unknown_usage=(~known).sum().cast(pl.Int64))
+        .agg(turns=tally(known), unknown_usage=tally(~known))
         .sort("provider")
     )
 

@@ -4,7 +4,7 @@ import polars as pl
 
 from ...settings.cuts import Cut
 from ..local_days import local_period
-from ..measures import TIMESTAMP, TOKEN_COLUMNS, TOKENS, USAGE, known_sum, sole
+from ..measures import TIMESTAMP, TOKEN_COLUMNS, TOKENS, USAGE, known_sum, sole, tally
 
 VALUE = pl.col("api_equivalent_usd")
 COUNTS = ("turns", *TOKEN_COLUMNS, "unpriced_turns", "unknown_billed_turns")
@@ -34,7 +34,7 @@ def spend_by_key(tagged_turns: pl.LazyFrame, cut: Cut, zone: str) -> pl.LazyFram
         "repo": (pl.col("repo").min_by("in_repo_at"), pl.String()),
         "opened_at": (pl.col("main_opened_at").min(), TIMESTAMP),
         "sessions": (pl.col("session_id").n_unique().cast(pl.Int64), pl.Int64()),
-        "no_directory_turns": (pl.col("no_directory").sum().cast(pl.Int64), pl.Int64()),
+        "no_directory_turns": (tally(pl.col("no_directory")), pl.Int64()),
         "no_directory_usd": (known_sum("no_directory_usd"), pl.Float64()),
     }
     wanted = {*cut.details, *(("no_directory_turns", "no_directory_usd") if cut.tag else ())}
@@ -72,7 +72,7 @@ def spend_rows(spend_by_key: pl.LazyFrame, cut: Cut, top: int) -> pl.LazyFrame:
 def spend_others(spend_by_key: pl.LazyFrame, top: int) -> pl.LazyFrame:
     """One row for the keys after the `top` dearest, if there are any."""
     rest = spend_by_key.slice(top) if top else spend_by_key.clear()
-    return rest.select(*SUMS, keys=pl.len().cast(pl.Int64)).filter(pl.col("keys") > 0)
+    return rest.select(*SUMS, keys=tally()).filter(pl.col("keys") > 0)
 
 
 def spend_total(spend_by_key: pl.LazyFrame) -> pl.LazyFrame:

@@ -1,6 +1,6 @@
 """What each way of paying would have cost, and the one to take."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import polars as pl
 
@@ -15,7 +15,8 @@ from ...settings.thresholds.advice import (
     MOST_LOCKOUTS,
     MOST_UNPRICED_SHARE,
 )
-from ..measures import finding, known_sum
+from ..local_days import DAY_MS
+from ..measures import finding, known_sum, tally
 from .advice_replay import DEMAND, TIER
 from .seating import PLAN_PROVIDER, WEEK_MINUTES
 from .windows import MINUTES, SEAT, TIME, USED
@@ -35,7 +36,7 @@ def replay_spans(
 ) -> pl.LazyFrame:
     """One row per account that can be replayed: over how long, and what its plan covered."""
     weeks = pl.col("instance").filter(MINUTES == WEEK_MINUTES).n_unique()
-    days = (now - TIME.min()).dt.total_milliseconds() / timedelta(days=1).total_seconds() / 1000
+    days = (now - TIME.min()).dt.total_milliseconds() / DAY_MS
     enough = (days >= FEWEST_DAYS) & (weeks >= FEWEST_WEEKS)
     spans = replayed_demand.group_by(SEAT).agg(
         since=TIME.min(),
@@ -70,10 +71,8 @@ def tier_outcomes(
     plan_tiers: pl.LazyFrame,
 ) -> pl.LazyFrame:
     """One row per account and tier: its lockouts, its fullest window and its overflow."""
-    peak, hours = (
-        pl.col("peak_percent"),
-        (pl.col("until") - pl.col("since")).dt.total_seconds() / 3600,
-    )
+    peak = pl.col("peak_percent")
+    hours = (pl.col("until") - pl.col("since")).dt.total_seconds() / 3600
     fullness = (
         replayed_windows.group_by(*TIER, "name")
         .agg(peak.max(), share=(pl.col("excess").sum() / DEMAND.sum()).fill_nan(0))
@@ -84,9 +83,7 @@ def tier_outcomes(
             overflow_share=pl.col("share").max(),
         )
     )
-    locked = replayed_lockouts.group_by(TIER).agg(
-        lockouts=pl.len().cast(pl.Int64), blocked_hours=hours.sum()
-    )
+    locked = replayed_lockouts.group_by(TIER).agg(lockouts=tally(), blocked_hours=hours.sum())
     # A window that a plan in force did not have left no readings to replay.
     lengths = pl.col("windows").list.eval(pl.element().struct.field("window_minutes"))
     unseen = (
@@ -198,8 +195,3 @@ def cheaper_plans(
         .sort(SEAT)
         .select(columns)
     )
-
-
-def advice_findings(known_advice: pl.LazyFrame) -> pl.LazyFrame:
-    """One row per account that could pay materially less, as of the last replay."""
-    return known_advice

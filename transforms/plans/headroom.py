@@ -7,7 +7,7 @@ import polars as pl
 from ...settings.thresholds.allowances import Allowance, allowances_on
 from ...settings.thresholds.risk import HIGH_PERCENT, MEDIUM_PERCENT
 from ...settings.thresholds.windows import POLLED
-from ..measures import TIMESTAMP, TOKENS, finding
+from ..measures import NO_FINDINGS, TIMESTAMP, TOKENS, finding
 from .seating import LIMIT_WINDOWS, SEAT, length_name, limit_span, seated
 
 USED, RESETS = pl.col("used_percent"), pl.col("resets_at")
@@ -144,6 +144,10 @@ def window_findings(
     window_pace: pl.LazyFrame, plan_headroom: pl.LazyFrame, now: datetime
 ) -> pl.LazyFrame:
     """One row per window that is used up or running out, with the plan that has the most room."""
+    spent = pl.col("state") == "used_up"
+    pressing = window_pace.filter(spent | pl.col("running_out")).collect()
+    if pressing.is_empty():
+        return NO_FINDINGS
     seats = plan_headroom.with_columns(accounts=pl.len().over("provider"))
     roomiest = (
         seats.filter(pl.col("worst_pct") < MEDIUM_PERCENT)
@@ -159,7 +163,6 @@ def window_findings(
         pl.col("other_account")
     )
     key = pl.concat_str(*SEAT, "series", "window_minutes", separator="-", ignore_nulls=True)
-    spent = pl.col("state") == "used_up"
     named = (*SEAT, "accounts", "name", "used_percent", "delta_percent")
     named += ("other", "other_account", "other_accounts")
     columns = finding(
@@ -174,13 +177,14 @@ def window_findings(
     kind = pl.when(spent).then(pl.lit("window-used-up")).otherwise(pl.lit("window-running-out"))
     choices = pl.concat([roomiest, roomiest.clear(1)])
     return (
-        window_pace.filter(spent | pl.col("running_out"))
+        pressing.lazy()
         .join(seats.select(*SEAT, "accounts"), on=SEAT, how="left")
         .join(choices, how="cross", maintain_order="left_right")
         .filter(~itself.fill_null(False))
         .filter(key.is_first_distinct())
         .sort("runs_out_at", key)
-        .select(columns[0], kind.alias("kind"), *columns[2:])
+        .with_columns(columns)
+        .select("id", kind.alias("kind"), "level", "figures")
     )
 
 

@@ -1,13 +1,12 @@
 """What the stages about plans' windows share. A seat is a provider and a sign-in."""
 
 from datetime import datetime
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from ...settings.plans import PROVIDER_NAMES
 from ...settings.sections.budgets import Period, days_of
-from ..local_days import midnight
+from ..local_days import local_day, midnight
 
 SEAT = ("provider", "account")
 ACCOUNT = pl.col("account")
@@ -19,7 +18,7 @@ NAMES = {300: "Session", 1440: "Daily", WEEK_MINUTES: "Weekly"}
 
 def limit_span(period: Period, now: datetime, zone: str) -> list[datetime]:
     """When the user's current day, week or month began, and when it ends."""
-    return [midnight(day, zone) for day in days_of(period, now.astimezone(ZoneInfo(zone)).date())]
+    return [midnight(day, zone) for day in days_of(period, local_day(now, zone))]
 
 
 def length_name() -> pl.Expr:
@@ -33,6 +32,12 @@ def length_name() -> pl.Expr:
         .otherwise(pl.format("{}-minute", minutes))
     )
     return pl.coalesce(minutes.replace_strict(NAMES, default=None), measured, pl.lit("Window"))
+
+
+def longest_window() -> pl.Expr:
+    """The name of a group's longest window. Of two as long, the one for all work."""
+    name, minutes = pl.col("name"), pl.col("window_minutes")
+    return name.sort_by(-minutes.fill_null(0), name.str.len_chars(), name).first()
 
 
 def seated(rows: pl.LazyFrame, known_accounts: pl.LazyFrame) -> pl.LazyFrame:

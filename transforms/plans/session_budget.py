@@ -3,6 +3,7 @@
 import polars as pl
 
 from ...settings.thresholds.tips import FEWEST_ANSWERS
+from ..measures import tally
 
 USD, DETAIL = pl.col("api_equivalent_usd"), pl.col("detail").str
 
@@ -20,13 +21,13 @@ def usual_session(priced_turns: pl.LazyFrame, events: pl.LazyFrame) -> pl.LazyFr
         .group_by("target")
         .agg(answer=DETAIL.json_path_match("$.answer").sort_by("time", "event_id").last())
         .select(
-            answers=pl.len().cast(pl.Int64),
-            expected=(pl.col("answer") == "expected").sum().cast(pl.Int64),
+            answers=tally(),
+            expected=tally(pl.col("answer") == "expected"),
         )
     )
     roomy = (pl.col("answers") >= FEWEST_ANSWERS) & (2 * pl.col("expected") >= pl.col("answers"))
     return (
-        costs.select(sessions=pl.len().cast(pl.Int64), p90=_ranked(90), p95=_ranked(95))
+        costs.select(sessions=tally(), p90=_ranked(90), p95=_ranked(95))
         .join(answers, how="cross")
         .with_columns(
             percentile=pl.when(roomy).then(95).otherwise(90).cast(pl.Int64),

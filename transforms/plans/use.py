@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from ...settings.thresholds.windows import COST_DAYS, USE_DAYS
-from ..measures import TOKENS
-from .seating import LIMIT_WINDOWS, SEAT, limit_span, seated
+from ..measures import TOKENS, UNPRICED, tally
+from .seating import LIMIT_WINDOWS, SEAT, limit_span, longest_window, seated
 
 TERMS = ("plan", "display", "spend_limit_usd", "limit_window", "covers")
 ACCOUNT, VALUE, BASIS = pl.col("account"), pl.col("api_equivalent_usd"), pl.col("basis")
@@ -40,9 +40,9 @@ def seat_usage(
     starts = {name: limit_span(name, now, zone)[0] for name in LIMIT_WINDOWS}
     starts |= {"month": now - timedelta(COST_DAYS), "week": now - timedelta(USE_DAYS)}
     amounts = {
-        "turns": pl.len().cast(pl.Int64),
+        "turns": tally(),
         "tokens": pl.col("tokens").sum(),
-        "unpriced_turns": VALUE.null_count().cast(pl.Int64),
+        "unpriced_turns": UNPRICED,
         "api_equivalent_usd": VALUE.sum(),
     }
     daily, month, week = pl.col("daily"), pl.col("month"), pl.col("week")
@@ -97,10 +97,9 @@ def plan_use(seats: pl.LazyFrame, window_instances: pl.LazyFrame, now: datetime)
 
     Both are of the last seven days, and null when there was nothing to measure.
     """
-    name, minutes = pl.col("name"), pl.col("window_minutes")
-    longest = name.sort_by(-minutes.fill_null(0), name.str.len_chars(), name).first().over(SEAT)
+    name = pl.col("name")
     peaks = (
-        window_instances.filter(name == longest)
+        window_instances.filter(name == longest_window().over(SEAT))
         .filter("ended", pl.col("ended_at") >= now - timedelta(USE_DAYS))
         .group_by(SEAT)
         .agg(window=name.first(), plan_used_percent=pl.col("peak_percent").mean().round(1))

@@ -9,8 +9,8 @@ import polars as pl
 
 from ...settings.clock import Window
 from ...settings.thresholds.waste import LEAST_PEAK_PERCENT, SIZING_DAYS
-from ..measures import TOKENS
-from .seating import SEAT, seated
+from ..measures import TOKENS, tally
+from .seating import SEAT, longest_window, seated
 
 FILLS_WINDOW = pl.col("basis").ne_missing("metered")
 LOAD = pl.col("window_tokens", "window_usd", "window_unpriced_tokens")
@@ -41,10 +41,9 @@ def window_sizes(
 
     An instance counts only if all its turns were read: open `SIZING_READ_DAYS` of the tables.
     """
-    name, minutes, plan = pl.col("name"), pl.col("window_minutes"), pl.col("plan")
-    longest = name.sort_by(-minutes.fill_null(0), name.str.len_chars(), name).first()
+    name, plan = pl.col("name"), pl.col("plan")
     sized = window_instances.filter(
-        name == longest.over("provider"),
+        name == longest_window().over("provider"),
         plan.eq_missing(plan.sort_by("read_at").last().over(SEAT)),  # another tier, another size
     ).filter(
         "ended",
@@ -68,7 +67,7 @@ def window_sizes(
             window=name.first(),
             tokens_per_percent=pl.col("tokens").median(),
             usd_per_percent=pl.col("usd").median(),
-            instances=pl.len().cast(pl.Int64),
+            instances=tally(),
         )
         .filter(pl.col("tokens_per_percent") > 0)
         .sort("provider")
