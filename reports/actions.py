@@ -1,11 +1,11 @@
 """Every change that a program may ask for, declared once. POST routes and MCP tools use these."""
 
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 from .endpoints import Callee
 from .payload import payload
+from .registry import named
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,16 +19,11 @@ class Action(Callee):
 
     @property
     def options(self) -> type[Any]:
-        return _named(self.options_class)
+        return named(self.options_class)
 
     @property
     def function(self) -> Any:
-        return _named(self.target)
-
-
-def _named(path: str) -> Any:
-    module, _, name = path.rpartition(".")
-    return getattr(import_module(f".{module}", __package__), name)
+        return named(self.target)
 
 
 ACTIONS = {
@@ -139,5 +134,5 @@ def perform(route: str, values: dict[str, Any], *, actor: str, check_only: bool 
     action = ACTIONS[route]
     options = action.options(**values)
     if action.check:
-        _named(action.check)(options, actor=actor)
+        named(action.check)(options, actor=actor)
     return b"" if check_only else payload(action.function(options, actor=actor), quote=False)

@@ -51,14 +51,14 @@ class Callee:
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        return {
-            self.renamed.get(each.name, each.name.rstrip("_")): Parameter(
-                each.name, kind, help_text, self.preset.get(each.name, each.default)
-            )
-            for each in dataclasses.fields(self.options)
-            for kind, help_text in [get_args(each.type)]
-            if self.takes is None or each.name in self.takes
-        }
+        parameters: dict[str, Parameter] = {}
+        for option in dataclasses.fields(self.options):
+            if self.takes is None or option.name in self.takes:
+                name = self.renamed.get(option.name, option.name.rstrip("_"))
+                kind, help_text = get_args(option.type)
+                default = self.preset.get(option.name, option.default)
+                parameters[name] = Parameter(option.name, kind, help_text, default)
+        return parameters
 
     def values(self, given: Mapping[str, Any], *, from_text: bool = False) -> dict[str, Any]:
         """Keyword arguments for the options class. A null counts as left out."""

@@ -27,12 +27,17 @@ class Report:
 
     @property
     def options(self) -> type[Any]:
-        module, _, name = self.options_class.rpartition(".")
-        return getattr(import_module(f".{module}", __package__), name)
+        return named(self.options_class)
 
     def given(self, options: Any) -> "Report":
         """Options may ask for other tables or another result, as `spend --by commit` does."""
         return replace(self, **options.overrides()) if hasattr(options, "overrides") else self
+
+
+def named(path: str) -> Any:
+    """What `<module>.<name>` names in this folder, loaded now."""
+    module, _, name = path.rpartition(".")
+    return getattr(import_module(f".{module}", __package__), name)
 
 
 ACTIVITY = ("turns", "steps", "instructions", "marks")

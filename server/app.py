@@ -22,6 +22,7 @@ def create_app(answers: Answers, *, token: str, ready: Callable[[], bool]) -> Fa
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.answers, app.state.ready, app.state.refreshed_at = answers, ready, None
     app.state.passes = Passes(token)
+    app.state.held = app.state.demo = False  # `dashboard` sets these on a server of its own
     for router in ROUTERS:
         app.include_router(router)
     for kind in (TokenOpsError, OSError, HTTPException, RequestValidationError):

@@ -5,6 +5,7 @@ import socket
 import ssl
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -29,14 +30,7 @@ def pair(tls: Tls, listening_as: Iterable[str]) -> tuple[str, str]:
     now = datetime.fromtimestamp(clock.real_seconds(), UTC)
     try:
         names = set(map(_name, (*LOCAL_NAMES, socket.gethostname(), *listening_as, *tls.hostnames)))
-        kept = (
-            x509.load_pem_x509_certificate(certificate.read_bytes())
-            if certificate.exists()
-            else None
-        )
-        if kept is None or (
-            kept.subject == OURS and not (key.exists() and _fits(kept, names, now))
-        ):
+        if _needs_making(certificate, key, names, now):
             certificate.unlink(missing_ok=True)  # so a kill cannot leave it beside another's key
             for path, pem in zip((key, certificate), _made(names, now), strict=True):
                 write_file(path, pem)
@@ -57,10 +51,17 @@ def _name(text: str) -> x509.GeneralName:
         return x509.DNSName(text.lower().encode("idna").decode())
 
 
-def _fits(kept: x509.Certificate, names: set[x509.GeneralName], now: datetime) -> bool:
+def _needs_making(
+    certificate: Path, key: Path, names: set[x509.GeneralName], now: datetime
+) -> bool:
+    if not certificate.exists():
+        return True
+    kept = x509.load_pem_x509_certificate(certificate.read_bytes())
+    if kept.subject != OURS:
+        return False  # the user's own is never replaced
     covered = kept.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
     current = kept.not_valid_before_utc <= now < kept.not_valid_after_utc - RENEW_BEFORE
-    return current and names <= set(covered)
+    return not (key.exists() and current and names <= set(covered))
 
 
 def _made(names: set[x509.GeneralName], now: datetime) -> tuple[bytes, bytes]:

@@ -51,9 +51,8 @@ async def team_approvals(answers: Answers) -> None:
 
 async def opencode_plugin(answers: Answers) -> None:
     """An upgrade thus repairs the plugin with no new `hooks install`."""
-    from ..wiring.opencode_plugin import renew
-
-    await asyncio.to_thread(renew)
+    plugin = await loaded("wiring.opencode_plugin")
+    await asyncio.to_thread(plugin.renew)
 
 
 async def _apart(target: str) -> None:

@@ -78,7 +78,10 @@ class Daemon:
         self.schedule, self.installed = Schedule(TASKS, answers), _installed(program)
         self.faults = self.schedule.health.faults
         self.info = daemon.DaemonInfo(
-            *("", "", "", False),
+            url="",  # these four are known once it listens
+            local_url="",
+            addr="",
+            tls=False,
             pid=os.getpid(),
             started_at=clock.now(),
             dashboard_token=daemon.token(),
@@ -90,9 +93,9 @@ class Daemon:
         self.app = Proxy(api)
         self.listener, self.announcer = AsyncExitStack(), AsyncExitStack()
         self.place: Place | None = None  # where it listens
-        self.tried: object = None  # the config that it last tried to move for
-        self.announced: object = None
-        self.kept: bytes | None = None
+        self.tried: Config | None = None  # the config that it last tried to move for
+        self.announced: object = None  # what mDNS was last given
+        self.good_config: bytes | None = None  # the copy that is saved for a restart
 
     def stop(self) -> None:
         self.stopping = True
@@ -100,14 +103,15 @@ class Daemon:
 
     async def run(self) -> bool:
         try:
-            told = None
+            saved_faults = None
             while not self.stopping:
                 self.answers.settings_changed.clear()
                 config = self._config()
                 logs.apply(config.log)
                 await self._listen(config)
                 await self._announce(config)
-                if told != (told := dict(self.faults)):
+                if self.faults != saved_faults:
+                    saved_faults = dict(self.faults)
                     await self.schedule.save()
                 if await asyncio.to_thread(self._upgraded):
                     log.info("TokenOps was upgraded. Starting the new version.")
@@ -139,9 +143,9 @@ class Daemon:
     def _config(self) -> Config:
         with self._noting("config"):
             _, content = checked_config()
-            if content != self.kept:
+            if content != self.good_config:
                 write_file(daemon.file(daemon.GOOD_CONFIG), content)
-                self.kept = content
+                self.good_config = content
         return load_config()
 
     async def _listen(self, config: Config) -> None:
@@ -167,12 +171,13 @@ class Daemon:
 
     async def _announce(self, config: Config) -> None:
         """The addresses are looked up each time, as a laptop wakes on another network."""
-        wanted = (mdns.interfaces(config.mdns, self.info), config.mdns, self.info)
+        addresses = mdns.interfaces(config.mdns, self.info)
+        wanted = (addresses, config.mdns, self.info)
         if wanted != self.announced or "mdns" in self.faults:
             self.announced = wanted
             with self._noting("mdns"):
                 await self.announcer.aclose()
-                if wanted[0]:
+                if addresses:
                     await self.announcer.enter_async_context(mdns.announcing(*wanted))
 
     def _upgraded(self) -> bool:

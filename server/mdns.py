@@ -15,7 +15,8 @@ KIND = "_tokenops._tcp.local."
 def interfaces(settings: Mdns, info: daemon.DaemonInfo) -> list[str]:
     """The addresses to announce, each on its own interface. Empty while mDNS is off."""
     host = ipaddress.ip_address(Address(info.addr).host)
-    if not (not host.is_loopback if settings.enabled is None else settings.enabled):
+    enabled = not host.is_loopback if settings.enabled is None else settings.enabled
+    if not enabled:
         return []
     if not host.is_unspecified:
         return [str(host)]

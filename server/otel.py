@@ -1,8 +1,8 @@
 """The push to an OpenTelemetry receiver, and /metrics, from the same figures."""
 
 import asyncio
+import math
 from datetime import timedelta
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from fastapi import APIRouter, Request, Response
@@ -13,16 +13,15 @@ from ..settings.config import load_config
 from ..settings.errors import TokenOpsError
 from ..settings.gauges import Point, Record
 from ..settings.sections.otel import Otel
+from .answers import Answers
 from .worker import loaded
-
-if TYPE_CHECKING:
-    from .answers import Answers
 
 COMMIT_SECONDS = 1800
 LOOK_BACK = timedelta(hours=1)  # a row may reach the lake this long after its time
 MOST_RECORDS = 2000  # in one request
 router = APIRouter()
-_commits: "WeakKeyDictionary[Answers, tuple[float, list[Point]]]" = WeakKeyDictionary()
+# Commits are slow to place, so their points are kept longer than other answers.
+_commits = WeakKeyDictionary[Answers, tuple[float, list[Point]]]()
 
 
 @router.get("/metrics", include_in_schema=False)
@@ -32,24 +31,23 @@ async def metrics(request: Request) -> Response:
     return Response(text, media_type="text/plain; version=0.0.4")
 
 
-async def points(answers: "Answers") -> list[Point]:
-    if answers not in _commits or clock.stopwatch() - _commits[answers][0] > COMMIT_SECONDS:
+async def points(answers: Answers) -> list[Point]:
+    made_at, placed = _commits.get(answers, (-math.inf, []))
+    if clock.stopwatch() - made_at > COMMIT_SECONDS:
         placed = await answers.read("reports.telemetry.otel.commit_points")
         _commits[answers] = clock.stopwatch(), placed
-    return [
-        *await answers.read("reports.telemetry.otel.quick_points"),
-        *_commits[answers][1],
-    ]
+    return [*await answers.read("reports.telemetry.otel.quick_points"), *placed]
 
 
-async def push(answers: "Answers") -> None:
+async def push(answers: Answers) -> None:
     """Nothing is queued: gauges are made afresh each time, and records wait in the lake."""
     otel = (await asyncio.to_thread(load_config)).otel
     otlp = await loaded("sinks.otlp")
     snapshot = await answers.read("pipelines.snapshot.write_snapshot")
     if refusal := (await asyncio.to_thread(crossing.check, snapshot, "share", "otel")).refusal:
         if otel.events:  # what was held back must not leave later
-            await _mark_sent({each.id for each in (await _records(answers, otel))[0]})
+            held, _ = await _records(answers, otel)
+            await _mark_sent({each.id for each in held})
         raise TokenOpsError(refusal)
     if otel.metrics:
         body = await asyncio.to_thread(otlp.metrics_body, await points(answers), otel)
@@ -64,7 +62,7 @@ async def push(answers: "Answers") -> None:
             await _mark_sent(sent)
 
 
-async def _records(answers: "Answers", otel: Otel) -> tuple[list[Record], set[str]]:
+async def _records(answers: Answers, otel: Otel) -> tuple[list[Record], set[str]]:
     """The recent rows, and the ids of those among them that are dealt with."""
     span = LOOK_BACK + (otel.every or timedelta())
     recent = await answers.read("reports.telemetry.otel.records", span, otel.redact)

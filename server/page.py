@@ -116,9 +116,8 @@ async def _drawn(request: Request, days: int, only: str) -> Response:
             for each in SECTIONS:
                 if only in ("", each.name):
                     bodies[each.name] = await _body(state.answers, each, days)
-    held, demo = getattr(state, "held", False), getattr(state, "demo", False)
     shown = {"sections": SECTIONS, "bodies": bodies, "spans": SPANS, "days": days}
-    return _html("page.html", 200, held=held, demo=demo, **shown)
+    return _html("page.html", 200, held=state.held, demo=state.demo, **shown)
 
 
 async def _body(answers: Answers, section: Section, days: int) -> Markup:

@@ -27,6 +27,7 @@ def caveat(charges: pl.DataFrame) -> str | None:
     """Where the file had to give a number for a cost that is not known."""
     assumed = charges.filter(pl.col("basis").is_null())
     unpriced = charges.filter(pl.col("unpriced_turns") > 0)
+    feeless = charges.filter(pl.col("category") == "Purchase", pl.col("billed_usd").is_null())
     sentences: list[str] = []
     if len(assumed):
         sentences.append(
@@ -40,11 +41,9 @@ def caveat(charges: pl.DataFrame) -> str | None:
             f"{count(int(unpriced['unpriced_turns'].sum()), 'turn')} with no price: "
             "see x_UnpricedTurns."
         )
-    if len(
-        free := charges.filter(pl.col("category") == "Purchase", pl.col("billed_usd").is_null())
-    ):
+    if len(feeless):
         sentences.append(
-            f"The fee of {', '.join(sorted(set(free['sku'])))} is not known and is given as 0: "
+            f"The fee of {', '.join(sorted(set(feeless['sku'])))} is not known and is given as 0: "
             "record it with `tokenops plan set --price`."
         )
     return " ".join(["FOCUS allows no unknown cost.", *sentences]) if sentences else None

@@ -29,17 +29,12 @@ SCOPE = InstrumentationScope("tokenops")
 
 def metrics_body(points: Sequence[Point], otel: Otel) -> bytes:
     now = epoch.stamp()  # a receiver refuses samples that are far from its own time
-    metrics = [
-        sdk.Metric(name, gauge.description, gauge.unit, sdk.Gauge(data))
-        for name, gauge in GAUGES.items()
-        if (
-            data := [
-                sdk.NumberDataPoint(each.attributes, 0, now, float(each.value))
-                for each in points
-                if each.name == name
-            ]
-        )
-    ]
+    metrics: list[sdk.Metric] = []
+    for name, gauge in GAUGES.items():
+        named = (each for each in points if each.name == name)
+        data = [sdk.NumberDataPoint(each.attributes, 0, now, float(each.value)) for each in named]
+        if data:
+            metrics.append(sdk.Metric(name, gauge.description, gauge.unit, sdk.Gauge(data)))
     scoped = sdk.ResourceMetrics(_resource(otel), [sdk.ScopeMetrics(SCOPE, metrics, "")], "")
     return encode_metrics(sdk.MetricsData([scoped])).SerializeToString()
 
@@ -66,10 +61,14 @@ async def send(signal: str, body: bytes, otel: Otel) -> None:
     url = f"{otel.endpoint}/v1/{signal}"
     client = await asyncio.to_thread(_client, otel)  # it reads the certificates and the secrets
     try:
-        async with client, asyncio.timeout(SECONDS), client.stream("POST", url, content=body) as r:
-            if r.is_success:
+        async with (
+            client,
+            asyncio.timeout(SECONDS),
+            client.stream("POST", url, content=body) as reply,
+        ):
+            if reply.is_success:
                 return
-            cause = f"answered {r.status_code}"
+            cause = f"answered {reply.status_code}"
     except TimeoutError:
         cause = f"did not answer in {SECONDS} seconds"
     except (httpx.HTTPError, httpx.InvalidURL) as error:  # its text may quote a header

@@ -67,10 +67,9 @@ class Tool:
         first, *later = self.views
         if self.selector is None:
             for name in later:  # one that is asked for wins over the default
-                if given.keys() & self.views[name].parameters.keys():
-                    unused = (
-                        self.views[first].parameters.keys() - self.views[name].parameters.keys()
-                    )
+                takes = self.views[name].parameters.keys()
+                if given.keys() & takes:
+                    unused = self.views[first].parameters.keys() - takes
                     return name, {key: given[key] for key in given.keys() - unused}
             return first, given
         name = given.pop(self.selector, first if self.has_default else None)
@@ -120,13 +119,17 @@ class Tool:
         return shape | ({"required": required} if required else {})
 
     def _property(self, by_view: dict[str, Parameter]) -> Json:
-        schemas = [parameter.schema() for parameter in by_view.values()]
-        shared = {k: v for k, v in schemas[0].items() if all(s.get(k) == v for s in schemas)}
-        some = self.selector and len(by_view) < len(self.views)
-        where = f" For: {', '.join(by_view)}." if some else ""
+        first, *others = (parameter.schema() for parameter in by_view.values())
+        shared = {
+            key: value
+            for key, value in first.items()
+            if all(other.get(key) == value for other in others)
+        }
+        description = first["description"]
         if len(by_view) < len(self.views):
             shared.pop("default", None)  # a client that fills it in would break the other views
-        return shared | {"description": schemas[0]["description"] + where}
+            description += f" For: {', '.join(by_view)}." if self.selector else ""
+        return shared | {"description": description}
 
     def _output(self) -> Json:
         """The outline alone: each payload's whole schema is in the OpenAPI document."""

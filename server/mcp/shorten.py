@@ -12,21 +12,21 @@ Place = tuple[Any, ...]
 
 def shortened(answer: Json, most_rows: int | None = None) -> Json:
     """Cuts in place, from the end of the largest list or text, so that totals always stay."""
-    lengths: dict[Place, int] = {}
+    lengths: dict[Place, int] = {}  # before the first cut
 
-    def cut(place: Place, holder: Any, keep: int) -> None:
-        lengths.setdefault(place, len(holder[place[-1]]))
-        holder[place[-1]] = holder[place[-1]][:keep]
+    def cut(place: Place, keep: int) -> None:
+        holder, key = _at(answer, place[:-1]), place[-1]
+        lengths.setdefault(place, len(holder[key]))
+        holder[key] = holder[key][:keep]
 
-    for place, holder in list(_cuttable(answer)) if most_rows else ():
-        rows = holder[place[-1]]
-        if most_rows and _is_table(place, rows) and len(rows) > most_rows:
-            cut(place, holder, most_rows)
-    while (excess := _size(answer) - MOST_BYTES) > 0 and (found := list(_cuttable(answer))):
-        place, holder = max(found, key=lambda each: _size(each[1][each[0][-1]]))
-        value = holder[place[-1]]
+    if most_rows:
+        for place, rows in list(_cuttable(answer)):
+            if _is_table(place, rows) and len(rows) > most_rows:
+                cut(place, most_rows)
+    while (excess := _size(answer) - MOST_BYTES) > 0 and (found := dict(_cuttable(answer))):
+        place = max(found, key=lambda place: _size(found[place]))
         # At most half at once, so that two long lists share the loss.
-        cut(place, holder, int(len(value) * max(0.5, 1 - excess / _size(value))))
+        cut(place, int(len(found[place]) * max(0.5, 1 - excess / _size(found[place]))))
     notes = [
         {"field": ".".join(map(str, place)), "shown": len(left), "of": length}
         for place, length in lengths.items()
@@ -36,10 +36,10 @@ def shortened(answer: Json, most_rows: int | None = None) -> Json:
 
 
 def _cuttable(holder: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
-    """Each long text and each list of several, with what holds it. A list goes before its items."""
+    """Each long text and each list of several, with its place. Neither is looked into."""
     for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
         if isinstance(value, (list, str)) and len(value) > (200 if isinstance(value, str) else 1):
-            yield (*place, key), holder
+            yield (*place, key), value
         elif isinstance(value, (dict, list)):
             yield from _cuttable(value, (*place, key))
 

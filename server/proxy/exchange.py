@@ -50,9 +50,8 @@ class Exchange:
         if route and route.refusal:
             return failure(403, "permission_error", route.refusal.removeprefix("TokenOps: "))
         self.decision_id = route and route.decision_id  # also of a route that was only recorded
-        rewritten = route and route.model != self.asked
         try:
-            if route and rewritten:
+            if route and route.model != self.asked:
                 reply = await self._first_to_serve([route.model, *route.fallbacks])
             else:
                 reply = await self._sent(self.ask)
@@ -69,7 +68,8 @@ class Exchange:
     async def _route(self) -> router.Route | None:
         if not self.asked:
             return None
-        _, _, *ids = self.caller
+        caller = self.caller
+        ids = caller.workflow_id, caller.agent_id, caller.session_id, caller.execution_id
         request = router.Request(self.provider, self.asked, *ids, body=self.ask.document)
         if not router.has_a_say(request, self.config):
             return None

@@ -17,7 +17,8 @@ class Family(NamedTuple):
 
 
 def _facts(**places: str) -> list[tuple[str, Path]]:
-    return [(fact, tuple(at.split("."))) for fact, all_ in places.items() for at in all_.split()]
+    """Each fact's places are dotted paths, with spaces between them."""
+    return [(fact, tuple(path.split("."))) for fact in places for path in places[fact].split()]
 
 
 OPENAI_TIERS = {"priority": "fast", "fast": "fast", "flex": "flex"}

@@ -55,18 +55,20 @@ def limits_in(headers: Mapping[str, str], provider: str) -> Iterator[Limit]:
             share = min(percent, 100)
             yield Limit(window.provider, "window", window.series, int(minutes), share, reset)
     for series, limit, remaining, reset in KEY_LIMITS:
-        if (most := _number(headers.get(limit))) and (
-            left := _number(headers.get(remaining))
-        ) is not None:
+        most, left = _number(headers.get(limit)), _number(headers.get(remaining))
+        if most and left is not None:
             share = round(100 * max(most - left, 0) / most, 6)
             yield Limit(provider, "rate_limit", series, None, share, _moment(headers.get(reset)))
 
 
 def _number(text: str | None) -> float | None:
+    if not text:
+        return None
     try:
-        return value if text and isfinite(value := float(text)) and value >= 0 else None
+        value = float(text)
     except ValueError:
         return None
+    return value if isfinite(value) and value >= 0 else None
 
 
 def _moment(text: str | None) -> int | None:

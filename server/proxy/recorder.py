@@ -46,7 +46,8 @@ class Recorder:
                 self._add("readings", provider, caller, limit._asdict())
 
     def _is_news(self, limit: Limit, caller: Caller) -> bool:
-        key, now = (caller.harness, *limit[:4]), clock.stopwatch()
+        key = caller.harness, limit.provider, limit.kind, limit.series, limit.window_minutes
+        now = clock.stopwatch()
         due, used = self.last_read.get(key, (now, 0))
         if now < due and (limit.kind != "window" or used == limit.used_percent):
             return False

@@ -37,8 +37,9 @@ class Answer(Body):
 def signed(call: Call) -> SignedRules:
     org = call.me.org
     key = Ed25519PrivateKey.from_private_bytes(org.signing_key)
-    proof = key.sign(canonical(org.rules, org.rules_version)), key.public_key().public_bytes_raw()
-    return SignedRules(org.rules, org.rules_version, *(b64encode(each).decode() for each in proof))
+    signature = b64encode(key.sign(canonical(org.rules, org.rules_version))).decode()
+    public_key = b64encode(key.public_key().public_bytes_raw()).decode()
+    return SignedRules(org.rules, org.rules_version, signature, public_key)
 
 
 def replace(call: Call) -> SignedRules:

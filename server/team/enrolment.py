@@ -68,8 +68,9 @@ def enroll(call: Call) -> Any:
     asked = call.body(Joining)
     if not (found := tokens.redeem(call.db, "invite", asked.invite)):
         raise Refusal(401, "The invite is unknown, used or expired.", "Ask an admin for another.")
-    inviter = call.db.get_one(Member, found[0])
-    member = Member(org_id=inviter.org_id, name=asked.display_name, **found[1])
+    inviter_id, terms = found
+    inviter = call.db.get_one(Member, inviter_id)
+    member = Member(org_id=inviter.org_id, name=asked.display_name, **terms)
     call.db.add(member)
     call.db.flush()
     return _enrolled(call.db, member, asked.device_name)

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import delete, func, select, update
 
 from ...settings import clock
-from ...settings.team_wire import Role
+from ...settings.team_wire import ROLES, Role
 from . import grants, tokens
 from .calls import Body, Call, Name, Refusal, at_least
 from .models import Device, Grant, Member, Team, View, buckets
@@ -93,7 +93,7 @@ def set_role(call: Call) -> Any:
     member, role = call.named(Member), call.body(NewRole).role
     _may_change(call, member, role)
     call.audit("role", member.name, f"from {member.role} to {role}")
-    if not at_least(Member(role=role), member.role):
+    if ROLES.index(role) < ROLES.index(member.role):
         tokens.revoke(call.db, member.id, "invite")  # one could be for the role they lose
     member.role = role
     if not at_least(member, "admin"):
@@ -134,5 +134,5 @@ def _may_change(call: Call, member: Member, role: Role) -> None:
     if not (at_least(call.me, member.role) and at_least(call.me, role)):
         raise Refusal(403, "That role is above your own.", "Ask an owner.")
     owners = select(func.count()).where(Member.org_id == member.org_id, Member.role == "owner")
-    if member.role == "owner" != role and call.db.scalar(owners) == 1:
+    if member.role == "owner" and role != "owner" and call.db.scalar(owners) == 1:
         raise Refusal(409, "That is the last owner.", "Make someone else an owner first.")

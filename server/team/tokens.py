@@ -46,10 +46,8 @@ def issue(
     life: timedelta | None = None,
 ) -> Issued:
     life = life or KINDS[kind].life
-    text, expires_at = (
-        KINDS[kind].prefix + secrets.token_hex(32),
-        clock.now() + life if life else None,
-    )
+    text = KINDS[kind].prefix + secrets.token_hex(32)
+    expires_at = clock.now() + life if life else None
     owner = {"member_id": member_id, "device_id": device_id}
     db.add(Token(hash=digest(text), kind=kind, expires_at=expires_at, facts=facts or {}, **owner))
     return Issued(text, expires_at)

@@ -72,7 +72,7 @@ def released(call: Call, asked: Question) -> list[Any]:
 
 def own_cells(db: Session, member: Member, asked: Question) -> list[Cell]:
     shares = _shares(db, Member.id == member.id, *asked.span())
-    return [Cell(member.team.name, *each[2:]) for each in shares]
+    return [Cell(member.team.name, each.day, each.repo, each.kind, each.figures) for each in shares]
 
 
 def release_due(db: Session, org: Org) -> None:
@@ -84,7 +84,8 @@ def release_due(db: Session, org: Org) -> None:
     for week in db.scalars(waiting.order_by(Week.monday).with_for_update()).all():
         shares = _shares(db, Member.org_id == org.id, week.monday, week.monday + timedelta(6))
         people = _people(db, org) if shares else {}
-        shares = [s._replace(person=people[s.person]) for s in shares if any(s.figures)]
+        worked = (each for each in shares if any(each.figures))  # nobody idle fills a group
+        shares = [each._replace(person=people[each.person]) for each in worked]
         # A week that shows nothing has given nothing away, so it can wait for more people.
         if cells := list(cells_of(shares, org.min_group_size)):
             week.released_at = clock.now()
@@ -92,19 +93,22 @@ def release_due(db: Session, org: Org) -> None:
 
 
 def _people(db: Session, org: Org) -> dict[str, str]:
-    """Each member's person. Every invite makes a member, for a second machine or a return too."""
+    """Each member's person: those joined by a chain of shared names and addresses are one.
+
+    Every invite makes a member, for a second machine or a return too.
+    """
     members = db.execute(select(Member.id, Member.name, Member.email).filter_by(org_id=org.id))
     first_name: dict[str, str] = {}  # given with each address
-    person: dict[str, str] = {}  # by name
+    same_as: dict[str, str] = {}  # from a name to another of that person's, or to itself
 
     def root(name: str) -> str:
-        return name if person.setdefault(name, name) == name else root(person[name])
+        return name if same_as.setdefault(name, name) == name else root(same_as[name])
 
     names: dict[str, str] = {}
     for member_id, name, email in members:
         names[member_id] = name = name.strip().casefold()
         if email:
-            person[root(name)] = root(first_name.setdefault(email, name))
+            same_as[root(name)] = root(first_name.setdefault(email, name))
     return {member_id: root(name) for member_id, name in names.items()}
 
 
@@ -147,7 +151,10 @@ def _shares(db: Session, whose: Any, since: date, until: date) -> list[Share]:
         .select_from(buckets.join(Device).join(Member))
         .where(whose, buckets.c.day.between(since, until))
     )
-    return [Share(row[0], row[1], row[2], row[3], row[4], row[5:]) for row in rows]
+    return [
+        Share(person, team, day, repo, kind, figures)
+        for person, team, day, repo, kind, *figures in rows
+    ]
 
 
 def _answer(asked: Question, rows: list[Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
-from math import floor, log10
+from math import ceil, floor, log10
 from typing import NamedTuple
 
 from ...pipelines.exchange import ExchangeRate
@@ -72,7 +72,7 @@ def spend_chart(daily: Daily, ahead: list[ForecastDay]) -> SpendChart:
         known = [(day.day, getattr(day, field)) for day in ahead]
         return [(x[day], 100 * usd / top) for day, usd in known if usd is not None]
 
-    every = -(-len(days) // MOST_DATES)
+    every = ceil(len(days) / MOST_DATES)
     return SpendChart(
         colours,
         list(columns.values()),

@@ -43,7 +43,8 @@ def _report(command: str, **options: Any) -> Any:
 
 def _tags() -> list[str]:
     rules = load_config().allocation.rules
-    return [n for n, cut in CUTS.items() if cut.tag and any(getattr(r.tags, n) for r in rules)]
+    tags = (name for name, cut in CUTS.items() if cut.tag)
+    return [tag for tag in tags if any(getattr(rule.tags, tag) for rule in rules)]
 
 
 def _preset() -> str | None:

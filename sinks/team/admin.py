@@ -40,7 +40,7 @@ def perform(name: str, given: Row, url: str | None) -> Reply:
     server = as_admin(url)
     fields |= {key: _member_id(server, fields[key]) for key in MEMBER_FIELDS if key in fields}
     if "rules" in fields:
-        fields["rules"] = _rules(Path(fields["rules"]))
+        fields["rules"] = read_yaml(Path(fields["rules"]), RuleFile).boundaries
     path = {key: _segment(fields.pop(key)) for key in given if f"{{{key}}}" in request.route}
     return server.ask(request.route.format(**path), fields or None)
 
@@ -106,7 +106,3 @@ def _segment(text: str) -> str:
     if not text.strip("."):  # it would name another route
         raise UsageError(f"{text!r} is not an id.")
     return quote(text, safe="")
-
-
-def _rules(file: Path) -> list[Boundary]:
-    return read_yaml(file, RuleFile).boundaries

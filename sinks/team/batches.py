@@ -13,8 +13,9 @@ import msgspec
 from ...reports.answer import opened
 from ...reports.warnings import describe_faults
 from ...settings import clock, daemon, notes
+from ...settings.enrolment import Uploads
 from ...settings.errors import TokenOpsError
-from ...settings.sections.team import Team, Uploads
+from ...settings.sections.team import Team
 from ...settings.team_wire import MAX_BUCKETS, MAX_BYTES, MAX_DAYS, VERSION, Bucket, Upload
 
 TABLES = ("turns", "readings", "steps", "instructions", "marks")

@@ -10,8 +10,8 @@ from ...pipelines.snapshot import write_snapshot
 from ...reports.words import printable
 from ...settings import epoch, org_rules
 from ...settings.config import load_config
+from ...settings.enrolment import editing, enrolment
 from ...settings.errors import TokenOpsError
-from ...settings.sections.team import editing, enrolment
 from ...settings.team_wire import SignedRules
 from .server import Server
 

@@ -1,7 +1,10 @@
 """Join a team, sign in as its admin, ask what it holds, and leave."""
 
+import getpass
+import platform
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any
@@ -9,13 +12,16 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from ...guards.boundaries.policy import binds
 from ...pipelines.snapshot import write_snapshot
+from ...reports.boundaries.changes import require_a_person
 from ...settings import clock, org_rules, spool
+from ...settings import enrolment as state
 from ...settings.config import load_config
+from ...settings.enrolment import AdminLogin, Enrolment
 from ...settings.errors import TokenOpsError, UsageError
 from ...settings.files import locked
-from ...settings.sections import team as state
-from ...settings.sections.team import AdminLogin, Enrolment, Moment
+from ...settings.state_files import Moment
 from .server import Declined, Server, address
 
 POLL_SECONDS = 5
@@ -80,6 +86,14 @@ class Standing:
     @property
     def exit_code(self) -> int:
         return int(self.server_error is not None)
+
+
+def own_names(member: str | None = None, device: str | None = None) -> dict[str, str]:
+    """By default, the user's login and the host's name."""
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        member = member or getpass.getuser()
+    device = device or platform.node()
+    return {"display_name": member or "member", "device_name": device or "machine"}
 
 
 def join(url: str, invite: str, names: dict[str, str]) -> Enrolment:
@@ -149,17 +163,19 @@ def web_link() -> Link:
 
 def leave(*, keep_history: bool, force: bool) -> bool:
     """Whether the server did it. One that no longer knows this machine has nothing left to do."""
+    if any(map(binds, org_rules.held().rules)):  # leaving lifts them
+        require_a_person("team leave")
     team, told = load_config().team, False
     with locked(team.file):
         try:
             joined = state.enrolment(team)
-            route = f"DELETE devices/self{'?keep=true' * keep_history}"
+            route = "DELETE devices/self" + ("?keep=true" if keep_history else "")
             told = _revoke(Server(joined.url, joined.device_token), route)
             if told and keep_history and (end := joined.uploads.through):
                 state.save(state.kept_file(), state.kept_until() | {joined.org_id: end})
         except TokenOpsError as error:
             if not force:
-                fix = " `--force` forgets the team on this machine alone." * team.joined
+                fix = " `--force` forgets the team on this machine alone." if team.joined else ""
                 raise TokenOpsError(f"{error}{fix}") from None
         org_rules.forget()
         team.file.unlink(missing_ok=True)

@@ -8,9 +8,10 @@ from ...guards.boundaries import crossing
 from ...pipelines.snapshot import write_snapshot
 from ...settings import clock
 from ...settings.config import load_config
+from ...settings.enrolment import Uploads, editing, enrolment, stored_enrolment
 from ...settings.errors import TokenOpsError
 from ...settings.files import locked
-from ...settings.sections.team import Team, Uploads, editing, enrolment, stored_enrolment
+from ...settings.sections.team import Team
 from ...settings.team_wire import Receipt
 from . import governance
 from .batches import Pending, pending
