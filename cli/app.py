@@ -7,9 +7,10 @@ import typer
 from typer.core import TyperGroup
 
 from ..reports.words import printable
-from ..settings.errors import TokenOpsError, UsageError, described
+from ..settings.errors import TokenOpsError, described
 from .commands import COMMANDS
 from .completion import starting_with
+from .options import refuse_demo
 from .output import say
 from .purposes import sections
 from .spellings import add_spellings
@@ -24,8 +25,10 @@ def children(path: str) -> dict[str, str]:
 
 
 def build(path: str = "") -> Any:
-    (summary, load, *_), below = COMMANDS[path], children(path)
-    listed = {n: COMMANDS[full].summary for n, full in below.items() if not COMMANDS[full].hidden}
+    summary, load = COMMANDS[path].summary, COMMANDS[path].load
+    below = children(path)
+    shown = {name: COMMANDS[full] for name, full in below.items() if not COMMANDS[full].hidden}
+    listed = {name: command.summary for name, command in shown.items()}
 
     class Group(TyperGroup):
         def list_commands(self, ctx: Any) -> list[str]:
@@ -37,14 +40,8 @@ def build(path: str = "") -> Any:
                 return None
             command = build(below[cmd_name])
             has_demo = any(each.name == "demo" for each in command.params)
-            if (
-                ctx.find_root().params.get("demo")
-                and COMMANDS[below[cmd_name]].changes
-                and not has_demo
-            ):
-                raise UsageError(
-                    "This would change your own data, not the demo's. Leave out --demo."
-                )
+            if COMMANDS[below[cmd_name]].changes and not has_demo:
+                refuse_demo(ctx)
             return command
 
         def format_commands(self, ctx: Any, formatter: Any) -> None:

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from ..reports.boundaries import changes
+from ..reports.done import Done
 from ..settings.errors import Refused, TokenOpsError
-from .options import NoRestartOption
-from .output import say, warn
+from .options import JsonOption, NoRestartOption
+from .output import say, tell
 
 IdArgument = Annotated[str, typer.Argument(help="The bnd-… id that the boundary gave.")]
 NameArgument = Annotated[str, typer.Argument(help="The rule's name.")]
@@ -33,31 +34,37 @@ def approve(
         say(f"Where:   {where if request['session'] else request['scope']}")
         if not typer.confirm(f"Approve for {changes.covers(request, session)}?"):
             raise TokenOpsError("Not approved. It still waits.")
-    _tell(changes.give(request, "approved", session=session, actor="cli"))
+    say(_sentence(changes.give(request, "approved", session=session, actor="cli")))
 
 
-def deny(id: IdArgument, session: SessionOption = False) -> None:
-    _tell(changes.give(changes.open_request(id), "denied", session=session, actor="cli"))
+def deny(id: IdArgument, session: SessionOption = False, as_json: JsonOption = False) -> None:
+    answered = changes.give(changes.open_request(id), "denied", session=session, actor="cli")
+    tell(Done(True, answered, [_sentence(answered)]), as_json)
 
 
-def promote(name: NameArgument, no_restart: NoRestartOption = False) -> None:
+def promote(
+    name: NameArgument, as_json: JsonOption = False, no_restart: NoRestartOption = False
+) -> None:
     from ..reports.boundaries.standing import cautions
 
     changed = changes.set_stage(name, "enforce", actor="cli")
     changes.renew_figures()
-    typer.echo(f"{name} is {'now' if changed else 'already'} enforced.")
-    warn(*cautions(name))
+    said = f"{name} is {'now' if changed else 'already'} enforced."
+    tell(Done(changed, {"name": name, "stage": "enforce"}, [said], cautions(name)), as_json)
 
 
-def demote(name: NameArgument, no_restart: NoRestartOption = False) -> None:
+def demote(
+    name: NameArgument, as_json: JsonOption = False, no_restart: NoRestartOption = False
+) -> None:
     changes.require_a_person("boundaries demote")
     changed = changes.set_stage(name, "shadow", actor="cli")
-    typer.echo(f"{name} is {'back' if changed else 'already'} in shadow: it only records.")
+    said = f"{name} is {'back' if changed else 'already'} in shadow: it only records."
+    tell(Done(changed, {"name": name, "stage": "shadow"}, [said]), as_json)
 
 
 def figures() -> None:
     changes.renew_figures()
 
 
-def _tell(done: changes.Answered) -> None:
-    say(f"{done.answer.title()} {done.id} ({done.rule}) for {done.covers}.")
+def _sentence(done: changes.Answered) -> str:
+    return f"{done.answer.title()} {done.id} ({done.rule}) for {done.covers}."

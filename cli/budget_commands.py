@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
+from ..reports.done import Done
 from ..settings.sections.budgets import Basis, Mode, Period, Require
-from .options import NoRestartOption, option
-from .output import say, warn
+from .options import JsonOption, NoRestartOption, option
+from .output import tell
 
 NameArgument = Annotated[str, typer.Argument(help="The budget's name.")]
 
@@ -47,6 +48,7 @@ def set_budget(
     require: Annotated[
         Require | None, option("--require", "What a hard window is to do once it is spent.")
     ] = None,
+    as_json: JsonOption = False,
     no_restart: NoRestartOption = False,
 ) -> None:
     from ..reports.budgets.notes import cautions, summary
@@ -67,18 +69,19 @@ def set_budget(
     }
     given = {key: text for key, text in options.items() if text is not None}
     budget, changed = budget_edits.set_budget(name, given, add_window=add_window, actor="cli")
-    say(f"{'Set' if changed else 'Nothing changed in'} {summary(budget)}")
-    warn(*cautions(budget))
+    said = f"{'Set' if changed else 'Nothing changed in'} {summary(budget)}"
+    tell(Done(changed, budget.listed(), [said], cautions(budget)), as_json)
 
 
 def unset_budget(
     name: NameArgument,
     window: Annotated[Period | None, option("--window", "Remove only this window.")] = None,
+    as_json: JsonOption = False,
     no_restart: NoRestartOption = False,
 ) -> None:
     from ..reports.budgets.notes import summary
     from ..settings import budget_edits
 
     left = budget_edits.unset_budget(name, window, actor="cli")
-    done = f"the {window} window. That leaves {summary(left)}" if left else f"budget {name}."
-    say(f"Removed {done}")
+    gone = f"the {window} window. That leaves {summary(left)}" if left else f"budget {name}."
+    tell(Done(True, left and left.listed(), [f"Removed {gone}"]), as_json)

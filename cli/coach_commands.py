@@ -10,9 +10,9 @@ from ..settings.config import load_config
 from ..settings.errors import UsageError
 from ..settings.periods import duration
 from ..settings.sections import coach as known
-from ..settings.sections.coach import Delivery, Power, PresetName, Rung, Verbosity
-from ..settings.thresholds.tips import SNOOZE_HOURS, Answer
-from .options import JsonOption, NoRestartOption
+from ..settings.sections.coach import Answer, Delivery, Power, PresetName, Rung, Verbosity
+from ..settings.thresholds.tips import SNOOZE_HOURS
+from .options import JsonOption, NoRestartOption, refuse_demo
 from .output import present, print_json
 
 RungArgument = Annotated[Rung, typer.Argument(help="Who acts.", case_sensitive=False)]
@@ -35,7 +35,10 @@ def _change(ctx: typer.Context, as_json: bool, **given: Any) -> None:
 
 
 def _say(as_json: bool, words: str, **figures: object) -> None:
-    print_json(figures) if as_json else typer.echo(words)
+    if as_json:
+        print_json(figures)
+    else:
+        typer.echo(words)
 
 
 def preset(
@@ -49,7 +52,8 @@ def preset(
     current = known.preset_in_effect(config.coach, config.coaching)
     does = {each: does for each, (_, does) in known.PRESETS.items()}
     lines = [f"{'*' if each == current else ' '} {each:<10} {does[each]}" for each in does]
-    lines += ["None is in effect: `tokenops coach` shows your own settings."] * (not current)
+    if not current:
+        lines.append("None is in effect: `tokenops coach` shows your own settings.")
     return _say(as_json, "\n".join(lines), preset=current, presets=does)
 
 
@@ -89,13 +93,7 @@ def holdout(
         percent = load_config().coach.holdout
         words = f"Cost tips are held back in {percent}% of sessions." if percent else "It is off."
         return _say(as_json, words, holdout_percent=percent)
-    shares = {str(each): each for each in range(known.MOST_HELD_PERCENT + 1)}
-    shares |= {"off": 0, "on": known.MOST_HELD_PERCENT}
-    if (percent := shares.get(share.lower().removesuffix("%"))) is None:
-        raise UsageError(
-            f"The holdout is {share!r}. Give off, on, or a whole percent from 0 to 10."
-        )
-    return _change(ctx, as_json, holdout=percent)
+    return _change(ctx, as_json, holdout=known.holdout_percent(share))
 
 
 def delivery(
@@ -153,8 +151,7 @@ def mode(
 ) -> None:
     from ..reports.coach.mode import build, set_mode
 
-    if name and ctx.find_root().params.get("demo"):
-        raise UsageError("This would change your own data, not the demo's. Leave out --demo.")
-    present(
-        ctx, set_mode(ModeChange(name), actor="cli") if name else build(), "coach.mode", as_json
-    )
+    if name:
+        refuse_demo(ctx)
+    result = set_mode(ModeChange(name), actor="cli") if name else build()
+    present(ctx, result, "coach.mode", as_json)

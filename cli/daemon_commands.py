@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .options import JsonOption
-from .output import present, warn
+from .output import present, tell
 
 
 def start() -> None:
@@ -18,44 +18,26 @@ def install(
     no_load: Annotated[
         bool, typer.Option("--no-load", help="Write the unit, and do not start it.")
     ] = False,
+    as_json: JsonOption = False,
 ) -> None:
-    from ..settings.paths import tilde
-    from ..wiring import launcher, service
+    from ..reports.health import daemon_changes
 
-    changed, file = service.install(load=not no_load), tilde(service.manager().file())
-    typer.echo(f"Wrote {file}." if changed else f"{file} is up to date.")
-    if no_load:
-        typer.echo("To start it, now and at each login, run `tokenops daemon install`.")
-    else:
-        _say_where()
-    warn(*launcher.cautions())
+    tell(daemon_changes.install(load=not no_load, actor="cli"), as_json)
 
 
-def uninstall() -> None:
-    from ..settings.paths import tilde
-    from ..wiring import service
+def uninstall(as_json: JsonOption = False) -> None:
+    from ..reports.health import daemon_changes
 
-    removed, file = service.uninstall(), tilde(service.manager().file())
-    typer.echo(f"Removed {file}. Your history is kept." if removed else f"There is no {file}.")
-    if info := service.status().daemon:
-        typer.echo(f"A daemon is still running (pid {info.pid}). Stop it with Ctrl-C or kill.")
+    tell(daemon_changes.uninstall(actor="cli"), as_json)
 
 
-def restart() -> None:
-    from ..wiring import service
+def restart(as_json: JsonOption = False) -> None:
+    from ..reports.health import daemon_changes
 
-    service.restart()
-    _say_where()
+    tell(daemon_changes.restart(), as_json)
 
 
 def status(ctx: typer.Context, as_json: JsonOption = False) -> None:
     from ..reports.health.daemon_state import daemon_state
 
     present(ctx, daemon_state(), "health.daemon_state", as_json)
-
-
-def _say_where() -> None:
-    from ..settings.daemon import running
-
-    if info := running():
-        typer.echo(f"The daemon answers at {info.local_url} (pid {info.pid}).")

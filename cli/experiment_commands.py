@@ -7,13 +7,12 @@ import typer
 from ..reports.registry import report_named
 from ..reports.trials.options import ID, TrialOptions, TrialStart, TrialStop
 from ..settings.thresholds.trials import MOST_DAYS, MOST_PAIRS, Metric
-from .options import DemoOption, option
+from .options import DemoOption, JsonOption, option
 from .output import print_json, warn
 from .report_commands import result_of
 
 ACTOR = "cli"
 METRICS = ", ".join(get_args(Metric))
-Json = Annotated[bool, typer.Option("--json", hidden=True)]
 
 
 def start(
@@ -32,7 +31,7 @@ def start(
     ] = None,
     pairs: Annotated[int, option("--pairs", f"Up to {MOST_PAIRS}.", "N")] = MOST_PAIRS,
     days: Annotated[int, option("--days", f"Up to {MOST_DAYS}.", "N")] = MOST_DAYS,
-    _: Json = False,
+    _: JsonOption = False,
 ) -> None:
     terms = TrialStart(provider, baseline, variant, objective, least, guardrails, pairs, days)
     from ..reports.trials import changes
@@ -45,7 +44,7 @@ def status(
     ctx: typer.Context,
     experiment_id: Annotated[str | None, typer.Argument(help=f"{ID} Default: the latest.")] = None,
     demo: DemoOption = False,
-    _: Json = False,
+    _: JsonOption = False,
 ) -> None:
     report = report_named("experiment status")
     print_json(result_of(report, TrialOptions(experiment_id), demo or ctx.obj["demo"]))
@@ -54,7 +53,7 @@ def status(
 def stop(
     experiment_id: Annotated[str, typer.Argument(help=ID)],
     reason: Annotated[str | None, option("--reason", "Why, kept with it.", "TEXT")] = None,
-    _: Json = False,
+    _: JsonOption = False,
 ) -> None:
     from ..reports.trials import changes
 

@@ -1,19 +1,15 @@
 """`hooks install`, `status` and `uninstall`. A hook's own run goes from `main` to `hot`."""
 
-import math
 import shutil
 import textwrap
 from typing import Annotated, Literal
 
 import typer
 
-from ..reports.words import printable
-from ..settings.errors import UsageError
-from ..settings.paths import tilde
-from ..wiring import hooks, launcher
-from ..wiring.hook_table import COACH, READ_GUARD
+from ..reports.done import Done
+from ..wiring.hook_table import HOOKS
 from .options import JsonOption
-from .output import present
+from .output import present, tell
 
 Client = Annotated[
     Literal["claude-code", "codex", "cursor", "opencode"],
@@ -38,20 +34,12 @@ def install(
     shell_reads: Annotated[
         bool, typer.Option("--shell-reads", help="In Codex, take a plain `cat FILE` for a read.")
     ] = False,
+    as_json: JsonOption = False,
 ) -> None:
-    from ..pipelines.snapshot import write_snapshot
+    from ..reports.setup.wiring_changes import install_hooks
 
-    if budget is not None and not 0 <= budget < math.inf:
-        raise UsageError("--budget is an amount of dollars, such as 25.")
     named = _named(coach, read_guard or shell_reads, route_guard, boundary)
-    wanted = [*(named or hooks.supported(client)), *[COACH] * (budget is not None)]
-    change = hooks.install(wanted, client, budget, shell_reads=shell_reads)
-    snapshot, done = write_snapshot(), "Installed" if change.changed else "Already installed"
-    notices = list(change.notices)
-    if READ_GUARD in change.hooks and snapshot["coach"]["powers"]["waste"] != "autonomous":
-        notices.append("The read guard only observes until `tokenops coach set waste autonomous`.")
-    notices += launcher.cautions()
-    _say(f"{done} in {tilde(change.file)}: {', '.join(change.hooks)}.", *notices)
+    _tell(install_hooks(named, client, budget, shell_reads=shell_reads, actor="cli"), as_json)
 
 
 def uninstall(
@@ -60,13 +48,12 @@ def uninstall(
     route_guard: RouteGuard = False,
     boundary: Boundary = False,
     client: Client = "claude-code",
+    as_json: JsonOption = False,
 ) -> None:
+    from ..reports.setup.wiring_changes import uninstall_hooks
+
     named = _named(coach, read_guard, route_guard, boundary)
-    change = hooks.uninstall(named or hooks.HOOKS, client)
-    if change.changed:
-        _say(f"Removed from {tilde(change.file)}: {', '.join(change.hooks)}.", *change.notices)
-    else:
-        _say(f"Nothing to remove from {tilde(change.file)}.")
+    _tell(uninstall_hooks(named, client, actor="cli"), as_json)
 
 
 def status(
@@ -80,12 +67,12 @@ def status(
 
 
 def _named(*flags: bool) -> list[str]:
-    return [hook for hook, given in zip(hooks.HOOKS, flags, strict=True) if given]
+    return [hook for hook, given in zip(HOOKS, flags, strict=True) if given]
 
 
-def _say(*paragraphs: str) -> None:
+def _tell(done: Done, as_json: bool) -> None:
+    """Its notices are whole paragraphs, so they are wrapped for a person."""
     width = shutil.get_terminal_size().columns
-    for each in paragraphs:
-        typer.echo(
-            textwrap.fill(printable(each), width, break_long_words=False, break_on_hyphens=False)
-        )
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    lines = [line for each in done.messages for line in wrapper.wrap(each)]
+    tell(done if as_json else done._replace(messages=lines), as_json)

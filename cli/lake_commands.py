@@ -1,6 +1,5 @@
 """`refresh`, `lake check`, `lake forget` and `lake sync`."""
 
-import os
 from typing import Annotated
 
 import typer
@@ -8,7 +7,7 @@ import typer
 from ..settings.errors import UsageError
 from .asking import go_ahead
 from .options import JsonOption, YesOption
-from .output import present
+from .output import present, say
 from .progress import progress_bar
 
 
@@ -58,27 +57,17 @@ def forget(
 ) -> None:
     if bool(before) == bool(repo):
         raise UsageError("Give either --before DATE or --repo PATH.")
-    from ..pipelines.lake import forgetting
-    from ..pipelines.lake.refresh import refresh, writable_lake
-    from ..pipelines.lake.sync.exchange import withdraw_forgotten
-    from ..reports.lake.upkeep import Upkeep
-    from ..reports.words import row_counts
-    from ..settings.periods import start_of
+    from ..reports.lake import forget
 
-    folder = os.path.abspath(os.path.expanduser(repo)) if repo else None
-    wish = forgetting.Wish(start_of("--before", before) if before else None, folder)
-    refresh()  # so that the count is of all that will go
-    doomed = row_counts(forgetting.would_forget(writable_lake(), wish))
-    if not doomed:
-        typer.echo("The lake has no such rows. Nothing was changed.", err=True)
-        return present(ctx, Upkeep(), "lake.upkeep", as_json)
-    if not yes:
-        typer.echo(f"This deletes {doomed} for good. Transcripts are not touched.", err=True)
-        go_ahead("Delete them?", "Nothing was deleted.")
-    removed = forgetting.forget(writable_lake(), wish, actor="cli")
-    return present(
-        ctx, Upkeep(removed=removed, warnings=withdraw_forgotten()), "lake.upkeep", as_json
-    )
+    def confirm(notice: str) -> None:
+        if not yes:
+            say(notice, err=True)
+            go_ahead("Delete them?", "Nothing was deleted.")
+
+    result = forget.forget(before, repo, confirm, actor="cli")
+    if not result.removed:
+        say("The lake has no such rows. Nothing was changed.", err=True)
+    present(ctx, result, "lake.upkeep", as_json)
 
 
 def sync(
@@ -97,17 +86,11 @@ def sync(
 ) -> None:
     if stop and place is not None:
         raise UsageError("--stop takes no folder or URL.")
-    from ..pipelines.lake.refresh import writable_lake
-    from ..pipelines.lake.sync.exchange import state_for
-    from ..pipelines.lake.sync.stores import target_of
-    from ..reports.lake.sync import notice, stopped, synced
+    from ..reports.lake.sync import stopped, synced
 
-    if stop:
-        return present(ctx, stopped(), "lake.sync", as_json)
-    lake = writable_lake()
-    target = None if place is None else target_of(place, lake)
-    if not state_for(lake, target) and target:
-        typer.echo(notice(target), err=True)
+    def confirm(notice: str) -> None:
+        typer.echo(notice, err=True)
         if not yes:
             go_ahead("Sync?", "Nothing was sent.")
-    return present(ctx, synced(target), "lake.sync", as_json)
+
+    present(ctx, stopped() if stop else synced(place, confirm), "lake.sync", as_json)

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from ..settings.errors import UsageError
+
 Color = Literal["auto", "always", "never"]
 ColorOption = Annotated[
     Color | None,
@@ -36,6 +38,12 @@ YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first."
 
 def option(flag: str, help_text: str, metavar: str | None = None) -> Any:
     return typer.Option(flag, help=help_text, metavar=metavar, case_sensitive=False)
+
+
+def refuse_demo(ctx: typer.Context) -> None:
+    """For a command that changes something."""
+    if ctx.find_root().params.get("demo"):
+        raise UsageError("This would change your own data, not the demo's. Leave out --demo.")
 
 
 def declare(command: Callable[..., None], parameters: list[inspect.Parameter]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import typer
 
+from ..reports.done import Done
 from ..reports.words import printable
 from .options import Color
 
@@ -17,6 +18,16 @@ def say(*lines: str, err: bool = False) -> None:
 
 def warn(*warnings: str) -> None:
     say(*(f"warning: {warning}" for warning in warnings), err=True)
+
+
+def tell(done: Done, as_json: bool) -> None:
+    if as_json:
+        messages = list(map(printable, done.messages))
+        warnings = list(map(printable, done.warnings))
+        print_json(done._asdict() | {"messages": messages, "warnings": warnings})
+    else:
+        say(*done.messages)
+        warn(*done.warnings)
 
 
 def present(

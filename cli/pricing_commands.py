@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from ..reports.done import Done
 from ..settings.errors import UsageError
 from .options import ColorOption, JsonOption, NoColorOption, NoRestartOption
-from .output import present, say, warn
+from .output import present, tell
 
 if TYPE_CHECKING:
     from ..settings.edits import Change
@@ -51,6 +52,7 @@ def set_rate(
     long: Annotated[float | None, _price("--cache-write-1h", "1-hour cache writes")] = None,
     search: Annotated[float | None, _price("--web-search", "Web searches", "thousand")] = None,
     provider: ProviderOption = None,
+    as_json: JsonOption = False,
     no_restart: NoRestartOption = False,
 ) -> None:
     from ..reports.pricing.lint import cautions
@@ -59,34 +61,43 @@ def set_rate(
     given = zip(edits.KEYS, (uncached, output, read, write, long, search), strict=True)
     if not (prices := {name: price for name, price in given if price is not None}):
         raise UsageError("Give at least one price, such as --input 3 --output 15.")
-    _tell(edits.set_rate(model, prices, provider, actor="cli"), "It already has those rates.")
-    warn(*cautions(model))
+    done = _done(
+        edits.set_rate(model, prices, provider, actor="cli"), "It already has those rates."
+    )
+    tell(done._replace(warnings=cautions(model)), as_json)
 
 
 def alias(
     model: Annotated[str, typer.Argument(help="The id that your turns record.")],
     target: Annotated[str, typer.Argument(help="The model whose rates it should take.")],
+    as_json: JsonOption = False,
     no_restart: NoRestartOption = False,
 ) -> None:
     from ..settings.private_rate_edits import set_alias
 
-    _tell(set_alias(model, target, actor="cli"), "It already has that alias.")
+    tell(_done(set_alias(model, target, actor="cli"), "It already has that alias."), as_json)
 
 
 def unset(
-    model: ModelArgument, provider: ProviderOption = None, no_restart: NoRestartOption = False
+    model: ModelArgument,
+    provider: ProviderOption = None,
+    as_json: JsonOption = False,
+    no_restart: NoRestartOption = False,
 ) -> None:
     from ..settings import private_rate_edits as edits
 
-    _tell(edits.unset(model, provider, actor="cli"), "It has no private rate or alias.")
+    changes = edits.unset(model, provider, actor="cli")
+    tell(_done(changes, "It has no private rate or alias."), as_json)
 
 
-def _tell(changes: "list[Change]", otherwise: str) -> None:
+def _done(changes: "list[Change]", otherwise: str) -> Done:
     from ..settings.paths import tilde
     from ..settings.private_rates import private_path
     from ..settings.schema import dotted
 
-    for key, _, after in changes:
-        done = f"Removed {dotted(key)}." if after is None else f"Set {dotted(key)} to {after}."
-        say(done)
-    typer.echo(f"Saved {tilde(private_path())}." if changes else f"Nothing changed. {otherwise}")
+    said = [
+        f"Removed {dotted(key)}." if after is None else f"Set {dotted(key)} to {after}."
+        for key, _, after in changes
+    ]
+    said.append(f"Saved {tilde(private_path())}." if changes else f"Nothing changed. {otherwise}")
+    return Done(bool(changes), [each.row() for each in changes], said)

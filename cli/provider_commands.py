@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from .config_commands import tell
-from .options import NoRestartOption
+from .options import JsonOption, NoRestartOption
+from .output import tell
 
 NameArgument = Annotated[str, typer.Argument(help="A preset such as anthropic, or your own name.")]
 
@@ -13,24 +13,17 @@ NameArgument = Annotated[str, typer.Argument(help="A preset such as anthropic, o
 def set_provider(
     name: NameArgument,
     url: Annotated[str | None, typer.Argument(help="Its base URL. Default: the preset's.")] = None,
+    as_json: JsonOption = False,
     no_restart: NoRestartOption = False,
 ) -> None:
-    from ..settings import daemon
-    from ..settings.config import load_config
-    from ..settings.edits import edit_config
-    from ..settings.sections.providers import upstream_for
+    from ..reports.setup import config_changes
 
-    upstream = upstream_for(name := name.lower(), url)
-    tell(edit_config({("providers", name): upstream}, actor="cli"), "It already has that URL.")
-    config = load_config()
-    typer.echo(f"Point the client at {daemon.local_url(config.listen, config.tls)}/{name}")
-    if name not in ("anthropic", "gemini", "cohere") and not upstream.endswith("/v1"):
-        typer.echo("For an OpenAI-style client, add /v1 to that.")
-    if not daemon.running():
-        typer.echo("The daemon is not running: `tokenops daemon install` starts it.")
+    tell(config_changes.set_provider(name, url, actor="cli"), as_json)
 
 
-def unset_provider(name: NameArgument, no_restart: NoRestartOption = False) -> None:
-    from ..settings.edits import edit_config
+def unset_provider(
+    name: NameArgument, as_json: JsonOption = False, no_restart: NoRestartOption = False
+) -> None:
+    from ..reports.setup import config_changes
 
-    tell(edit_config({("providers", name.lower()): None}, actor="cli"), "The file does not set it.")
+    tell(config_changes.unset_provider(name, actor="cli"), as_json)

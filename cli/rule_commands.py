@@ -11,7 +11,7 @@ from ..reports.rules.options import CompressOptions, ProjectOptions
 from ..reports.words import printable
 from ..settings.errors import UsageError
 from .asking import go_ahead
-from .options import JsonOption
+from .options import JsonOption, YesOption
 from .output import present
 
 
@@ -34,7 +34,7 @@ def compress(
     quality_floor: Annotated[float, _option("quality_floor")] = DEFAULT.quality_floor,
     emit_body: Annotated[bool, _option("emit_body")] = False,
     write: Annotated[bool, typer.Option("--write", help="Show the diff, ask, and write.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="With --write, do not ask.")] = False,
+    yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
     from ..pipelines import rule_rewrites

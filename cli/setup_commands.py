@@ -18,7 +18,7 @@ def init(
         bool, typer.Option("--detect", help="Also list the clients that were found.")
     ] = False,
     print_only: Annotated[
-        bool, typer.Option("--print-only", help="Print the config, and write nothing.")
+        bool, typer.Option("--print-only", "--dry-run", help="Print the config, and write nothing.")
     ] = False,
     no_wire: Annotated[
         bool, typer.Option("--no-wire", help="Change no other program's files.")
@@ -36,6 +36,8 @@ def init(
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
+    if print_only and as_json:
+        raise UsageError("--print-only prints YAML. Give it or --json, not both.")
     from ..reports.setup import init as setup
     from ..reports.setup.questions import take_default
 
@@ -53,5 +55,7 @@ def uninstall(ctx: typer.Context, yes: YesOption = False, as_json: JsonOption = 
     if not yes:
         if not at_a_terminal():
             raise UsageError("There is no terminal to ask at. Add --yes.")
-        typer.confirm("Take TokenOps out of every client, and stop its daemon?", abort=True)
+        typer.confirm(
+            "Take TokenOps out of every client, and stop its daemon?", abort=True, err=True
+        )
     present(ctx, setup.uninstall(), "setup.init", as_json)

@@ -13,7 +13,7 @@ SYNONYMS = (
     ("--session", "--session-id"),
     ("--workflow-id", "--workflow"),
     ("--agent-id", "--agent"),
-    ("--yes", "-y"),
+    ("--hours", "--window-hours"),
 )
 
 
@@ -36,7 +36,7 @@ def add_spellings(params: list[Any]) -> None:
     flags = {flag: param for param in params for flag in param.opts}
     for names in SYNONYMS:
         own = next((flags[name] for name in names if name in flags), None)
-        if own and own.is_flag == ("--yes" in names):  # `approve --session` takes no id
+        if own and not own.is_flag:  # `approve --session` takes no id
             own.opts += [name for name in names[:2] if name not in flags]
     if "--demo" not in flags:  # where no history is read, these two mean something else
         return

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .output import warn
+from .options import JsonOption
+from .output import tell
 
 
 def statusline(
@@ -30,31 +31,14 @@ def install(
         bool,
         typer.Option("--subagents", help="Also draw subagent rows, which Claude Code deprecates."),
     ] = False,
+    as_json: JsonOption = False,
 ) -> None:
-    from ..pipelines.exchange import exchange_rate
-    from ..pipelines.snapshot import write_snapshot
-    from ..settings.config import load_config
-    from ..settings.paths import claude_settings, tilde
-    from ..wiring import launcher
-    from ..wiring import statusline as wiring
+    from ..reports.setup.wiring_changes import install_status_line
 
-    changed = wiring.install(subagents=subagents, actor="cli")
-    _, warnings = exchange_rate(load_config().money)
-    if not write_snapshot()["enabled"]:
-        warnings.append("TOKENOPS_STATUSLINE_ENABLED turns the line off wherever it is set.")
-    entries, file = wiring.installed(), tilde(claude_settings())
-    typer.echo(f"Put the status line in {file}." if changed else f"It is already in {file}.")
-    if "--wrap" in entries.get(wiring.MAIN, ()):
-        typer.echo("Your own shows below it. `tokenops statusline uninstall` gives that back.")
-    if subagents and wiring.SUBAGENTS not in entries:
-        warnings.append(f"You have your own {wiring.SUBAGENTS}, which was left as it is.")
-    warn(*warnings, *launcher.cautions())
+    tell(install_status_line(subagents=subagents, actor="cli"), as_json)
 
 
-def uninstall() -> None:
-    from ..settings.paths import claude_settings, tilde
-    from ..wiring import statusline as wiring
+def uninstall(as_json: JsonOption = False) -> None:
+    from ..reports.setup.wiring_changes import uninstall_status_line
 
-    changed, file = wiring.uninstall(actor="cli"), tilde(claude_settings())
-    typer.echo(f"Took the status line out of {file}." if changed else f"It is not in {file}.")
-    typer.echo("It stays off until `tokenops statusline install`.")
+    tell(uninstall_status_line(actor="cli"), as_json)

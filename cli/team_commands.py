@@ -1,17 +1,16 @@
 """A member's `team` commands."""
 
-import getpass
-import platform
-from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..reports.done import Done
 from .options import JsonOption
-from .output import print_bytes, print_json, say, warn
+from .output import print_bytes, print_json, say, tell, warn
 
 if TYPE_CHECKING:
-    from ..settings.sections.team import Enrolment
+    from ..settings.enrolment import Enrolment
     from ..sinks.team.membership import Code
 
 NameOption = Annotated[
@@ -30,11 +29,14 @@ def create(
     server: Annotated[str, typer.Option("--server", metavar="URL", help="Your team server.")],
     name: NameOption = None,
     device: DeviceOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     from ..sinks.team import membership
 
-    _welcome(membership.create(server, _names(name, device), _show_code))
-    typer.echo("Invite someone with `tokenops team admin invite TEAM`.")
+    show = partial(_show_code, err=as_json)
+    done = _welcome(membership.create(server, membership.own_names(name, device), show))
+    done.messages.append("Invite someone with `tokenops team admin invite TEAM`.")
+    tell(done, as_json)
 
 
 def join(
@@ -42,10 +44,11 @@ def join(
     invite: Annotated[str, typer.Argument(help="The tot_inv_… code. It works once.")],
     name: NameOption = None,
     device: DeviceOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     from ..sinks.team import membership
 
-    _welcome(membership.join(url, invite, _names(name, device)))
+    tell(_welcome(membership.join(url, invite, membership.own_names(name, device))), as_json)
 
 
 def preview(
@@ -71,7 +74,8 @@ def sync(ctx: typer.Context, as_json: JsonOption = False) -> None:
 def status(ctx: typer.Context, as_json: JsonOption = False) -> None:
     from ..sinks.team import membership
 
-    _present(ctx, result := membership.standing(), "standing", as_json)
+    result = membership.standing()
+    _present(ctx, result, "standing", as_json)
     raise typer.Exit(result.exit_code)
 
 
@@ -91,55 +95,59 @@ def leave(
     force: Annotated[
         bool, typer.Option("--force", help="Forget the team even if its server cannot be told.")
     ] = False,
+    as_json: JsonOption = False,
 ) -> None:
-    from ..guards.boundaries.policy import binds
-    from ..reports.boundaries.changes import require_a_person
-    from ..settings import org_rules
     from ..sinks.team import membership
 
-    if any(map(binds, org_rules.held().rules)):
-        require_a_person("team leave")
-    if membership.leave(keep_history=keep_history, force=force):
+    told = membership.leave(keep_history=keep_history, force=force)
+    if told:
         fate = "stay on the server" if keep_history else "are erased"
-        typer.echo(f"This machine has left the team, and its figures {fate}.")
+        said = [f"This machine has left the team, and its figures {fate}."]
     else:
-        typer.echo("This machine has forgotten the team. The server did not confirm it:")
-        typer.echo("an admin can erase what it still holds, with `tokenops team admin remove`.")
+        said = [
+            "This machine has forgotten the team. The server did not confirm it:",
+            "an admin can erase what it still holds, with `tokenops team admin remove`.",
+        ]
+    tell(Done(True, {"server_told": told, "erased": told and not keep_history}, said), as_json)
 
 
-def login(server: ServerOption = None) -> None:
+def login(server: ServerOption = None, as_json: JsonOption = False) -> None:
     from ..sinks.team import membership
 
-    done = membership.login(server, _names(None, None), _show_code)
-    until = f"{done.expires_at:%Y-%m-%d}"
-    say(f"Signed in to {done.org_name} as {done.role}, until {until}.")
+    done = membership.login(server, membership.own_names(), partial(_show_code, err=as_json))
+    said = f"Signed in to {done.org_name} as {done.role}, until {done.expires_at:%Y-%m-%d}."
+    tell(Done(True, _only(done, "url", "org_name", "role", "expires_at"), [said]), as_json)
 
 
-def logout(server: ServerOption = None) -> None:
+def logout(server: ServerOption = None, as_json: JsonOption = False) -> None:
     from ..sinks.team import membership
 
     membership.logout(server)
-    typer.echo("Signed out. That credential no longer works.")
+    tell(Done(True, None, ["Signed out. That credential no longer works."]), as_json)
 
 
-def _names(name: str | None, device: str | None) -> dict[str, str]:
-    with suppress(KeyError, OSError):  # a container's user may have no name
-        name = name or getpass.getuser()
-    return {"display_name": name or "member", "device_name": device or platform.node() or "machine"}
+def _show_code(code: "Code", *, err: bool) -> None:
+    say(f"Open {code.verification_url} and type this code: {code.user_code}", err=err)
+    say("Waiting for you to approve it there.", err=err)
 
 
-def _show_code(code: "Code") -> None:
-    say(f"Open {code.verification_url} and type this code: {code.user_code}")
-    typer.echo("Waiting for you to approve it there.")
-
-
-def _welcome(joined: "Enrolment") -> None:
+def _welcome(joined: "Enrolment") -> Done:
     from ..sinks.team import governance
 
-    say(f"This machine joined {joined.team_name} in {joined.org_name}.")
-    typer.echo("`tokenops team preview` shows what it shares. The daemon uploads that hourly,")
-    typer.echo("and `tokenops team sync` does it now.")
-    warn(*governance.renew())
+    said = [
+        f"This machine joined {joined.team_name} in {joined.org_name}.",
+        "`tokenops team preview` shows what it shares. The daemon uploads that hourly,",
+        "and `tokenops team sync` does it now.",
+    ]
+    result = _only(joined, "url", "org_name", "team_name", "member_id", "device_id")
+    return Done(True, result, said, governance.renew())
+
+
+def _only(issued: object, *fields: str) -> dict[str, Any]:
+    """What the server issued also holds a token, which is never printed."""
+    from ..reports.views.terminal import inert
+
+    return inert({name: getattr(issued, name) for name in fields})
 
 
 def _present(ctx: typer.Context, result: Any, view: str, as_json: bool) -> None:

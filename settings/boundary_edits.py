@@ -1,12 +1,10 @@
 """Move a boundary, or a budget's hard window, between shadow and enforce."""
 
 from .budget_edits import set_budget
-from .config import config_path, load_config
-from .edits import edit_config
+from .config import load_config
+from .edits import edit_config, written_index
 from .errors import UsageError
 from .sections.boundaries import window_rule_name
-from .yaml.files import as_written
-from .yaml.splice import as_list
 
 
 def set_rule_stage(name: str, stage: str, *, actor: str) -> bool:
@@ -19,7 +17,5 @@ def set_rule_stage(name: str, stage: str, *, actor: str) -> bool:
                 return set_budget(budget.name, given, add_window=False, actor=actor)[1]
     if not (rule := next((each for each in config.boundaries if each.name == name), None)):
         raise UsageError(f"No boundary is named {name!r}. `tokenops boundaries status` lists them.")
-    written = as_list(as_written(config_path())["boundaries"])
-    places = [at for at, item in enumerate(written) if item is not None]
-    key = ("boundaries", places[config.boundaries.index(rule)], "stage")
+    key = ("boundaries", written_index(("boundaries",), config.boundaries.index(rule)), "stage")
     return rule.stage != stage and bool(edit_config({key: stage}, actor=actor))

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from .config import Config, config_path
-from .edits import edit_config
+from .edits import edit_config, filled_places
 from .errors import Refused, UsageError
 from .files import holding
 from .schema import Key, fields, scalar
@@ -31,7 +31,7 @@ class Entry(Struct):
 
     def window_keys(self) -> dict[Period, Key]:
         limits = self.budget.limits if self.budget else []
-        keys = [(*self.key, "windows", at) for at in _filled(self.listed())] or [self.key]
+        keys = [(*self.key, "windows", at) for at in filled_places(self.listed())] or [self.key]
         return {limit.window: key for limit, key in zip(limits, keys, strict=False)}
 
     def listed(self) -> list[Any]:
@@ -47,7 +47,8 @@ def set_budget(
 ) -> tuple[Budget, bool]:
     """The budget as it now is, and whether that is a change. An empty scope removes that scope."""
     values = {key: _value(key, text, flag(key)) for key, text in given.items()}
-    with _entry(name := _value("name", name, "The name")) as entry:
+    name = _value("name", name, "The name")
+    with _entry(name) as entry:
         old = entry.budget
         shared = {key: value for key, value in values.items() if key not in fields(Limit)}
         own = {key: value for key, value in values.items() if key in fields(Limit)}
@@ -112,15 +113,11 @@ def _entry(name: str) -> Generator[Entry]:
         content = file_bytes(path) if path.exists() else b""
         budgets = decode_yaml(content, path, Config).value.budgets
         written = as_list(parse(text_of(content)).data()["budgets"]) if budgets else []
-        found = {
+        found: dict[str, Entry] = {
             budget.name: Entry(("budgets", at), budget, written[at])
-            for at, budget in zip(_filled(written), budgets, strict=True)
+            for at, budget in zip(filled_places(written), budgets, strict=True)
         }
-        yield next((e for n, e in found.items() if n == name), Entry(("budgets", len(written))))
-
-
-def _filled(items: list[Any]) -> list[int]:
-    return [at for at, item in enumerate(items) if item is not None]
+        yield found.get(name) or Entry(("budgets", len(written)))
 
 
 def _value(key: str, text: str, label: str) -> Any:

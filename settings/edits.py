@@ -16,7 +16,7 @@ from .paths import tilde
 from .schema import Key, dotted
 from .secrets import MASK, masked
 from .values import AbsoluteGlob
-from .yaml.files import Reader, file_bytes, naming, text_of
+from .yaml.files import Reader, as_written, file_bytes, naming, text_of
 from .yaml.nodes import parse
 from .yaml.splice import as_list, changed, dumped, spliced
 from .yaml.tree import YamlFault
@@ -31,6 +31,13 @@ class Change(NamedTuple):
     key: Key
     before: Any
     after: Any
+
+    def overlaps(self, key: Key) -> bool:
+        """Whether the two keys are the same, or one lies inside the other."""
+        return key[: len(self.key)] == self.key[: len(key)]
+
+    def row(self) -> dict[str, Any]:
+        return {"key": dotted(self.key), "before": self.before, "after": self.after}
 
 
 class SecretChange(Change):
@@ -78,6 +85,19 @@ def typed_value(dotted_key: str, text: str) -> Any:
     except ValueError as error:
         raise UsageError(f"{dotted(key)} {error}") from None
     return text if isinstance(value, Path | AbsoluteGlob) else value
+
+
+def written_index(key: Key, index: int) -> int:
+    """Where the config file has that item of a loaded list, which lacks its empty items."""
+    with naming(config_path()):
+        found = _found(as_written(config_path()), key)
+    items = as_list(found[0]) if found else []
+    places = filled_places(items)
+    return places[index] if index < len(places) else len(items)
+
+
+def filled_places(items: list[Any]) -> list[int]:
+    return [at for at, item in enumerate(items) if item is not None]
 
 
 def _checked(path: Path, struct: type[msgspec.Struct], changes: Changes) -> dict[Key, Any]:

@@ -9,6 +9,7 @@ COMMANDS = {
     ROUTE_GUARD: "route-guard",
     BOUNDARY: "boundary-guard",
 }
+HOOKS = tuple(COMMANDS)
 TIMEOUT_SECONDS = 10
 
 # Client, hook, event, and the tools or sources that it is limited to.

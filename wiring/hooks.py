@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 from ..settings import notes, paths, places, spool
 from ..settings.errors import TokenOpsError, UsageError
 from . import launcher
-from .hook_table import BOUNDARY, COACH, COMMANDS, EVENTS, LIMITS, REFUSALS, Entry
+from .hook_table import BOUNDARY, COACH, EVENTS, HOOKS, LIMITS, REFUSALS, Entry
 
 OUR_HOOK = re.compile(r"tokenops\b.*?\b(read-guard|route-guard)\b")
-HOOKS = tuple(COMMANDS)
 COACHING = tuple(hook for hook in HOOKS if hook != BOUNDARY)
 UNTRUSTED = (
     "Not armed yet: Codex runs no untrusted hook, and does not say so. "

@@ -1,6 +1,6 @@
 """Where turns come from, and whether each source can be read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from ...pipelines.sources import State, source_states
@@ -35,10 +35,11 @@ def build(options: SourcesOptions, context: Context) -> Sources:
     counted = {row.source: row for row in run.rows("source_turns", Source)}
     agents: list[Source] = []
     for each in source_states():
-        row, roots = (
-            counted.pop(each.source, Source(each.source)),
-            list(dict.fromkeys(map(tilde, each.roots))),
+        row = counted.pop(each.source, Source(each.source))
+        roots = list(dict.fromkeys(map(tilde, each.roots)))
+        agents.append(
+            replace(
+                row, state=each.state, files=each.files, changed_at=each.changed_at, roots=roots
+            )
         )
-        found = (each.state, each.files, each.changed_at, roots)
-        agents.append(Source(row.source, row.turns, row.last_turn_at, *found))
     return Sources(run.window, [*agents, *counted.values()], context.warnings)

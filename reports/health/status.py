@@ -13,9 +13,9 @@ from ...pipelines.sources import SourceState, source_states
 from ...pipelines.vendors.polls import vendor_faults
 from ...settings import daemon, org_rules
 from ...settings.config import checked_config, load_config
+from ...settings.enrolment import stored_enrolment
 from ...settings.errors import TokenOpsError
 from ...settings.sections.coach import chosen
-from ...settings.sections.team import stored_enrolment
 from ..boundaries.hooks import unhooked
 from ..options import NoOptions
 from ..vendors.sources import polled
@@ -64,7 +64,8 @@ def build(options: NoOptions) -> Status:
     blockers = [*_of_config(process), *_of_daemon(process, health)]
     sources: list[SourceState] = []
     vendors: dict[str, str] = {}
-    refreshed_at, advice = None, [INSTALL] * (not process.installed and not process.pid)
+    refreshed_at = None
+    advice = [] if process.installed or process.pid else [INSTALL]
     try:
         lake, storage = configured_lake(), load_config().storage
         sources = list(source_states())

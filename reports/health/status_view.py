@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from rich.console import RenderableType
-from rich.table import Table
+from rich.segment import Segment
 
 from ..vendors.words import OFF
-from ..views.findings import MARKS
+from ..views.findings import MARKS, Marked
 from ..views.parts import indented, title
 from ..words import count
 from . import daemon_state_view
@@ -26,21 +26,11 @@ def view(result: Status) -> Iterator[RenderableType]:
     yield from daemon_state_view.view(result.daemon)
     for task in result.tasks:
         yield indented(f"{task.name}: {'failed' if task.error else 'ran'} {when(task.ran_at)}")
-    causes = [each.cause for each in result.blockers]
-    for heading, mark, lines in (
-        ("Blockers", MARKS["warn"], causes),
-        ("Next", "→", result.next_actions),
-    ):
-        if lines:
-            yield ""
-            yield title(heading)
-            yield indented(_marked(mark, lines))
-
-
-def _marked(mark: RenderableType, lines: list[str]) -> Table:
-    block = Table.grid(padding=(0, 1, 0, 0))
-    block.add_column(no_wrap=True)
-    block.add_column(overflow="fold")
-    for line in lines:
-        block.add_row(mark, line)
-    return block
+    if result.blockers:
+        yield from ("", title("Blockers"))
+    for blocker in result.blockers:
+        yield indented(Marked(MARKS["warn"], blocker.cause))
+    if result.next_actions:
+        yield from ("", title("Next"))
+    for action in result.next_actions:
+        yield indented(Marked(Segment("→"), action))

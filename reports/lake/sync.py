@@ -1,12 +1,14 @@
 """What `lake sync` did, and where syncing stands."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from ...pipelines.lake.layout import Lake, configured_lake
+from ...pipelines.lake.refresh import writable_lake
 from ...pipelines.lake.sync import exchange
 from ...pipelines.lake.sync.state import State
-from ...pipelines.lake.sync.stores import shown
+from ...pipelines.lake.sync.stores import shown, target_of
 from ...settings.config import load_config
 from ..private import Private
 
@@ -53,10 +55,6 @@ class Synced:
     warnings: list[str] = field(default_factory=list[str])
 
 
-def notice(target: str) -> str:
-    return NOTICE.format(target=shown(target), interval=load_config().storage.sync_interval)
-
-
 def standing(lake: Lake) -> Standing | None:
     from ...pipelines.lake.partitions import naming_damage, span
 
@@ -71,7 +69,12 @@ def standing(lake: Lake) -> Standing | None:
     return Standing(shown(state.target), state.synced_at, machines, state.warnings)
 
 
-def synced(target: str | None) -> Synced:
+def synced(place: str | None, confirm: Callable[[str], None]) -> Synced:
+    """Before a first sync, `confirm` is told what will be sent, and raises to stop it."""
+    lake = writable_lake()
+    target = None if place is None else target_of(place, lake)
+    if not exchange.state_for(lake, target) and target:
+        confirm(NOTICE.format(target=shown(target), interval=load_config().storage.sync_interval))
     moved = exchange.sync(target)
     now = standing(configured_lake())
     assert now

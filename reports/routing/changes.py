@@ -10,7 +10,7 @@ from ...coach import proposals, route_policy
 from ...guards import ledger
 from ...pipelines.offers import price_now
 from ...settings.config import load_config
-from ...settings.edits import edit_config
+from ...settings.edits import edit_config, written_index
 from ...settings.errors import Refused, UsageError
 from ...settings.plans import provider_named
 from ...settings.sections.routing import RoutingRule, same_model
@@ -52,7 +52,9 @@ def rule(options: RuleChange, *, actor: str, dry_run: bool = False) -> RuleSet:
         if not old:
             raise UsageError(f"No rule routes {provider} {name}. See `tokenops routing rule list`.")
         if not dry_run:
-            edit_config({(*RULES, at) if len(rules) > 1 else RULES: None}, actor=actor)
+            edit_config(
+                {(*RULES, written_index(RULES, at)) if len(rules) > 1 else RULES: None}, actor=actor
+            )
         return RuleSet(old, True, [])
     new = RoutingRule(provider, name, options.to_model.strip())
     kept = old.fallbacks if old and old.to_model == new.to_model else []
@@ -60,7 +62,7 @@ def rule(options: RuleChange, *, actor: str, dry_run: bool = False) -> RuleSet:
     fallbacks = kept if options.fallbacks is None else options.fallbacks
     new = _checked(replace(new, quality=quality, fallbacks=fallbacks))
     if new != old and not dry_run:
-        edit_config({(*RULES, at): new}, actor=actor)
+        edit_config({(*RULES, written_index(RULES, at)): new}, actor=actor)
     return RuleSet(new, new != old, list(_cautions(new)))
 
 

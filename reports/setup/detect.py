@@ -54,14 +54,12 @@ class Detected:
 
 def build(options: NoOptions) -> Detected:
     fits, _ = claude_plans(claude_state_file())
-    named = {"anthropic": fits[0]} if len(fits) == 1 else {}
     clients: list[Found] = []
     for client in CLIENTS.values():
         if place := client.evidence():
-            plan = named.get(provider := PLAN_SELLERS.get(client.id, ""))
+            provider = PLAN_SELLERS.get(client.id)
+            plan = fits[0] if provider == "anthropic" and len(fits) == 1 else None
             command = f"tokenops plan set {provider} {plan or 'PLAN'}" if provider else None
-            clients.append(
-                Found(client.id, client.label, tilde(place), provider or None, plan, command)
-            )
+            clients.append(Found(client.id, client.label, tilde(place), provider, plan, command))
     keys = [Key(name, seller) for name, seller in KEY_VARIABLES.items() if os.environ.get(name)]
     return Detected(clients, keys)

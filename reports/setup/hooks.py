@@ -7,7 +7,7 @@ from typing import Literal
 
 from ...settings.paths import tilde
 from ...wiring import hooks, launcher
-from ...wiring.hook_table import EVENTS, REFUSALS, Entry
+from ...wiring.hook_table import EVENTS, HOOKS, REFUSALS, Entry
 from ..private import Private
 
 State = Literal[
@@ -40,12 +40,14 @@ class Hooks:
 
 def build(client: str) -> Hooks:
     entries = hooks.status(client)
-    found = [_hook(client, name, [e for e in entries if e.hook == name]) for name in hooks.HOOKS]
+    found = [_hook(client, name, entries) for name in HOOKS]
     return Hooks(client, tilde(hooks.hooks_file(client)), found)
 
 
-def _hook(client: str, name: str, entries: list[Entry]) -> Hook:
-    events, programs = [e.event for e in entries], sorted({e.program for e in entries})
+def _hook(client: str, name: str, of_client: list[Entry]) -> Hook:
+    entries = [entry for entry in of_client if entry.hook == name]
+    events = [entry.event for entry in entries]
+    programs = sorted({entry.program for entry in entries})
     state, note = _state(client, name, entries)
     return Hook(name, state, events, programs, entries[0].budget if entries else None, note)
 

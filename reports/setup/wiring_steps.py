@@ -157,19 +157,22 @@ def can_supervise() -> bool:
 
 def _walk(steps: Iterable[tuple[Step, Callable[[], object]]]) -> Walk:
     """A step that fails costs only itself. What changed is read from the files."""
-    walk, first, by = Walk(), dict[Path, bytes | None](), dict[Path, list[str]]()
+    walk = Walk()
+    first: dict[Path, bytes | None] = {}  # what each changed file held before any step
+    changed_by: dict[Path, list[str]] = {}
     for step, act in steps:
         before = {file: _content(file) for file in step.files()}
         try:
             said = act()
             walk.notices.extend(said if isinstance(said, list) else ())
         except (TokenOpsError, OSError) as error:
-            walk.refusals.extend(x for x in _told(error).split("\n") if x not in walk.refusals)
+            lines = _told(error).split("\n")
+            walk.refusals.extend(line for line in lines if line not in walk.refusals)
         for file, content in before.items():
             if _content(file) != content:
                 first.setdefault(file, content)
-                by.setdefault(file, []).append(step.name)
-    for file, names in by.items():
+                changed_by.setdefault(file, []).append(step.name)
+    for file, names in changed_by.items():
         action = "created" if first[file] is None else "changed" if file.exists() else "removed"
         walk.edits.append(Edit(tilde(file), action, names))
     return walk

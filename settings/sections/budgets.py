@@ -2,9 +2,9 @@
 
 import re
 from datetime import date, timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct, structs, to_builtins
 
 from ..values import Checked
 
@@ -92,6 +92,12 @@ class Budget(Limit, frozen=True, kw_only=True):
     @property
     def limits(self) -> list[Limit]:
         return self.windows or [self._own()]
+
+    def listed(self) -> dict[str, Any]:
+        """Plain data, with every limit under `windows` however the file writes them."""
+        values = to_builtins(self, enc_hook=str)
+        shared = {key: values[key] for key in values if key not in Limit.__struct_fields__}
+        return shared | {"windows": to_builtins(self.limits)}
 
     @property
     def limit_key(self) -> str:

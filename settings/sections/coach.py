@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 from msgspec import Meta, Struct
 
 from .. import periods
+from ..errors import UsageError
 from ..values import Checked
 from .context_limits import DEFAULT_LIMITS, ContextLimit
 
@@ -14,6 +15,7 @@ Power = Literal["inform", "waste", "models", "context"]
 Verbosity = Literal["quiet", "normal", "verbose"]
 Delivery = Literal["observe", "advise", "intervene"]
 PresetName = Literal["observe", "advise", "guided", "autopilot"]
+Answer = Literal["ack", "expected", "snooze"]
 RUNGS: tuple[Rung, ...] = get_args(Rung)
 POWERS: tuple[Power, ...] = get_args(Power)
 MOST_HELD_PERCENT = 10
@@ -125,6 +127,14 @@ def nearest_delivery(coach: Coach, coaching: Coaching) -> Delivery:
     if now["waste"] == "autonomous":
         return "intervene"
     return "observe" if set(now.values()) == {"off"} else "advise"
+
+
+def holdout_percent(text: str) -> int:
+    shares = {str(each): each for each in range(MOST_HELD_PERCENT + 1)}
+    shares |= {"off": 0, "on": MOST_HELD_PERCENT}
+    if (percent := shares.get(text.lower().removesuffix("%"))) is None:
+        raise UsageError(f"The holdout is {text!r}. Give off, on, or a whole percent from 0 to 10.")
+    return percent
 
 
 def compaction_lines(coaching: Coaching) -> list[tuple[str, int]]:
