@@ -14,9 +14,9 @@ def start_refresh(*options: str) -> None:
 
 def start(*command: str) -> None:
     silent = subprocess.DEVNULL
-    detached = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
-        subprocess, "IDLE_PRIORITY_CLASS", 0
-    )
+    detached = 0
+    if sys.platform == "win32":
+        detached = subprocess.DETACHED_PROCESS | subprocess.IDLE_PRIORITY_CLASS
     with suppress(OSError):  # the next command will try again
         child = subprocess.Popen(
             command,

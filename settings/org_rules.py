@@ -8,7 +8,7 @@ from base64 import b64decode
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -16,7 +16,9 @@ from . import kept_rules, notes, places
 from .errors import TokenOpsError
 from .files import write_file
 from .sections.boundaries import Boundary, rule_of
-from .team_wire import SignedRules, canonical
+
+if TYPE_CHECKING:
+    from .team_wire import SignedRules
 
 
 class Pin(msgspec.Struct, frozen=True):
@@ -40,7 +42,7 @@ def held() -> Held:
     )
 
 
-def store(fetched: SignedRules) -> None:
+def store(fetched: "SignedRules") -> None:
     """The first key that is seen is the only one believed from then on."""
     pin_file, rules_file = places.org_rule_files()
     first = msgspec.json.encode(Pin(fetched.public_key, os.urandom(8).hex()))
@@ -67,6 +69,8 @@ def forget() -> None:
 def _checked(pinned: bytes, content: bytes) -> Held | None:
     from cryptography.exceptions import InvalidSignature
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+    from .team_wire import SignedRules, canonical
 
     try:
         pin = msgspec.json.decode(pinned, type=Pin)

@@ -76,8 +76,10 @@ def _lines(
     history: Sequence[Binding], provider: str, account: str | None
 ) -> list[tuple[datetime, Binding]]:
     """The lines that bear on an account, in the order recorded, each with its start."""
-    lines = [each for each in history if each.provider == provider]
-    lines = sorted((e for e in lines if e.account in (account, None)), key=lambda e: e.recorded)
+    lines = [
+        line for line in history if line.provider == provider and line.account in (account, None)
+    ]
+    lines.sort(key=lambda line: line.recorded)
     return [(line.since or (line.recorded if at else EPOCH), line) for at, line in enumerate(lines)]
 
 

@@ -15,7 +15,6 @@ from .paths import tilde
 from .secrets import MASK
 from .sections import vendors
 from .yaml.files import as_written
-from .yaml.splice import dumped
 from .yaml.tree import YamlFault
 
 # The config's keys that are stored here, whoever sets them.
@@ -52,6 +51,8 @@ def edit_secrets(changes: Mapping[str, str | None], *, actor: str) -> dict[str, 
     """None removes a key and all below it. Returns each altered key, and whether it is set."""
     if not path().exists() and not any(changes.values()):
         return {}
+    from .yaml.splice import dumped  # loads ruamel, which most readers never need
+
     with locked(path()):
         new = dict(old := stored())
         for key, value in changes.items():

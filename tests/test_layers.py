@@ -80,6 +80,7 @@ def loaded_by(*arguments):
         (["--help"], {"polars", "rich", "msgspec"}),
         (["checkup", "--help"], {"polars", "rich", "msgspec"}),
         (["version"], {"polars"}),
+        (["status"], {"polars", "ruamel"}),
         (["checkup", "--json"], {"rich", "pandera", "duckdb", "numpy", "pyarrow", "httpx"}),
     ],
 )

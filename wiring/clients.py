@@ -5,9 +5,9 @@ import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..settings import paths
+from ..settings import notes, paths
 
 
 class Client(NamedTuple):
@@ -33,6 +33,18 @@ def claude_desktop_dir() -> Path:
     if sys.platform == "win32":
         return paths.roaming_dir() / "Claude"
     return paths.config_home() / "Claude"
+
+
+def codex_config() -> dict[str, Any]:
+    """Empty if it is missing or damaged."""
+    if not (content := notes.content(str(paths.codex_dir() / "config.toml"))):
+        return {}
+    import tomllib
+
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except ValueError:
+        return {}
 
 
 def cursor_dir() -> Path:

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..settings import notes, paths, places
+from .clients import codex_config
 from .jsonc_text import plain
 
 Table = dict[str, Any]
@@ -46,11 +46,8 @@ def _claude_code() -> Iterator[HarnessKey]:
 
 
 def _codex() -> Iterator[HarnessKey]:
-    try:
-        config = tomllib.loads(notes.content(str(paths.codex_dir() / "config.toml")).decode())
-    except ValueError:
-        return
-    for name in (providers := _table(config, "model_providers")):
+    providers = _table(codex_config(), "model_providers")
+    for name in providers:
         entry = _table(providers, name)
         variable = os.environ.get(_text(entry, "env_key"), "")
         secret = _text(entry, "experimental_bearer_token") or variable
@@ -61,15 +58,16 @@ def _opencode() -> Iterator[HarnessKey]:
     options: dict[str, Table] = {}
     for file in ("opencode.json", "opencode.jsonc"):
         text = notes.content(str(paths.opencode_config_dir() / file)).decode(errors="replace")
-        for name in (providers := _table(notes.parsed(plain(text).encode()), "provider")):
+        providers = _table(notes.parsed(plain(text).encode()), "provider")
+        for name in providers:
             options[name] = options.get(name, {}) | _table(_table(providers, name), "options")
     signed_in = notes.read(str(paths.opencode_dir() / "auth.json"))
     for name in options | signed_in:
         own, entry = options.get(name, {}), _table(signed_in, name)
         stored = _text(entry, "key") if entry.get("type") == "api" else ""
         secret = _filled(_text(own, "apiKey")) or stored
-        url = _filled(written := _text(own, "baseURL")) or written
-        yield HarnessKey(secret, "opencode's settings", url, name)
+        url = _text(own, "baseURL")
+        yield HarnessKey(secret, "opencode's settings", _filled(url) or url, name)
 
 
 def _filled(text: str) -> str:

@@ -7,15 +7,16 @@ import hashlib
 import json
 import re
 import shlex
-import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ..settings import paths
 from . import launcher
-from .clients import cursor_dir
+from .clients import codex_config, cursor_dir
 from .hook_table import COMMANDS, EVENTS, TIMEOUT_SECONDS, Entry, arguments, budget_in
 from .json_files import Changes, Settings, before_our_edits, edit_json, read_json, unusual
 from .json_text import Key
@@ -66,7 +67,8 @@ def add(client: str, hooks: Collection[str], budget: float | None) -> bool:
         sizes = _sizes(client, settings)
         for hook in hooks:
             for event in (each for each in EVENTS[client][hook] if (hook, each) in wanted):
-                sizes[event] = (place := sizes.get(event, 0)) + 1
+                place = sizes.get(event, 0)
+                sizes[event] = place + 1
                 changes["hooks", event, place] = _new(client, hook, event, budget)
         return changes | _removal(settings, surplus, {"hooks": sizes})
 
@@ -110,14 +112,16 @@ def _sizes(client: str, settings: Settings) -> dict[str, int]:
 def _removal(settings: Settings, keys: list[Key], kept: Settings) -> dict[Key, Any]:
     """Take the entries out, last first, with each parent that they leave empty and `kept` lacks."""
     gone = set(keys)
-    for group in {key[:4] for key in keys if len(key) > 3}:
-        if all(
-            (*group, at) in gone
-            for at in range(len(settings["hooks"][group[1]][group[2]]["hooks"]))
-        ):
-            gone.add(group[:3])
+
+    def empties(parent: Key) -> bool:
+        members = reduce(getitem, parent, cast(Any, settings))
+        return all((*parent, at) in gone for at in range(len(members)))
+
+    for group in {key[:3] for key in keys if len(key) > 3}:
+        if empties((*group, "hooks")):
+            gone.add(group)
     for event in {key[1] for key in keys} - set(kept.get("hooks") or ()):
-        if all(("hooks", event, at) in gone for at in range(len(settings["hooks"][event]))):
+        if empties(("hooks", event)):
             gone.add(("hooks", event))
     if gone and "hooks" not in kept and all(("hooks", each) in gone for each in settings["hooks"]):
         gone.add(("hooks",))
@@ -163,7 +167,6 @@ def _trust_record(found: _Found) -> tuple[str, str]:
 
 def _trusted(found: _Found) -> bool:
     name, digest = _trust_record(found)
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        config = tomllib.loads((paths.codex_dir() / "config.toml").read_text("utf-8"))
-        return config["hooks"]["state"][name]["trusted_hash"] == digest
+    with suppress(LookupError, TypeError):
+        return codex_config()["hooks"]["state"][name]["trusted_hash"] == digest
     return False

@@ -98,7 +98,8 @@ def _history(path: Path, text: str | None) -> list[str | None]:
     while text is not None and (receipt := notes.read(_receipt(path, text))):
         for step in receipt["undo"]:
             text = Splice(*step).apply(text)
-        if (text := None if receipt["made"] else text) in found:
+        text = None if receipt["made"] else text
+        if text in found:
             break
         found.append(text)
     return found

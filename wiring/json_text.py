@@ -37,8 +37,8 @@ def splice(text: str, key: Key, value: Any) -> Splice | None:
         members, close = _members(text, at)
         found = [member for member in members if member.name == name]
         if not found:
-            nested = _nested(key[depth + 1 :], value)
-            return None if value is None else _added(text, at, close, members, name, nested)
+            below = nested(key[depth + 1 :], value)
+            return None if value is None else _added(text, at, close, members, name, below)
         if depth == len(key) - 1:  # of two equal names, the last is the one that counts
             if value is None:
                 return _removed(at, close, members, members.index(found[-1]))
@@ -61,13 +61,15 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
         if text[opening] == "{":
             name, after = _DECODER.raw_decode(text, at)
             value = _skip(text, _skip(text, after) + 1)
-        members.append(_Member(name, at, value, end := _DECODER.raw_decode(text, value)[1]))
+        _, end = _DECODER.raw_decode(text, value)
+        members.append(_Member(name, at, value, end))
         at = _skip(text, end)
         at = _skip(text, at + 1) if text[at] == "," else at
     return members, at
 
 
-def _nested(key: Key, value: Any) -> Any:
+def nested(key: Key, value: Any) -> Any:
+    """The value, inside the objects and lists that the key names."""
     for name in reversed(key):
         value = [value] if isinstance(name, int) else {name: value}
     return value

@@ -28,7 +28,8 @@ def launcher() -> list[str]:
         for route in (folder / SCRIPT for folder in folders if folder.is_absolute())
         if os.path.isfile(route) and route.samefile(script)
     ]
-    return [min(routes, key=lambda r: (is_fleeting(r.as_posix()), r == r.resolve())).as_posix()]
+    best = min(routes, key=lambda route: (is_fleeting(route.as_posix()), route == route.resolve()))
+    return [best.as_posix()]
 
 
 def is_fleeting(program: str) -> bool:

@@ -21,7 +21,8 @@ class Host(NamedTuple):
     one_list: bool = False  # whether `command` holds the arguments too
 
     def file(self) -> Path:
-        return next(filter(Path.exists, files := self.files()), files[-1])
+        files = self.files()
+        return next(filter(Path.exists, files), files[-1])
 
 
 HOSTS = {

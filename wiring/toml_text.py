@@ -1,5 +1,6 @@
 """Change one value in TOML text, leaving every other line as it is."""
 
+import re
 import tomllib
 from collections.abc import Iterator, MutableMapping
 from contextlib import suppress
@@ -7,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from .json_text import Key, Splice
+from .json_text import Key, Splice, nested
 
 BOM = "\ufeff"
 
@@ -31,7 +32,7 @@ def _attempts(text: str, key: Key, value: Any) -> Iterator[str]:
     """A new table is best at the end: among dotted keys, it would take in those after it."""
     if isinstance(value, dict):
         gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-        yield text + gap + tomlkit.dumps(_changed({}, key, value))
+        yield text + gap + tomlkit.dumps(nested(key, value))
     yield _changed(tomlkit.parse(text), key, value).as_string()
 
 
@@ -44,9 +45,7 @@ def _changed(table: Any, key: Key, value: Any, depth: int = 0) -> Any:
     elif value is None:
         table.pop(name, None)
     else:
-        for below in reversed(key[depth + 1 :]):
-            value = {below: value}
-        table[name] = value
+        table[name] = nested(key[depth + 1 :], value)
     return table
 
 
@@ -61,5 +60,5 @@ def _difference(old: str, new: str, start: int) -> Splice:
     kept = {line.strip() for line in come}
     come += [line for line in gone if line.lstrip().startswith("#") and line.strip() not in kept]
     if "\r\n" in old:
-        come = [x if x in gone else x.replace("\r\n", "\n").replace("\n", "\r\n") for x in come]
+        come = [line if line in gone else re.sub("\r?\n", "\r\n", line) for line in come]
     return Splice(start, start + sum(map(len, gone)), "".join(come))

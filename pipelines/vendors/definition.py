@@ -5,7 +5,6 @@ An `Expression` is JMESPath, with the functions of `functions.py`. A `Template` 
 """
 
 import os
-import tomllib
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -210,6 +209,8 @@ def load(tag: str) -> Source:
 
 
 def _document(tag: str) -> dict[str, Any]:
+    import tomllib  # most commands read the compiled copy
+
     return tomllib.loads(Path(file_of(tag)).read_text("utf-8"))
 
 

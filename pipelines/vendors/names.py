@@ -24,6 +24,7 @@ def file_of(tag: str) -> str:
     return os.path.join(FOLDER, f"{tag}.toml")
 
 
+@cache
 def name_of(tag: str) -> str:
     """What commands call it. A vendor's sources share one name."""
     kinds = "account|web|cli|local|admin|overage|usage|cost-explorer"

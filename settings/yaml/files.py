@@ -98,7 +98,6 @@ class Reader:
         self.unknown: dict[Key, Node] = {}
 
     def read(self, node: Node, hint: Any, key: Key = ()) -> Any:
-        name = dotted(key) or "the file"
         if item := schema.item_type(hint):
             if not isinstance(node.value, list):  # one value stands for a list of one
                 return [self.read(node, item, key)]
@@ -110,11 +109,11 @@ class Reader:
             try:
                 return schema.scalar(node.value, hint, self.folder)
             except ValueError as error:
-                raise YamlFault(node.line, f"{name} {error}") from None
+                raise YamlFault(node.line, f"{_named(key)} {error}") from None
         found = SHAPES.get(type(node.value), "a single value")
         cramped = isinstance(node.value, str) and ":" in node.value
         tip = ", with a space after the colon" if cramped else ""
-        raise YamlFault(node.line, f"{name} is {found}. Give {schema.allowed(hint)}{tip}.")
+        raise YamlFault(node.line, f"{_named(key)} is {found}. Give {schema.allowed(hint)}{tip}.")
 
     def section(self, node: Node, entries: dict[str, Node], hint: Any, key: Key) -> Any:
         kind, values = schema.bare(hint), {}
@@ -138,4 +137,8 @@ def _struct(kind: Any, values: dict[str, Any], line: int, key: Key) -> Any:
     try:
         return kind(**{fields[name].name: value for name, value in values.items()})
     except ValueError as error:  # a rule between keys, from `__post_init__`
-        raise YamlFault(line, f"{dotted(key) or 'the file'}: {error}") from None
+        raise YamlFault(line, f"{_named(key)}: {error}") from None
+
+
+def _named(key: Key) -> str:
+    return dotted(key) or "the file"

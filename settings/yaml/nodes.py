@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
+from msgspec.structs import replace
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
@@ -136,5 +136,6 @@ def _mapping(items: list[Node]) -> dict[str, Node]:
         for source in node.value if isinstance(node.value, list) else [node]:
             if not isinstance(source.value, dict):
                 raise YamlFault(key.line, "`<<` takes a section, or a list of sections.")
-            inherited = {n: replace(v, merged=True) for n, v in source.value.items()} | inherited
+            merged = {each: replace(value, merged=True) for each, value in source.value.items()}
+            inherited = merged | inherited
     return inherited | own

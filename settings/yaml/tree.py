@@ -5,8 +5,9 @@ A scalar stays text until the schema says what it is, so `no` and `007` can be n
 
 import json
 import re
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 
 class YamlFault(Exception):
@@ -17,8 +18,7 @@ class YamlFault(Exception):
         self.line = line
 
 
-@dataclass(slots=True)
-class Node:
+class Node(Struct):
     value: "str | list[Node] | dict[str, Node] | None"
     line: int = 1
     start: int = 0  # offsets into the text
