@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 
 from ..settings import clock
-from .discovery import File, find_files
+from .discovery import File
 from .extract import file_id
-from .readers.registry import configured_agents
 from .readers.rows import Instruction, Rows, millis
-from .rereading import AllFoundError, read_again
-from .titles import SESSION_IN_PATH, title_of
+from .rereading import AllFoundError, files_by_session, read_again
+from .titles import title_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,21 +39,17 @@ def quotes_of(prompts: Sequence[Typed]) -> dict[str, str]:
 
 def _places(prompts: Sequence[Typed], since: datetime) -> dict[File, set[str]]:
     """The file each was read from, then others of its session: it may have been archived."""
-    harnesses, oldest = {prompt.harness for prompt in prompts}, clock.oldest_mtime_ns(since)
-    files, _ = find_files(agent for agent in configured_agents() if agent.harness in harnesses)
-    named: dict[tuple[str, str | None], list[File]] = defaultdict(list)
-    for file in files:
-        if file.changed_ns >= oldest:
-            session = None if file.path == file.root else SESSION_IN_PATH[file.harness](file.path)
-            for name in (file_id(file.path), session):
-                named[file.harness, name].append(file)
+    named = files_by_session({prompt.harness for prompt in prompts})
+    for file in list(chain.from_iterable(named.values())):
+        named[file.harness, file_id(file.path)].append(file)
     places: dict[File, set[str]] = defaultdict(set)
     names = [(each.file_id, each.session_id, each.session_id[:8], None) for each in prompts]
     for guesses in zip(*names, strict=True):
         for prompt, name in zip(prompts, guesses, strict=True):
             for file in named[prompt.harness, name]:
                 places[file].add(prompt.instruction_id)
-    return places
+    oldest = clock.oldest_mtime_ns(since)
+    return {file: ids for file, ids in places.items() if file.changed_ns >= oldest}
 
 
 def _read(file: File, since: int, wanted: set[str], found: dict[str, str]) -> None:

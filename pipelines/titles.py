@@ -1,28 +1,17 @@
 """Sessions' titles, read from their transcripts when asked for. They are never stored."""
 
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from .discovery import File, find_files
-from .readers.lines import file_stem
-from .readers.registry import configured_agents
+from .discovery import File
 from .readers.rows import Instruction, Rows, millis
-from .rereading import AllFoundError, read_again
+from .rereading import AllFoundError, files_by_session, read_again
 
 MOST_CHARS = 72
 DAY_MS = 86_400_000
 DISORDER_MS = 250  # a file's first line can be stamped just after the prompt that follows it
-# What a file's path tells of its session: the id, or its first eight characters.
-SESSION_IN_PATH: dict[str, Callable[[str], str]] = {
-    "claude-code": file_stem,
-    "codex": lambda path: file_stem(path)[-36:],
-    "opencode": lambda path: os.path.basename(os.path.dirname(path)),
-    "gemini-cli": lambda path: file_stem(path)[-8:],
-    "pi": lambda path: file_stem(path).partition("_")[2],
-}
 
 
 class Session(NamedTuple):
@@ -46,11 +35,7 @@ def titles_of(sessions: Iterable[Session]) -> dict[str, str]:
 
 def _reads(sessions: list[Session]) -> dict[tuple[File, int], set[str]]:
     """Which sessions to look for in which file. A database is entered once for each opening day."""
-    harnesses = SESSION_IN_PATH.keys() & {session.harness for session in sessions}
-    named: dict[tuple[str | None, str | None], list[File]] = defaultdict(list)
-    for file in find_files(agent for agent in configured_agents() if agent.harness in harnesses)[0]:
-        name = None if file.path == file.root else SESSION_IN_PATH[file.harness](file.path)
-        named[file.harness, name].append(file)
+    named = files_by_session({session.harness for session in sessions})
     reads: dict[tuple[File, int], set[str]] = defaultdict(set)
     for session_id, harness, opened_at in sessions:
         since = millis(opened_at) // DAY_MS * DAY_MS if opened_at else 0

@@ -25,14 +25,18 @@ class Pipeline:
 
 
 def build(options: NoOptions) -> Pipeline:
-    graph = {name: needs(stage) for name, stage in stages().items()}
+    known = stages()
+    graph = {name: needs(stage) for name, stage in known.items()}
     ordered = [name for name in TopologicalSorter(graph).static_order() if name in graph]
     return Pipeline(
         list(TABLES),
         sorted({"window", *INPUTS}),
-        [Stage(name, graph[name], _first_paragraph(name)) for name in ordered],
+        [
+            Stage(name, graph[name], _first_paragraph(inspect.getdoc(known[name]) or ""))
+            for name in ordered
+        ],
     )
 
 
-def _first_paragraph(stage: str) -> str:
-    return " ".join((inspect.getdoc(stages()[stage]) or "").partition("\n\n")[0].split())
+def _first_paragraph(text: str) -> str:
+    return " ".join(text.partition("\n\n")[0].split())

@@ -95,7 +95,7 @@ def build(options: StoryOptions, context: Context) -> Story:
         run.window,
         options.reader(),
         options.gap().total_seconds(),
-        run["task_instructions"].collect()["task_id"].n_unique(),
+        run["task_count"].collect().item(),
         tasks,
         run.rows("task_days", Day),
         run.rows("recurring_files", Recurring),

@@ -57,3 +57,7 @@ class RecurringFiles(pa.DataFrameModel):
 class TaskDays(pa.DataFrameModel):
     day: pl.Date = pa.Field(unique=True)
     seconds: float = pa.Field(ge=0)
+
+
+class TaskCount(pa.DataFrameModel):
+    tasks: int = pa.Field(ge=0)

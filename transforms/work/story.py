@@ -80,6 +80,11 @@ def told_tasks(
     )
 
 
+def task_count(task_instructions: pl.LazyFrame) -> pl.LazyFrame:
+    """One row for how many tasks there are, told or not."""
+    return task_instructions.select(tasks=tally(pl.col("number") == 1))
+
+
 def task_frictions(task_instructions: pl.LazyFrame) -> pl.LazyFrame:
     """One row per thing that went wrong in an instruction, in the order of the instructions."""
     return (
