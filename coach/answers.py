@@ -8,7 +8,8 @@ from ..guards.payload import moment
 from ..pipelines.coach_figures import ANOMALY_ANSWERS
 from ..settings import clock
 from ..settings.errors import TokenOpsError
-from ..settings.thresholds.tips import EXPECTED_DAYS, Answer
+from ..settings.sections.coach import Answer
+from ..settings.thresholds.tips import EXPECTED_DAYS
 from . import journal
 from .records import Given, Journal
 

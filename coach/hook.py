@@ -9,11 +9,11 @@ import msgspec
 from ..guards import ledger, limits, open_tip, session_cost
 from ..guards.calls import CLAUDE_CODE, CURSOR, RESET, STOP, Call, Verdict
 from ..guards.interruptions import SAID
+from ..guards.ledger import MODEL_ADVICE
 from ..guards.segments import Style
-from ..settings import epoch, notes, places
+from ..settings import epoch, notes, places, snapshot
 from ..settings.state_files import converted
 from ..settings.thresholds.tips import LIMITS_FILE, session_budget
-from ..settings.thresholds.waste import MODEL_ADVICE
 from . import cursor, journal, policy, session_file, tips
 from .meter import Meter, note_fork
 from .records import BUDGET, COMPACT, Given, Journal, Limit, Rules, Session, Tip, Window
@@ -29,7 +29,7 @@ def respond(call: Call, config: dict[str, Any], options: dict[str, str]) -> Verd
     turn_end = TurnEnd(call, config, _own_budget(options))
     try:
         words = turn_end.run()
-    except session_file.Damaged:
+    except session_file.Damaged:  # the file is gone now
         words = turn_end.run()
     return Verdict(tell_user=f"TokenOps: {words}") if words else None
 
@@ -42,7 +42,8 @@ class TurnEnd:
 
     def run(self) -> str | None:
         with session_file.opened(self.call) as database:
-            session = self._measure(meter := Meter(database, self.call))
+            meter = Meter(database, self.call)
+            session = self._measure(meter)
             cost = session.usd, session.unpriced_turns
             session_cost.keep(session.client, session.id, *cost, behind=meter.behind)
             if meter.behind:  # a tip would rest on a part of the session, and an old context
@@ -72,7 +73,8 @@ class TurnEnd:
     def _settle(self, recent: Journal, session: Session, meter: Meter) -> None:
         for tip in (tip for tip in recent.tips if tip.is_open and tip.kind != MODEL_ADVICE):
             if (tip.client, tip.session) == (session.client, session.id):
-                least, tip.active_at = meter.least_context(tip.last_at), self.now
+                tip.active_at = self.now
+                least = meter.least_context(tip.last_at)
                 settled = policy.outcome(tip, session, least, seen=open_tip.was_seen(tip.id))
             else:
                 settled = ("followed", "ended") if policy.has_ended(tip, self.now) else None
@@ -82,10 +84,9 @@ class TurnEnd:
                     ledger.answer(tip.id, tip.outcome, how=how)
 
     def _give(self, found: list[Tip], session: Session, recent: Journal) -> str | None:
+        midnight = snapshot.midnight(self.config, self.now)
         for tip in found:
-            ruling = policy.ruling(
-                tip, session, recent, self.rules, self.now, self.style.midnight()
-            )
+            ruling = policy.ruling(tip, session, recent, self.rules, self.now, midnight)
             if ruling is None:
                 continue
             recent.tips.append(given := self._record(tip, ruling, session))
@@ -138,8 +139,8 @@ class TurnEnd:
         if self.rules.verbosity != "verbose":
             return tip.words
         tokens, usd = tips.saving(session)
-        worth = f" Compacting would drop about {tokens:,} tokens" if tokens else ""
-        worth += f", {self.style.money(usd)} a turn." if usd else "." * bool(tokens)
+        each_turn = f", {self.style.money(usd)} a turn" if usd else ""
+        worth = f" Compacting would drop about {tokens:,} tokens{each_turn}." if tokens else ""
         return f"{tip.words}{worth} Answer: tokenops coach tip ack|expected|snooze --id {given.id}"
 
     def _refresh_hourly(self, recent: Journal) -> None:

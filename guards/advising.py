@@ -1,11 +1,10 @@
 """Model advice in the coach's journal, so that it is limited, and answered, as a tip is."""
 
-from ..settings import epoch
-from ..settings.thresholds.waste import MODEL_ADVICE
+from ..settings import epoch, snapshot
 from . import state
 from .calls import Call
 from .interruptions import JOURNAL, KEPT_TIPS, SAID, Interruptions, tips_in
-from .segments import Style
+from .ledger import MODEL_ADVICE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ def take_the_floor(call: Call, config: "dict[str, Any]", id: str, advised: str) 
     now = epoch.seconds()
     with state.Editing(*JOURNAL) as journal:
         lately = Interruptions(journal, config["coach"], (call.client, call.session), now)
-        full = lately.day_is_full(Style(config, now, colour=False).midnight())
+        full = lately.day_is_full(snapshot.midnight(config, now))
         reasons = {
             "answered": lately.answered(MODEL_ADVICE),
             "ignored": lately.quieted(MODEL_ADVICE),

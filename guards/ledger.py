@@ -39,9 +39,11 @@ from ..settings import notes, spool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from .calls import Call
 
-ANSWER = "decision_answer"
+ANSWER, MODEL_ADVICE = "decision_answer", "model_advice"
 
 
 def decision_id(*facts: object) -> str:
@@ -78,6 +80,18 @@ def decide(
         work_kind=work_kind,
     )
     return id
+
+
+def advice_id(call: "Call", work_kind: str | None) -> str:
+    return decision_id("route-guard", call.session, call.call_id, work_kind)
+
+
+def advise(
+    call: "Call", stage: str, work: str | None, model: str, other: str | None, **evidence: "Any"
+) -> None:
+    """Record that work of this kind could, or must, go to another model."""
+    about = {"model": model, "advised_model": other, "work_kind": work}
+    decide(call, MODEL_ADVICE, stage, id=advice_id(call, work), tokens=None, **about, **evidence)
 
 
 def answer(decision_id: str, answer: str, *, actor: str | None = None, **detail: object) -> None:

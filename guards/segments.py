@@ -3,6 +3,7 @@
 import time
 
 from ..settings.epoch import DAY
+from ..settings.snapshot import local_time
 from ..settings.thresholds.risk import HIGH_PERCENT, MEDIUM_PERCENT
 from .limits import is_over
 from .payload import field, moment, number, text
@@ -42,18 +43,9 @@ class Style:
         shown = f"${amount:,.2f}" if code == "USD" else f"{amount:,.{digits}f} {code}"
         return "<" * (0 < usd * per_usd <= least / 2) + shown
 
-    def local(self, at: float) -> time.struct_time:
-        offsets = [offset for since, offset in self.snapshot["offsets"] if since <= at]
-        return time.gmtime(at + offsets[-1]) if offsets else time.localtime(at)
-
-    def midnight(self) -> float:
-        """When the user's day began."""
-        hour, minute, second = self.local(self.now)[3:6]
-        return int(self.now) - (hour * 3600 + minute * 60 + second)
-
     def when(self, at: float) -> str:
         """The time within a day, the weekday as well within six, and then the date."""
-        local, ahead = self.local(at), at - self.now
+        local, ahead = local_time(self.snapshot, at), at - self.now
         form = "%H:%M" if ahead < DAY else "%a %H:%M" if ahead < 6 * DAY else f"{local.tm_mday} %b"
         return time.strftime(form, local)
 
@@ -86,7 +78,8 @@ def context(style: Style, used: float, tokens: float | None) -> str:
     words = style.by_use(f"ctx {used:.0f}% used", used)
     if not tokens:
         return words
-    return f"{words} of {f'{tokens / 1e6:g}M' if tokens >= 1e6 else f'{tokens / 1e3:.0f}k'}"
+    size = f"{tokens / 1e6:g}M" if tokens >= 1e6 else f"{tokens / 1e3:.0f}k"
+    return f"{words} of {size}"
 
 
 def cache(style: Style, given: object) -> str | None:

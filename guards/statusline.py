@@ -12,14 +12,15 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+BROKEN = "config error: tokenops config show"
+
 
 def output(
     given: bytes, wrapped: str | None, compile_snapshot: "Callable[[], dict[str, Any]]"
 ) -> bytes:
     """Our line above the user's own. A failure of either leaves the other."""
-    return _safely(lambda: _ours(given, compile_snapshot)) + _safely(
-        lambda: _theirs(given, wrapped)
-    )
+    ours = _safely(lambda: _ours(given, compile_snapshot))
+    return ours + _safely(lambda: _theirs(given, wrapped))
 
 
 def _safely(draw: "Callable[[], bytes]") -> bytes:
@@ -56,17 +57,15 @@ def _ours(given: bytes, compile_snapshot: "Callable[[], dict[str, Any]]") -> byt
 
 def _line(payload: object, style: segments.Style) -> str:
     figures = limits.newest(payload, style.now, storing=style.snapshot["storing"])
-    name = text(payload, "model", "display_name") or text(payload, "model", "id")
+    model = text(payload, "model", "display_name") or text(payload, "model", "id")
     covered = any(limits.MINUTES[name] for name in figures)  # only a plan has windows
     return style.join(
-        segments.model(style, name, text(payload, "effort", "level")),
+        segments.model(style, model, text(payload, "effort", "level")),
         *(segments.limit(style, *each, bar=at == 0) for at, each in enumerate(figures.items())),
         _context(payload, style),
         segments.cache(style, field(payload, "prompt_cache")),
         segments.cost(style, number(payload, "cost", "total_cost_usd"), covered=covered),
-        style.paint("config error: tokenops config show", segments.RED)
-        if style.snapshot["broken"]
-        else None,
+        style.paint(BROKEN, segments.RED) if style.snapshot["broken"] else None,
     )
 
 

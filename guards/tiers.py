@@ -1,6 +1,7 @@
 """Models in four tiers by price, and which of them a piece of work may go to."""
 
-from ..settings import places
+from ..settings import notes, places
+from .calls import CLAUDE_CODE, PROVIDERS, Call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,12 +14,17 @@ TIER_OF_WORK = {"lookup": LOOKUP, "research": BALANCED, "edit": DEFAULT, "deep":
 TIER_OF_WORD = {"opus": DEEP, "fable": DEEP, "sonnet": BALANCED} | dict.fromkeys(
     ("haiku", "flash", "mini", "nano"), LOOKUP
 )
+WORK = {"lookup": "a lookup", "research": "research", "edit": "a routine edit"}
 FAMILIES = ("haiku", "sonnet", "opus")  # the names by which Claude Code picks a subagent's model
 
 
 def recent_models_file() -> str:
     """The prices of the models lately used, by client and provider. `refresh` writes it."""
     return places.data("cache", "routing", "recent-models.json")
+
+
+def recent_models(client: str) -> "dict[str, Prices]":
+    return notes.read(recent_models_file()).get(client, {})
 
 
 def words(model: str) -> list[str]:
@@ -83,3 +89,25 @@ class Offer:
         own = self.tier(model) or LOOKUP
         nearest = min(self.choices, key=lambda c: (c[0] > own, abs(c[0] - own)), default=None)
         return nearest and nearest[1]
+
+    def case_for(self, advised: str, kind: str, model: str) -> str:
+        """Why work of this kind should move, as the end of "this…"."""
+        case = f"looks like {WORK[kind]}, which {advised} could do"
+        dear, cheap = self.prices.get(self.listed(model)), self.prices[advised]
+        if not dear or not cheap:
+            return f"{case} in place of {model}"
+        return f"{case} at {cheap / dear:.0%} of the price of {self.listed(model)}"
+
+
+def offer_in(call: Call, routing: "dict[str, Any]", model: str) -> Offer:
+    """The configured models, else Claude Code's three, else those lately used in this client."""
+    if call.client == CLAUDE_CODE:
+        usual = {"anthropic": routing["claude_code"]}
+    else:
+        usual = recent_models(call.client)
+    lists = usual | routing["models"]
+    listing = next((provider for provider, models in lists.items() if model in models), "")
+    named = call.provider or PROVIDERS.get(call.client, "")  # it may be a gateway, or unknown
+    provider = named if named in routing["models"] else listing or named
+    prices = lists.get(provider, {})
+    return Offer(prices, [each for each in prices if permitted(routing, provider, each)])

@@ -25,7 +25,7 @@ OPENING = re.compile(
     r"(?:(?:please|now|can you|could you),? ){0,3}"
     rf"({'|'.join(sorted(KIND_OF_MARKER, key=len, reverse=True))})\b"
 )
-ANYWHERE = {kind: re.compile(rf"\b(?:{MARKERS[kind]})\b") for kind in ("deep", "research")}
+ANYWHERE = {kind: MARKERS[kind].split("|") for kind in ("deep", "research")}
 REJECTION = re.compile(
     r"\b(?:no,|(?:no that|nope|wrong|incorrect|try again|that's not|not what i|revert|undo|redo"
     r"|still broken|doesn't work)\b)"
@@ -45,4 +45,8 @@ def kind_of_work(said: str) -> str | None:
         return "deep"
     if opening := OPENING.match(said):
         return KIND_OF_MARKER[opening[1]]
-    return next((kind for kind, marker in ANYWHERE.items() if marker.search(said)), None)
+    for kind, markers in ANYWHERE.items():
+        # The plain search spares most prompts a pattern, which is slow to compile and to run.
+        if any(map(said.__contains__, markers)) and re.search(rf"\b(?:{MARKERS[kind]})\b", said):
+            return kind
+    return None

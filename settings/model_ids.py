@@ -1,7 +1,6 @@
 """What a model id says, however an agent, a gateway or a cloud spells it."""
 
 import re
-from typing import NamedTuple
 
 # The names that gateways put before a model's id, each followed by a slash.
 VENDORS = (
@@ -11,10 +10,13 @@ VENDORS = (
 REGIONS = ("us.", "eu.", "au.", "jp.", "apac.", "us-gov.")
 
 
-class Spelling(NamedTuple):
-    ids: tuple[str, ...]  # to try in order, since a dated snapshot can have its own price
-    tier: str | None  # when the id names it
-    regional: bool
+class Spelling:
+    """A plain class, because guards load this module and have no time for `typing`."""
+
+    def __init__(self, ids: tuple[str, ...], tier: str | None, regional: bool) -> None:
+        self.ids = ids  # to try in order, since a dated snapshot can have its own price
+        self.tier = tier  # when the id names it
+        self.regional = regional
 
 
 def read_spelling(model: str) -> Spelling:

@@ -74,8 +74,9 @@ def private_content() -> bytes:
 
 def card_id(spelling: str) -> str:
     """The id under which the card files what a user wrote."""
-    (written, name, _), tier, _ = read_spelling(spelling)
-    return written if tier else name
+    read = read_spelling(spelling)
+    written, name, _ = read.ids
+    return written if read.tier else name
 
 
 def maker_id(provider: str) -> str:

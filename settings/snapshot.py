@@ -4,6 +4,7 @@ An edit by any means changes the name, so a stale snapshot is never found.
 """
 
 import os
+import time
 
 from . import notes, places
 
@@ -32,3 +33,15 @@ def path() -> str:
 def current(now: float) -> "dict[str, Any] | None":
     found = notes.read(path())
     return found if abs(now - found.get("made_at", 0)) < GOOD_FOR_SECONDS else None
+
+
+def local_time(config: "dict[str, Any]", at: float) -> time.struct_time:
+    """In the configured zone, else the system's."""
+    offsets = [offset for since, offset in config["offsets"] if since <= at]
+    return time.gmtime(at + offsets[-1]) if offsets else time.localtime(at)
+
+
+def midnight(config: "dict[str, Any]", now: float) -> float:
+    """When the user's day began."""
+    hour, minute, second = local_time(config, now)[3:6]
+    return int(now) - (hour * 3600 + minute * 60 + second)

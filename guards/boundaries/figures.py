@@ -125,7 +125,7 @@ class Figures:
         model = asked if isinstance(asked, str) and asked != "inherit" else self.call.model
         tier = tiers.Offer({}, []).tier(model := model or "")
         if tier is None:
-            recent = notes.read(tiers.recent_models_file()).get(self.call.client, {})
+            recent = tiers.recent_models(self.call.client)
             lists = (recent | self.snapshot["routing"]["models"]).values()
             tier = tiers.Offer(next((each for each in lists if model in each), {}), []).tier(model)
         names = {tiers.LOOKUP: "haiku", tiers.DEEP: "opus"}

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from ...settings.errors import UsageError
-from ...settings.sections.coach import MOST_HELD_PERCENT, Power, PresetName, Rung, Verbosity
-from ...settings.thresholds.tips import Answer
+from ...settings.sections.coach import MOST_HELD_PERCENT, Answer, Power, PresetName, Rung, Verbosity
 from ..action_options import command_line
 
 ModeName = Literal["passive", "active"]

@@ -9,8 +9,8 @@ from ...coach.answers import Answered
 from ...settings.clock import last_days
 from ...settings.config import Config, load_config
 from ...settings.errors import Refused, TokenOpsError
-from ...settings.sections.coach import DELIVERIES, PRESETS, RUNGS, Coach, Coaching, rungs
-from ...settings.thresholds.tips import SNOOZE_HOURS, Answer
+from ...settings.sections.coach import DELIVERIES, PRESETS, RUNGS, Answer, Coach, Coaching, rungs
+from ...settings.thresholds.tips import SNOOZE_HOURS
 from ..answer import opened
 from .change_options import CoachChange
 from .coach_set import CoachSet, change, delivery_decides

@@ -1,10 +1,6 @@
 """When the coach gives a tip, and the two files that `refresh` leaves for its hook."""
 
-from typing import Literal
-
 from .. import notes, places
-
-Answer = Literal["ack", "expected", "snooze"]
 
 DEFAULT_BUDGET_USD = 50
 LEAST_BUDGET_USD, MOST_BUDGET_USD = 10, 500

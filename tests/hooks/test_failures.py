@@ -169,3 +169,4 @@ def test_a_guard_loads_nothing_slow(home, command):
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert len(decisions(command)) == 1
     assert loaded & {"typer", "msgspec", "dataclasses", "hashlib", "subprocess", "polars"} == set()
+    assert "typing" not in loaded
