@@ -8,10 +8,11 @@ import msgspec
 from ..guards import open_tip, state
 from ..guards.calls import CLAUDE_CODE
 from ..guards.interruptions import JOURNAL, KEPT_TIPS
+from ..settings.epoch import DAY
 from ..settings.state_files import converted
 from .records import Journal
 
-KEPT_SECONDS = 35 * 86_400  # longer than any window
+KEPT_SECONDS = 35 * DAY  # longer than any window
 
 
 @contextmanager

@@ -55,7 +55,8 @@ class Meter:
 
     def read_on(self) -> None:
         """For a few seconds at most. What is left then is for the next turn end."""
-        _, deadline = self.card, epoch.stopwatch() + READING_SECONDS
+        _ = self.card  # first, because new rates clear the cursors
+        deadline = epoch.stopwatch() + READING_SECONDS
         known = {row[0]: row[1:] for row in self.database.execute("SELECT * FROM files")}
         foreign = {os.fsdecode(path) for path, (version, _) in known.items() if version is None}
         late = False
@@ -140,8 +141,11 @@ class Meter:
         below = self._one(f"SELECT at {MAIN} AND context <= ? ORDER BY at DESC", line) or [0]
         above = self._one(f"SELECT count(*) {MAIN} AND at > ?", below[0])[0] if line else 0
         counted, ends = self.fact("ends") or (0, 0)
-        self.keep("ends", (turns, ends := ends + (turns != counted)))  # an idle client repeats
-        self.keep("budget", budget := self.fact("budget") or budget)
+        if turns != counted:  # an idle client repeats its hook
+            ends += 1
+        budget = self.fact("budget") or budget
+        self.keep("ends", (turns, ends))
+        self.keep("budget", budget)
         rate = self.card.rate(model, EPOCH + timedelta(milliseconds=at), tier, context or 0)
         return Session(
             client=self.call.client,

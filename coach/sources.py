@@ -64,6 +64,7 @@ def _opencode(session: str) -> Iterator[Source]:
 
 
 def _below(root: str, from_folder: str = "") -> Iterator[str]:
+    """Its files in order, without the folders that sort before `from_folder`."""
     for folder, below, names in os.walk(root):
         paths = {name: os.path.join(folder, name) for name in below}
         below[:] = sorted(name for name, path in paths.items() if path >= from_folder[: len(path)])

@@ -38,8 +38,7 @@ class Trial(msgspec.Struct):
 
 
 def concerns(provider: str, model: str, execution_id: str | None) -> bool:
-    trials = _saved(path := state.path(*NOTE), *notes.version(path)) if execution_id else ()
-    return any(trial.takes(provider, model) for trial in trials)
+    return bool(execution_id) and any(trial.takes(provider, model) for trial in _saved())
 
 
 def arm_model(
@@ -52,7 +51,7 @@ def arm_model(
     if not execution_id:
         return None
     execution = ledger.storable(execution_id)
-    trials = _saved(path := state.path(*NOTE), *notes.version(path))
+    trials = _saved()
     if _vacancy(trials, provider, model, execution):
         try:
             trials = _assigned(provider, model, execution, session_id or "")
@@ -67,9 +66,11 @@ def arm_model(
 
 def trusted_model(provider: str, model: str) -> str | None:
     """The variant that experiments have earned trust for in place of this model, if any."""
-    routes = _note(path := trusted_routes_file(), *notes.version(path)).get(provider)
-    for name in read_spelling(model).ids if routes else ():
-        if (route := routes and routes.get(name)) and epoch.seconds() < route["until"]:
+    path = trusted_routes_file()
+    if not (routes := _note_at(path, *notes.version(path)).get(provider)):
+        return None
+    for name in read_spelling(model).ids:
+        if (route := routes.get(name)) and epoch.seconds() < route["until"]:
             return route["model"]
     return None
 
@@ -128,13 +129,18 @@ def _assigned(provider: str, model: str, execution: str, session: str) -> list[T
     return trials
 
 
-@lru_cache(2)
-def _note(path: str, *version: int) -> dict[str, Any]:
+def _saved() -> list[Trial]:
+    path = state.path(*NOTE)
+    return _trials_at(path, *notes.version(path))
+
+
+@lru_cache(2)  # with its version in the key, a file is read again only once it has changed
+def _note_at(path: str, *version: int) -> dict[str, Any]:
     return notes.read(path)
 
 
 @lru_cache(1)
-def _saved(path: str, *version: int) -> list[Trial]:
+def _trials_at(path: str, *version: int) -> list[Trial]:
     return _trials(notes.read(path))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from ..guards.boundaries import figures as boundary_figures
+from ..guards.boundaries import figures
 from ..settings.config import load_config
 from ..settings.files import write_file
 from ..settings.sections.boundaries import counted_key
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 def write_figures(run: "Run") -> None:
     config = load_config()
     if config.needs_figures:
-        figures = {"made_at": run["now"].timestamp(), "budgets": _used(run), "plans": _plans(run)}
-        write_file(Path(boundary_figures.path()), json.dumps(figures).encode())
+        found = {"made_at": run["now"].timestamp(), "budgets": _used(run), "plans": _plans(run)}
+        write_file(Path(figures.path()), json.dumps(found).encode())
 
 
 def _used(run: "Run") -> dict[str, Any]:

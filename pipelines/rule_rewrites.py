@@ -19,14 +19,12 @@ class Rewrite(NamedTuple):
     after: bytes
 
     def diff(self) -> Iterator[str]:
-        old, new = (
-            [
-                line.rstrip("\r\n")
-                for line in LINE.findall(each.decode(codec_of(self.before), "replace"))
-            ]
-            for each in (self.before, self.after)
-        )
+        old, new = self._lines(self.before), self._lines(self.after)
         return unified_diff(old, new, f"a/{self.name}", f"b/{self.name}", lineterm="")
+
+    def _lines(self, content: bytes) -> list[str]:
+        text = content.decode(codec_of(self.before), "replace")
+        return [line.rstrip("\r\n") for line in LINE.findall(text)]
 
 
 def rewrite_of(path: Path, name: str, similarity: float) -> Rewrite:

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from ..settings import epoch, kept_rules, notes, periods, places, snapshot
 from ..settings.config import Config, load_config
+from ..settings.epoch import DAY
 from ..settings.errors import TokenOpsError
 from ..settings.sections import boundaries
 from ..settings.sections.coach import for_hooks
 from .exchange import exchange_rate
 from .offers import routing
 
-DAY = 86_400
 LONGEST_WINDOW = 62 * DAY
 
 

@@ -79,9 +79,7 @@ def rule_on(rules: "list[Rule]", actions: tuple[str, ...], figures: Figures, sco
         answers.count([rule for rule, _ in matches], figures.now)
         request = answers.settle(matches, figures.call, scope, figures.now)
     except OSError:  # an approval that cannot be used up would let every step through
-        stops = ((rule, found) for rule, found in matches if binds(rule))
-        first = next(stops, None)
-        request = _unsaved(*first) if first else None
+        request = next((_unsaved(rule, found) for rule, found in matches if binds(rule)), None)
     if request:
         rule, ruling.id = request["rule"], request["id"]
         why = f"TokenOps boundary {rule['name']}: {request['crossed']}."

@@ -2,6 +2,7 @@
 
 from ...settings import epoch, kept_rules, notes, places
 from ..calls import BEFORE_TOOL, Call, Verdict
+from ..payload import number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,7 +12,8 @@ if TYPE_CHECKING:
     from .policy import Rule
 
 SUBAGENT_TOOLS = ("agent", "task", "subagent")
-HOOK_ACTIONS = ("continue", "spend", "subagent_model")
+EVERY_CALL = ("continue", "spend")
+HOOK_ACTIONS = (*EVERY_CALL, "subagent_model")
 REPEAT_SECONDS = 1800
 SEE = "`tokenops boundaries status` says more."
 TOO_INVOLVED = (
@@ -57,13 +59,13 @@ def _verdict(
     spawns = tool in SUBAGENT_TOOLS or tool.endswith("spawn_agent")
     figures = Figures(call, config, compiled["limits"], now)
     scope = f"{call.client} {call.session}"
-    ruling = rule_on(compiled["rules"], HOOK_ACTIONS[: 2 + spawns], figures, scope)
+    ruling = rule_on(compiled["rules"], HOOK_ACTIONS if spawns else EVERY_CALL, figures, scope)
     needed = any(uses(rule, *LAKE_FIGURES) for rule in compiled["rules"])
     renewable = config["refreshing"] and not config["broken"]
     if needed and renewable and age(figures.stored, now) > RENEWED_SECONDS:
-        _renew_figures(now)
+        _renew_figures(RENEWED_SECONDS, now)
     notices = list(_notices(call, config["broken"], enforcing, ruling.undecided))
-    told = " ".join([*news, SEE]) if (news := notices and _unsaid(notices, scope, now)) else None
+    told = _unsaid(notices, scope, now) if notices else None
     if ruling.question and call.attended:
         return Verdict(ask=ruling.question, tell_user=told)
     return Verdict(refuse=ruling.refusal, tell_user=told)
@@ -96,33 +98,32 @@ def _cost_is_coming(call: Call) -> bool:
     return wired and not session_cost.is_kept(call.client, call.session)
 
 
-def _unsaid(notices: list[str], scope: str, now: float) -> list[str]:
+def _unsaid(notices: list[str], scope: str, now: float) -> str | None:
     """A notice is given once in a while, or every time if that cannot be remembered."""
-    from .. import state
-    from ..payload import number
-
     try:
-        with state.Editing("boundaries-said", scope) as said:
-            news = [n for n in notices if abs(now - (number(said, n) or 0)) >= REPEAT_SECONDS]
-            said.update(dict.fromkeys(news, now))
+        news = _due(("boundaries-said", scope), notices, REPEAT_SECONDS, now)
     except OSError:
-        return notices
-    return news
+        news = notices
+    return " ".join([*news, SEE]) if news else None
 
 
-def _renew_figures(now: float) -> None:
+def _renew_figures(seconds: float, now: float) -> None:
     """With no daemon, this keeps them a minute old at most for as long as an agent works."""
-    from .. import state
-    from ..payload import number
-    from .figures import RENEWED_SECONDS
-
     try:
-        with state.Editing("boundaries-renewed", "") as note:
-            if due := abs(now - (number(note, "at") or 0)) >= RENEWED_SECONDS:
-                note["at"] = now
+        due = _due(("boundaries-renewed", ""), ["at"], seconds, now)
     except OSError:
         return  # nor could the figures be saved
     if due:
         from ...settings.background import TOKENOPS, start
 
         start(*TOKENOPS, "boundaries", "figures")
+
+
+def _due(note: tuple[str, str], keys: list[str], seconds: float, now: float) -> list[str]:
+    """Those whose turn last came so long ago. It is noted as having come now."""
+    from .. import state
+
+    with state.Editing(*note) as last:
+        due = [key for key in keys if abs(now - (number(last, key) or 0)) >= seconds]
+        last.update(dict.fromkeys(due, now))
+    return due

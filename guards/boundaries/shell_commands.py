@@ -124,14 +124,16 @@ class Script:
                 self.variables[name] = value
             elif (wrapper := os.path.basename(word)) in WRAPPERS:
                 valued = WRAPPERS[wrapper].split()
-            elif word not in KEYWORDS and not (
-                valued is not None
-                and (
-                    word[:1] in "-0123456789" or word in ("run", "tool") or words[at - 1] in valued
-                )
-            ):
+            elif word not in KEYWORDS and not _is_wrappers(word, words[at - 1], valued):
                 return words[at:]
         return []
+
+
+def _is_wrappers(word: str, previous: str, valued: list[str] | None) -> bool:
+    """Whether it is the wrapper's own: an option or its value, a duration, or a subcommand."""
+    if valued is None:
+        return False
+    return word[:1] in "-0123456789" or word in ("run", "tool") or previous in valued
 
 
 def _add(command: Command, word: str, redirect: str) -> None:

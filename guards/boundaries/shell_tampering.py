@@ -84,8 +84,10 @@ def _targets(command: Command, removes: bool) -> list[str]:
     paths = [word.rpartition("=")[2] for word in arguments if "=" in word or word[:1] != "-"]
     if program in COPIERS or program == "mv":
         *sources, last = paths or [""]
-        landed = [last, *(os.path.join(last, os.path.basename(each)) for each in sources)]
-        return sources + landed[1:] + [last] * (not _is_folder(last)) if program == "mv" else landed
+        inside = [os.path.join(last, os.path.basename(each)) for each in sources]
+        if program == "mv":
+            return [*sources, *inside] if _is_folder(last) else [*sources, *inside, last]
+        return [last, *inside]
     return paths or (command.fed().split() if removes else [])  # as `xargs rm` is given them
 
 

@@ -5,11 +5,12 @@ from hashlib import sha256
 
 import polars as pl
 
+from ...pipelines.runner import Run
 from ...settings.clock import Window
 from ...settings.errors import UsageError
 from ...settings.paths import tilde
 from ...transforms.rules.files import RuleFile, identical_sections
-from ...transforms.rules.markdown import tokens_in
+from ...transforms.rules.markdown import Section, tokens_in
 from ..answer import Context
 from ..private import Private
 from .options import AnalyzeOptions
@@ -71,14 +72,7 @@ class RuleAnalysis(Scan):
 def build(options: AnalyzeOptions, context: Context) -> RuleAnalysis:
     project, run = project_of(options), context.run
     if options.provider:
-        priced = run["priced_turns"]
-        turns = priced.filter(pl.col("provider") == options.provider.lower())
-        used = priced.select(pl.col("provider").unique().sort()).collect()["provider"].to_list()
-        if options.provider.lower() not in (known := sorted({*PROVIDERS, *used})):
-            raise UsageError(
-                f"--provider is {options.provider!r}. Give one of: {', '.join(known)}."
-            )
-        run = run.varied(turns=turns, priced_turns=turns)
+        run = _of_provider(run, options.provider)
     run.keep("instruction_carriage")
     costs = {each.path: each for each in run.rows("instruction_costs", Cost)}
     files = [_size(each, costs.pop(tilde(each.real_path), None), options) for each in project.files]
@@ -97,16 +91,27 @@ def build(options: AnalyzeOptions, context: Context) -> RuleAnalysis:
     )
 
 
+def _of_provider(run: Run, provider: str) -> Run:
+    priced = run["priced_turns"]
+    known = sorted({*PROVIDERS, *priced.select("provider").unique().collect()["provider"]})
+    if provider.lower() not in known:
+        raise UsageError(f"--provider is {provider!r}. Give one of: {', '.join(known)}.")
+    turns = priced.filter(pl.col("provider") == provider.lower())
+    return run.varied(turns=turns, priced_turns=turns)
+
+
 def _worth(cost: Cost | None) -> float:
     return (cost and cost.api_equivalent_usd) or 0
 
 
+def _section_size(section: Section) -> SectionSize:
+    tokens = tokens_in(section.text)
+    density = round(1000 * tokens / len(section.text), 1)
+    return SectionSize(section.anchor, section.start + 1, tokens, density)
+
+
 def _size(file: RuleFile, cost: Cost | None, options: AnalyzeOptions) -> FileSize:
-    sections = [
-        SectionSize(each.anchor, each.start + 1, size, round(1000 * size / len(each.text), 1))
-        for each in file.document.sections
-        for size in [tokens_in(each.text)]
-    ]
+    sections = [_section_size(each) for each in file.document.sections]
     return FileSize(
         source_id(file, options),
         file.reach.scope,

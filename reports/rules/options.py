@@ -9,6 +9,8 @@ from ...settings import clock
 from ...settings.errors import UsageError
 from ..work.options import CheckupOptions
 
+NO_FOLDER = "--root names no folder. Leave it out for the working directory."
+
 
 @dataclass(frozen=True, slots=True)
 class ProjectOptions:
@@ -20,7 +22,7 @@ class ProjectOptions:
         if self.root is None:
             return next(iter(_projects()), None)
         if not os.path.isdir(folder := _real(self.root)):
-            raise UsageError("--root names no folder. Leave it out for the working directory.")
+            raise UsageError(NO_FOLDER)
         return folder
 
     def confine(self) -> None:
@@ -34,7 +36,7 @@ class ProjectOptions:
 
 def _real(path: str) -> Path:
     if "\0" in path:
-        raise UsageError("--root names no folder. Leave it out for the working directory.")
+        raise UsageError(NO_FOLDER)
     return Path(os.path.realpath(os.path.expanduser(path)))
 
 

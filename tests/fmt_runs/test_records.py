@@ -125,6 +125,23 @@ def test_learning_and_applying_twice_moves_one_step(history, advice, written):
     assert load_config().optimizer.command_fmt.overrides.get("my.tool") == written
 
 
+def test_a_command_that_was_recovered_at_a_higher_level_is_not_raised_again():
+    ran("bake", 100)
+    facts = {"raw_bytes": 1, "dropped_lines": 1, "tokens_saved": 7, "generic_fallback": False}
+    recovery.note(type="compress", id="x", command="bake", level="aggressive", **facts)
+    recovery.note(type="access", id="x")
+    (judged,) = learn.build(LearnOptions()).commands
+    figures = judged.runs, judged.compressed, judged.recovered, judged.tokens_saved
+    assert (judged.advice, figures) == ("keep", (101, 100, 0, 100 * 100))
+
+
+def test_learning_passes_over_damaged_records_and_takes_any_program_name():
+    ran("caf\udce9", 1)
+    facts = {"raw_bytes": 10**30, "dropped_lines": 1, "tokens_saved": 1, "generic_fallback": False}
+    recovery.note(type="compress", id="x", command="huge", level="balanced", **facts)
+    assert [each.command for each in learn.build(LearnOptions()).commands] == ["caf?"]
+
+
 def test_the_stub_is_a_config_that_loads():
     ran("bake", 5, generic=True)
     config_path().write_text(tokenops_json("fmt", "learn")["stub"])

@@ -36,10 +36,11 @@ def compressed(document: Document, similarity: float) -> tuple[str, list[Dropped
             is_parent = following and following.headings[:-1] == section.headings
             numbered = numbered[: section.body_start - section.start] if is_parent else []
         for number, line in numbered:
-            if number in document.verbatim:
-                lines.append(line)
-            elif [line := _squeezed(line)] != lines[-1:] or line.lstrip()[:1].isdigit():
-                lines.append(line)  # `1. Retry` twice is two steps
+            verbatim = number in document.verbatim
+            kept = line if verbatim else _squeezed(line)
+            is_step = kept.lstrip()[:1].isdigit()  # `1. Retry` twice is two steps
+            if verbatim or is_step or [kept] != lines[-1:]:
+                lines.append(kept)
     return "".join(lines), dropped
 
 

@@ -72,7 +72,7 @@ def _points(place: Placed, work: Work, covers: bool) -> Iterator[tuple[str, floa
 
 
 def _names(text: str, word: str) -> bool:
-    """ "test" is in "Testing", but not in "latest", and "go" is not in "good"."""
+    """`test` is in "Testing" but not in "latest", and `go` is not in "good"."""
     ending = "" if len(word) > 3 else r"(?!\w)"
     return bool(word.strip() and re.search(rf"(?<!\w){re.escape(word)}{ending}", text, re.I))
 
