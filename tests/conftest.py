@@ -1,3 +1,5 @@
+import gc
+import itertools
 import os
 
 import pytest
@@ -5,6 +7,19 @@ import pytest
 from support import NOW
 
 KEPT = ("PATH", "SYSTEMROOT", "CI", "PYTEST_CURRENT_TEST")
+_numbers = itertools.count()
+
+gc.set_threshold(200_000)  # as the product does: loading the tests makes a million objects
+
+
+def pytest_collection_finish():
+    gc.freeze()  # they live to the end, so no pass need walk them
+
+
+@pytest.fixture
+def tmp_path(request, tmp_path_factory):
+    """As pytest's own, which lists every earlier test's folder to find a free number."""
+    return tmp_path_factory.mktemp(f"{request.function.__name__[:30]}{next(_numbers)}", False)
 
 
 @pytest.fixture(autouse=True)
@@ -20,6 +35,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("TOKENOPS_NOW", NOW.isoformat())
     monkeypatch.setenv("TOKENOPS_STORAGE_BACKGROUND_REFRESH", "false")
+    monkeypatch.setenv("SSL_CERT_DIR", str(home))  # else every HTTP client parses 150 roots
+    monkeypatch.setattr(os, "fsync", os.fstat)  # no test cuts the power, and each wait takes 2 ms
     return home
 
 

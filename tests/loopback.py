@@ -1,9 +1,19 @@
 """A real HTTP server on this machine, whose replies a test writes byte by byte."""
 
+import socket
 import threading
 import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def reserved_port():
+    """For a server that must be told its port. A connection in TIME_WAIT keeps it from others."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = listener.getsockname()
+        with socket.create_connection(address):
+            listener.accept()[0].close()  # the side that closes first is the one that waits
+    return address[1]
 
 
 def reply(body=b"", status="200 OK", **headers):

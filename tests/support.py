@@ -3,15 +3,20 @@
 import itertools
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
+from unittest.mock import patch
 
 import msgspec
 import polars as pl
+import pytest
 
+from tokenops.cli import app
 from tokenops.pipelines.frames import id_column, schema
 from tokenops.pipelines.readers.rows import TABLES
 from tokenops.pipelines.runner import Run
@@ -23,6 +28,11 @@ CAPTURES = ROOT / "fixtures/captures"
 NOW = datetime(2027, 1, 3, 12, tzinfo=UTC)
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+COMMAND = [sys.executable, "-P", "-m", "tokenops.cli"]
+# The entry point takes these before Typer loads, or they change the process that runs them.
+OWN_PROCESS = re.compile(
+    r"statusline$|\w+-guard|coach-hook|fmt .*-- |start$|serve$|menubar$|refresh --background"
+)
 
 
 def install(capture, home):
@@ -33,19 +43,45 @@ def install(capture, home):
     return json.loads((capture / "truth.json").read_text())
 
 
-def tokenops(*arguments, check=True, stdin=None, **env):
-    """Run the real command in its own process."""
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", "tokenops.cli", *map(str, arguments)],
-        env=os.environ | env,
-        input=stdin or "",
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
+def tokenops(*arguments, check=True, stdin="", own_process=False, **env):
+    """Run the real command.
+
+    A new process takes half a second to import, so only a command that needs one gets it. Ask for
+    `own_process` to test what is loaded, forked or logged, or a variable that is read at the start.
+    """
+    words = list(map(str, arguments))
+    spawn = own_process or OWN_PROCESS.match(" ".join(words))
+    done = (_spawned if spawn else _called)(words, stdin, env)
     assert not check or done.returncode == 0, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def _spawned(words, stdin, env):
+    streams = {"input": stdin, "capture_output": True, "encoding": "utf-8", "errors": "replace"}
+    return subprocess.run([*COMMAND, *words], env=os.environ | env, **streams)
+
+
+def _called(words, stdin, env):
+    typed, out, err = (_stream(text) for text in (stdin, "", ""))
+    streams = {"stdin": typed, "stdout": out, "stderr": err}
+    with (
+        patch.dict(os.environ, env),
+        patch.multiple(sys, argv=["tokenops", *words], **streams),
+        pytest.raises(SystemExit) as ended,
+    ):
+        app.run()
+    code = ended.value.code or 0
+    if isinstance(code, str):  # as the interpreter treats it
+        print(code, file=err)
+        code = 1
+    for each in (out, err):
+        each.seek(0)
+    return subprocess.CompletedProcess(words, code, out.read(), err.read())
+
+
+def _stream(text):
+    return TextIOWrapper(BytesIO(text.encode()), "utf-8", "replace", write_through=True)
 
 
 def tokenops_json(*arguments, **env):

@@ -46,7 +46,7 @@ def test_all_agents_in_one_home_add_up_and_nothing_is_written(home, tmp_path):
     truths = [install(CAPTURES / name, home) for name in names]
     (tmp_path / "tmp").mkdir()
     before = snapshot(tmp_path)
-    result = tokenops_json("checkup", TMPDIR=str(tmp_path / "tmp"))
+    result = tokenops_json("checkup", own_process=True, TMPDIR=str(tmp_path / "tmp"))
     assert snapshot(tmp_path) == before
     counted = ("turns", *TOKENS)
     assert {(r["harness"], r["model"]): {k: r[k] for k in counted} for r in result["usage"]} == {
@@ -119,7 +119,8 @@ def test_colour(arguments, env, coloured):
 
 
 def test_a_terminal_that_lacks_our_symbols():
-    assert "Total" in tokenops("checkup", "--demo", PYTHONIOENCODING="cp1252").stdout
+    done = tokenops("checkup", "--demo", own_process=True, PYTHONIOENCODING="cp1252")
+    assert "Total" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -337,7 +337,7 @@ def test_lakes_in_a_bucket(client, fleet, lakes, tmp_path):
         client.run(lambda: os.environ.update(environment))
         arguments = ("--since", "30d", "--json", "--scheduler", fleet.scheduler)
         url = f"s3://{s3.BUCKET}/org/*"
-        done = tokenops("spend", "--lakes", url, *arguments, **environment)
+        done = tokenops("spend", "--lakes", url, *arguments, own_process=True, **environment)
         wrong = environment | {"AWS_SECRET_ACCESS_KEY": "wrong-key"}
         refused = tokenops("spend", "--lakes", url, *arguments, check=False, **wrong)
     assert same(by_key(json.loads(done.stdout)), by_duckdb(fleet.lakes))

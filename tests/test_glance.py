@@ -380,7 +380,7 @@ def write_rollout(home):
 
 def test_from_a_rollout_to_the_commands(home):
     write_rollout(home)
-    first = tokenops_json("glance")
+    first = tokenops_json("glance", own_process=True)
     [plan] = first["plans"]
     [window] = plan["windows"]
     assert (plan["provider"], plan["plan"], window["name"]) == ("openai", "gpt-pro-5x", "Weekly")
@@ -389,7 +389,8 @@ def test_from_a_rollout_to_the_commands(home):
     assert first["sessions_analysed_at"] is None
     assert tokenops("plan", "headroom", "--fail-under", 45, check=False).returncode == 3
     tokenops("refresh")
-    bare = tokenops(TOKENOPS_NOW=(NOW + 2 * HOUR).isoformat(), PYTHONPROFILEIMPORTTIME="1")
+    later = (NOW + 2 * HOUR).isoformat()
+    bare = tokenops(own_process=True, TOKENOPS_NOW=later, PYTHONPROFILEIMPORTTIME="1")
     for words in ("44% left", "read 2h 1m ago", "sessions analysed 2h ago"):
         assert words in bare.stdout
     assert not re.search(r"\| +(numpy|scipy|statsmodels|pandera|duckdb)\b", bare.stderr)

@@ -397,7 +397,7 @@ def test_names_that_look_like_formulas_stay_text_in_csv(home):
 def test_json_on_a_system_with_no_zone_database(home):
     transcript(home, "s", "/work", OPUS)
     zone = "America/Los_Angeles"
-    result = tokenops_json("spend", "--by", "day", "--tz", zone, PYTHONTZPATH="")
+    result = tokenops_json("spend", "--by", "day", "--tz", zone, own_process=True, PYTHONTZPATH="")
     assert (result["by"], result["timezone"], result["others"]) == ("day", zone, None)
     assert result["rows"] == [result["total"] | {"key": "2027-01-02"}]
     assert result["total"] == dict.fromkeys(SUMMED, 0) | {

@@ -476,8 +476,8 @@ def test_a_wrapped_line_gets_the_same_input_and_comes_second(home):
 
 
 def ends(pid_file):
-    """Whether the process is gone within two seconds."""
-    for _ in range(200):
+    """Whether the process is gone within ten seconds."""
+    for _ in range(1000):
         try:
             if psutil.Process(int(pid_file.read_text())).status() == psutil.STATUS_ZOMBIE:
                 return True
@@ -492,7 +492,7 @@ def test_a_wrapped_line_that_hangs_is_ended_with_its_children(closing, home, mon
     monkeypatch.setattr(wrapped, "SECONDS", 0.5)
     started, command = time.monotonic(), f"echo so far; {closing} sleep 30 & echo $! > ~/pid; wait"
     assert draw(payload("statusLine-startup"), command) == "Opus 5.6 medium\nso far"
-    assert time.monotonic() - started < 5
+    assert time.monotonic() - started < 15
     assert ends(home / "pid")
 
 

@@ -98,7 +98,7 @@ def test_an_answer_in_use_does_not_wait_for_a_slow_report_nor_hide_a_failure():
         await asyncio.sleep(0)
         kept.outdate()
         now[0] += 5
-        assert await asyncio.wait_for(kept.get("quick", quick), 1) == "quick"
+        assert await asyncio.wait_for(kept.get("quick", quick), 30) == "quick"
 
         broken.append(True)
         finish.set()

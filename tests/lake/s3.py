@@ -4,10 +4,11 @@ import json
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 import pytest
 
+from loopback import reserved_port
 from support import ROOT
 
 WEED = ROOT / ".cache/seaweedfs/bin/weed"
@@ -35,9 +36,7 @@ def s3_server(folder):
     keys = [{"accessKey": KEY, "secretKey": SECRET}]
     user = {"name": "test", "credentials": keys, "actions": ["Admin", "Read", "Write", "List"]}
     (folder / "users.json").write_text(json.dumps({"identities": [user]}))
-    with ExitStack() as held:
-        sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in PORTS]
-        ports = {name: each.getsockname()[1] for name, each in zip(PORTS, sockets, strict=True)}
+    ports = {name: reserved_port() for name in PORTS}
     options = ports | {
         "dir": ".",
         "ip": "127.0.0.1",

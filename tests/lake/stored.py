@@ -2,12 +2,13 @@
 
 import os
 import subprocess
-import sys
 import time
+from unittest.mock import patch
 
 import psutil
 
-from support import TOKENS
+from support import COMMAND, TOKENS
+from tokenops.pipelines import later
 from tokenops.pipelines.frames import id_column
 from tokenops.pipelines.lake import partitions
 from tokenops.pipelines.lake.layout import configured_lake
@@ -16,7 +17,6 @@ from tokenops.reports.answer import opened
 from tokenops.settings.clock import last_days
 
 READ = ("turns", "steps", "instructions", "marks", "readings")  # what transcripts fill
-COMMAND = [sys.executable, "-P", "-m", "tokenops.cli"]
 
 
 def table(name="turns"):
@@ -24,8 +24,14 @@ def table(name="turns"):
     return partitions.read(lake, name, lake.months(name))
 
 
+def ingest():
+    """A refresh without the jobs that follow it, which take ten times as long."""
+    with patch.object(later, "JOBS", []):
+        return refresh()
+
+
 def refreshed(*columns):
-    refresh()
+    ingest()
     return sorted(table().select(columns).rows())
 
 

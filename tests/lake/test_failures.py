@@ -15,10 +15,10 @@ import polars as pl
 import psutil
 import pytest
 
-from lake.stored import COMMAND, answered, contents, refreshed, start, table, totals
+from lake.stored import answered, contents, ingest, refreshed, start, table, totals
 from lines import CLAUDE, append, claude_prompt, claude_reply, write
 from readers.reading import snapshot
-from support import CAPTURES, install, tokenops, tokenops_json
+from support import CAPTURES, COMMAND, install, tokenops, tokenops_json
 from tokenops.pipelines.demo.home import write_home
 from tokenops.pipelines.lake.layout import configured_lake
 from tokenops.pipelines.lake.refresh import refresh
@@ -30,7 +30,7 @@ KILLS = 200 if os.environ.get("CI") else 8
 def clean(home):
     """Months of work, enough to start workers. Gives what one clean run stores."""
     write_home(home, days=150, agents=["claude-code", "codex"], size_bytes=12_000_000)
-    refresh()
+    ingest()
     expected = contents()
     shutil.rmtree(home / ".tokenops")
     return expected
@@ -83,10 +83,10 @@ def test_four_at_once_and_reports_beside_them(clean):
 
 def test_a_report_is_whole_while_another_writer_has_the_lake(home):
     path = write(home / CLAUDE / "s1.jsonl", claude_reply("m1", 10, 3))
-    refresh()
+    ingest()
     append(path, claude_reply("m1", 10, 150), claude_reply("m2", 10, 7))
     with configured_lake().lock():
-        total = tokenops_json("spend")["total"]
+        total = tokenops_json("spend", own_process=True)["total"]
     assert (total["turns"], total["output_tokens"]) == (2, 157)
     assert table()["output_tokens"].to_list() == [3]
 
@@ -110,7 +110,7 @@ def test_a_full_disk_fails_clearly_and_loses_nothing(home, clean, tmp_path):
     assert "not saved" in spend["warnings"][0]
     shutil.copytree(tmp_path / "left", home / ".tokenops", dirs_exist_ok=True)
     assert 0 < len(table()) < len(clean["turns"])
-    refresh()
+    ingest()
     assert contents() == clean
 
 
@@ -135,7 +135,7 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
 def test_check_mends_a_damaged_partition(home, damage):
     truth = install(CAPTURES / "claude-code-2.1.358", home)
-    refresh()
+    ingest()
     damage(configured_lake().partition("turns", "2027-01"))
     done = tokenops("lake", "check", "--json", check=False)
     [repair] = json.loads(done.stdout)["repairs"]
@@ -146,7 +146,7 @@ def test_check_mends_a_damaged_partition(home, damage):
 
 def test_sound_rows_beside_a_bad_one_are_kept_though_their_transcript_is_gone(home):
     path = write(home / CLAUDE / "s1.jsonl", claude_reply("m1", 10), claude_reply("m2", 20))
-    refresh()
+    ingest()
     path.unlink()
     spoil = rewritten(lambda rows: rows.with_columns(input_tokens=pl.col("input_tokens") - 15))
     spoil(configured_lake().partition("turns", "2027-01"))
@@ -157,7 +157,7 @@ def test_sound_rows_beside_a_bad_one_are_kept_though_their_transcript_is_gone(ho
 @pytest.mark.parametrize("name", ["turns/month=2027-01/rows.parquet", "lake.json"])
 def test_a_report_names_a_damaged_file_and_the_fix(home, name):
     write(home / CLAUDE / "s1.jsonl", claude_reply("m1"))
-    refresh()
+    ingest()
     (home / ".tokenops/lake" / name).write_bytes(b"junk")
     done = tokenops("spend", check=False)
     assert (done.returncode, done.stdout) == (1, "")
@@ -169,7 +169,7 @@ def test_a_report_names_a_damaged_file_and_the_fix(home, name):
 @pytest.mark.parametrize("name", ["turns/month=2027-01/rows.parquet", "_state/cursors"])
 def test_a_lost_file_is_rebuilt_unasked(home, name):
     truth = install(CAPTURES / "pi-0.73.1", home)
-    refresh()
+    ingest()
     (home / ".tokenops/lake" / name).unlink()
     assert totals(answered()[0]) == truth["total"]
 
@@ -177,7 +177,7 @@ def test_a_lost_file_is_rebuilt_unasked(home, name):
 @pytest.mark.parametrize("command", ["spend", "refresh", "lake check", "lake status"])
 def test_a_newer_lake_is_refused_and_left_alone(home, command):
     write(home / CLAUDE / "s1.jsonl", claude_reply("m1"))
-    refresh()
+    ingest()
     (home / ".tokenops/lake/lake.json").write_text('{"format": 2}')
     before = snapshot(home / ".tokenops/lake/turns")
     done = tokenops(*command.split(), check=False)
@@ -189,7 +189,7 @@ def test_a_newer_lake_is_refused_and_left_alone(home, command):
 
 def test_a_report_says_that_the_background_refresh_failed(home):
     path = write(home / CLAUDE / "s1.jsonl", claude_prompt("one"), claude_reply("m1"))
-    refresh()
+    ingest()
     configured_lake().partition("instructions", "2027-01").write_bytes(b"junk")
     append(path, claude_prompt("two", at=5))
     tokenops("refresh", "--background", check=False)

@@ -18,6 +18,7 @@ from lake.stored import (
     answered,
     contents,
     facts,
+    ingest,
     refreshed,
     table,
     totals,
@@ -64,10 +65,10 @@ def test_files_that_grow_in_any_steps_give_the_rows_of_one_read(home, seed):
     for step in range(4):
         for path, data in whole.items():
             path.write_bytes(data[: cuts[path][step]])
-        chance.choice([refresh, answered])()
+        chance.choice([ingest, answered])()
     for path, data in whole.items():
         path.write_bytes(data)
-    assert refresh().faults == []
+    assert ingest().faults == []
     assert ({name: len(rows) for name, rows in contents().items()}, totals(table())) == expected
 
 
@@ -84,7 +85,7 @@ def test_a_response_across_a_month_end_is_one_row_in_the_month_it_began(home, or
     late = claude_reply("m1", 10, 150, at=NEW_YEAR)
     for name, line in [("a", early), ("b", late)][::order]:
         write(home / CLAUDE / f"{name}.jsonl", line)
-        refresh()
+        ingest()
     assert refreshed("output_tokens") == [(150,)]
     assert configured_lake().months("turns") == ["2026-12"]
 
@@ -106,7 +107,7 @@ def test_a_rewritten_file_loses_and_doubles_nothing(home, after, expected):
         ]
 
     path = write(home / CLAUDE / "s1.jsonl", *replies(range(10)))
-    refresh()
+    ingest()
     write(path, *replies(after))
     os.utime(path, ns=(0, path.stat().st_mtime_ns + 1))
     assert refreshed("response_id") == [(f"m{n:02}",) for n in expected]
@@ -132,7 +133,7 @@ def test_a_rollout_that_moves_and_is_compressed_counts_once(home):
 
 def test_a_copy_that_arrives_later_leaves_the_turn_in_its_session(home):
     write(home / CLAUDE / "z.jsonl", claude_reply("m1", session="z"))
-    refresh()
+    ingest()
     write(
         home / CLAUDE / "a.jsonl",
         claude_reply("m1", session="a"),
@@ -157,7 +158,7 @@ def test_a_better_reader_replaces_the_rows_it_can_and_keeps_the_rest(home, monke
         faulty.setattr(claude_code, "response_key", lambda id, *counts: f"wrong-{id}")
         for name in ("kept", "deleted", "rewritten"):
             write(home / CLAUDE / f"{name}.jsonl", claude_reply(name, session=name))
-        refresh()
+        ingest()
     (home / CLAUDE / "deleted.jsonl").unlink()
     write(home / CLAUDE / "rewritten.jsonl", claude_reply("new"))
     bump(monkeypatch, "claude-code")
@@ -183,7 +184,7 @@ def test_a_better_reader_doubles_nothing_in_a_moved_file_and_keeps_its_account(
         path = write(home / CLAUDE / "a.jsonl", claude_reply("m1"), claude_reply("m2", at=5))
         accounts = refreshed("account")
         path.rename(path.with_name("b.jsonl"))
-        refresh()
+        ingest()
     account = {"accountUuid": "another", "organizationUuid": "o"}
     (home / ".claude.json").write_text(json.dumps({"oauthAccount": account}))
     bump(monkeypatch, "claude-code")
@@ -195,10 +196,10 @@ def test_a_better_reader_doubles_nothing_in_a_moved_file_and_keeps_its_account(
 
 def test_lost_cursors_do_not_let_a_better_reader_drop_what_a_rewrite_removed(home, monkeypatch):
     path = write(home / CLAUDE / "s1.jsonl", claude_reply("m1"), claude_reply("m2", at=5))
-    refresh()
+    ingest()
     write(path, claude_reply("m1"))
     shutil.rmtree(configured_lake().state)
-    refresh()
+    ingest()
     bump(monkeypatch, "claude-code")
     assert refreshed("response_id") == [("m1",), ("m2",)]
 
@@ -263,9 +264,9 @@ def test_damage_is_counted_once_however_the_file_is_read(home):
     )
     for _ in range(2):
         assert "Found 1 damaged line," in answered()[1][0]
-    refresh()
+    ingest()
     append(path, b"{broken\n", claude_reply("m2"))
-    refresh()
+    ingest()
     assert "Found 2 damaged lines" in answered()[1][0]
 
 
@@ -273,7 +274,7 @@ def test_answering_from_turns_first_loses_nothing(home, monkeypatch):
     write_home(home, days=14)
     before = tokenops_json("dx", "--days", 30, TOKENOPS_STORAGE_ENABLED="false")
     assert not (home / ".tokenops").exists()
-    tokenops("spend", TOKENOPS_STORAGE_BACKGROUND_REFRESH="true")
+    tokenops("spend", own_process=True, TOKENOPS_STORAGE_BACKGROUND_REFRESH="true")
     wait_for_background()
     for folder in (".claude", ".codex", ".gemini", ".local", ".pi"):
         shutil.rmtree(home / folder)
@@ -283,10 +284,10 @@ def test_answering_from_turns_first_loses_nothing(home, monkeypatch):
 
 def test_a_spooled_event_is_stored_once_and_its_file_then_goes(home):
     spool.record_event("config_change", "timezone", "cli")
-    refresh()
+    ingest()
     [path] = (home / ".tokenops/spool").iterdir()
     os.utime(path, (0, 0))
-    refresh()
+    ingest()
     assert not path.exists()
     assert table("events").select("kind", "target").rows() == [("config_change", "timezone")]
 
@@ -353,6 +354,6 @@ def test_a_lake_of_format_1_opens_whole(home):
 
 def test_a_report_finds_the_one_new_turn_among_many_files(home):
     paths = [write(home / CLAUDE / f"{n}.jsonl", claude_reply(f"m{n}")) for n in range(MANY_FILES)]
-    refresh()
+    ingest()
     append(paths[7], claude_reply("new"))
-    assert tokenops_json("spend")["total"]["turns"] == MANY_FILES + 1
+    assert tokenops_json("spend", own_process=True)["total"]["turns"] == MANY_FILES + 1

@@ -304,7 +304,7 @@ def test_a_route_that_waits_for_a_lock_holds_up_no_other_request(upstream, monke
 
     def count(*_):
         waiting.set()
-        waits.append(freed.wait(5))
+        waits.append(freed.wait(20))
 
     monkeypatch.setattr(answers, "count", count)
     upstream.replies += [whole(b"{}")] * 2

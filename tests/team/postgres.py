@@ -3,7 +3,6 @@
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -13,6 +12,8 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from loopback import reserved_port
+
 PASSWORD = "planted-database-password"
 
 
@@ -21,8 +22,7 @@ def postgres():
     """Yields a function that makes an empty database and returns its URL."""
     if not (installed := sorted(Path("/usr/lib/postgresql").glob("*/bin"))):
         pytest.skip("needs PostgreSQL: run .ci/install-postgres")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = reserved_port()
     with tempfile.TemporaryDirectory() as folder:
         user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         if user:
