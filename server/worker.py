@@ -82,7 +82,9 @@ class Worker:
             self._process = None
             with suppress(ProcessLookupError):
                 process.kill()
-            await process.communicate(b"")
+            assert process.stdin
+            process.stdin.close()  # with no write, which uvloop refuses once the pipe has broken
+            await process.communicate()
 
 
 async def loaded(module: str) -> ModuleType:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from cryptography import x509
+from uvicorn.loops.auto import auto_loop_factory
 
 from support import NOW
 from tokenops.server import cache, certificate, chores, mdns, worker
@@ -138,6 +139,19 @@ def test_the_worker_passes_errors_on_and_is_replaced_when_lost_or_large(monkeypa
             assert workers() == []
 
     asyncio.run(play())
+
+
+def test_a_worker_whose_pipe_broke_first_is_still_reported_lost():
+    async def play():
+        async with worker.Worker() as one:
+            await one.call("settings.paths.data_dir")
+            one._process.stdin.close()  # as the loop does, before it learns that the process ended
+            await one._process.stdin.wait_closed()
+            with pytest.raises(worker.WorkerLost):
+                await one.call("settings.paths.data_dir")
+
+    with asyncio.Runner(loop_factory=auto_loop_factory(use_subprocess=True)) as runner:
+        runner.run(play())
 
 
 def test_tasks_run_by_the_wall_clock_and_one_that_fails_stops_no_other(monkeypatch):
