@@ -4,11 +4,8 @@ import os
 import signal
 import socket
 
-import anthropic
 import httpx
-import openai
 import pytest
-from google import genai
 
 from proxy.vendors import (
     KEY,
@@ -38,6 +35,10 @@ ASKED = {"model": "m", "messages": [{"role": "user", "content": PROMPT}]}
 
 def said_by_each_client(url):
     """Whole and then streamed, for Messages, Chat Completions, Responses and Gemini."""
+    import anthropic  # these take four seconds to load, which only one test worker need spend
+    import openai
+    from google import genai
+
     with anthropic.Anthropic(api_key=KEY, base_url=url, max_retries=0) as client:
         yield client.messages.create(**ASKED, max_tokens=9).content[0].text
         with client.messages.stream(**ASKED, max_tokens=9) as events:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import os
 from dataclasses import asdict
 from datetime import datetime
 
@@ -126,7 +125,6 @@ def after_a_good_poll(tag, vendor, monkeypatch):
     """Records failures an hour after the first example, and checks that its figures stand."""
     case = EXAMPLES[tag][0]
     access = Access(load(tag), credential_of(case))
-    monkeypatch.setattr(os, "fsync", lambda _: None)
     monkeypatch.setenv("TOKENOPS_NOW", HOUR_BEFORE)
     polling.record([(access, Outcome("ok", case.figures))])
     monkeypatch.setenv("TOKENOPS_NOW", CLOCK)
