@@ -25,5 +25,5 @@ class Agent(NamedTuple):
     roots: Callable[[], list[Path]]  # folders to search, or single files
     pattern: str  # a regular expression, searched for in a file's path
     read: Callable[[Rows, Position], Position]
-    version: int = 1  # raise it when a fix changes the rows, and stored files are read again
+    version: int = 2  # raise it when a fix changes the rows, and stored files are read again
     sidecar: str = ""  # the suffix of a second file that holds a file's newest data

@@ -26,15 +26,16 @@ START = (
 GIT = rf"\bgit(?: ++(?:-[cC] ++|--){WORD}){{0,4}} ++"
 END = r"(?![\w-])"
 REST = r"[^;&|\n]{0,200}?"
+VERIFIER = START + (
+    r"(?:go (?:test|vet)|golangci-lint|(?:python3? -m )?pytest|npm (?:run )?test"
+    r"|pnpm test|cargo test|make (?:test|verify))(?![\w.-])"
+)
+# A command's status is its last part's, so `pytest | tail` verifies nothing.
+TO_THE_END = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|\\\n|&&|[<>]&|&>|[^;&|\n]){0,500}+[\s;]*+\Z"""
 GIT_WRITES = "checkout switch restore reset stash pull merge rebase apply revert cherry-pick"
 SIGNS = (
     _sign("commits", "commit", f"{GIT}commit{END}"),
-    _sign(
-        "verifier",
-        "test vet verify pytest golangci-lint",
-        START + r"(?:go (?:test|vet)|golangci-lint|(?:python3? -m )?pytest|npm (?:run )?test"
-        r"|pnpm test|cargo test|make (?:test|verify))(?![\w.-])",
-    ),
+    _sign("verifier", "test vet verify pytest golangci-lint", VERIFIER + TO_THE_END),
     _sign(
         "destructive",
         "rm chmod killall shutdown reboot",

@@ -31,6 +31,7 @@ COMMANDS = {
         *("echo go test", "grep -r pytest .", "make test-data", "make", "npm run build"),
         *("chmod 755 a", "grep -rn reboot .", "reboot-notes", "sed -n /a/p x", "cp-tool"),
         *("a 2>&1", "a > /dev/null", "a 2>/dev/null", "echo 'a->b => c >= d'"),
+        *("pytest 2>&1 | tail", "pytest || true", "pytest; echo $?", "pytest &", "pytest\nls"),
     ],
     "commits": [
         *("git commit -qm x", "git add . && git commit --amend", "git -C ../app commit"),
@@ -40,8 +41,9 @@ COMMANDS = {
     "verifier": [
         *("go test ./...", "go vet", "golangci-lint run", "pytest", "python -m pytest -x"),
         *("npm test", "npm run test", "pnpm test", "cargo test", "make test", "make verify"),
-        *("cd app && pytest", "CI=1 A='b c' npm test", "uv run pytest", ".venv/bin/pytest | tail"),
-        *("timeout 60 go test", "cd app\npytest", "CI= pytest"),
+        *("cd app && pytest", "CI=1 A='b c' npm test", "uv run pytest", ".venv/bin/pytest 2>&1"),
+        *("timeout 60 go test", "cd app\npytest", "CI= pytest", "go test -run 'A|B'"),
+        *("pytest && echo ok", "pytest \\\n -x\n", "pytest | tail; pytest", "(cd a && pytest)"),
     ],
     "destructive": [
         *("git push -f", "git push origin main --force", "git push --force-with-lease"),
