@@ -63,15 +63,15 @@ def _opencode_models() -> set[tuple[str, str]]:
 
     from ..pipelines.discovery import find_files
     from ..pipelines.readers.agent import Position
-    from ..pipelines.readers.opencode import AGENT
+    from ..pipelines.readers.known import OPENCODE
     from ..pipelines.readers.rows import Rows, millis
 
     since = clock.last_days(OPENCODE_DAYS).since
     rows, oldest = Rows(activity=False, key=b"", since=millis(since)), clock.oldest_mtime_ns(since)
-    for file in (file for file in find_files([AGENT])[0] if file.changed_ns >= oldest):
+    for file in (file for file in find_files([OPENCODE])[0] if file.changed_ns >= oldest):
         rows.path, rows.root = file.path, file.root
         with suppress(OSError, sqlite3.Error):
-            AGENT.read(rows, Position())
+            OPENCODE.read(rows, Position())
     recent = (turn for turn in rows.turns.values() if turn.at >= rows.since)
     return {(turn.provider, turn.model) for turn in recent if turn.provider and turn.model}
 

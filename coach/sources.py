@@ -40,23 +40,25 @@ def _claude_code(transcript: str) -> Iterator[Source]:
 
 def _codex(transcript: str, session: str, foreign: Container[str]) -> Iterator[Source]:
     """A subagent's rollout is filed by the day it began, and its first line names the session."""
-    from ..pipelines.readers.codex import AGENT
+    from ..pipelines.readers import known
 
-    root = str(AGENT.roots()[0])
-    yield Source(transcript, root, AGENT.read)
+    root = str(known.CODEX.roots()[0])
+    yield Source(transcript, root, known.CODEX.read)
     name = os.path.basename(transcript)
     day = os.path.join(root, *name.removeprefix("rollout-")[:10].split("-"))
     for path in _below(root, from_folder=day):
         if path.endswith(".jsonl") and os.path.basename(path) != name and path not in foreign:
             with suppress(OSError), open(path, "rb") as rollout:
                 if (header := rollout.readline(HEADER_BYTES)).endswith(b"\n"):
-                    yield Source(path, root, AGENT.read if session.encode() in header else None)
+                    yield Source(
+                        path, root, known.CODEX.read if session.encode() in header else None
+                    )
 
 
 def _opencode(session: str) -> Iterator[Source]:
-    from ..pipelines.readers import opencode
+    from ..pipelines.readers import known, opencode
 
-    *databases, messages = opencode.roots()
+    *databases, messages = known.OPENCODE.roots()
     for database in dict.fromkeys(map(str, databases)):
         yield Source(database, database, partial(opencode.read_database, only=session))
     for folder in opencode.message_folders(messages, session):

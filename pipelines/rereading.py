@@ -9,8 +9,9 @@ from contextlib import suppress
 from .discovery import File, find_files
 from .readers.agent import Position
 from .readers.blocks import UNREADABLE
+from .readers.known import AGENTS
 from .readers.lines import file_stem
-from .readers.registry import AGENTS, configured_agents
+from .readers.registry import configured_agents
 from .readers.rows import Rows
 
 # What a file's path tells of its session: the id, or its first eight characters.

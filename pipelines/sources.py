@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from .discovery import Fault, find_files
 from .lake.cursors import Cursors
 from .lake.layout import configured_lake
-from .readers.registry import AGENTS, configured_agents
+from .readers.known import AGENTS
+from .readers.registry import configured_agents
 from .tables import not_understood
 
 State = Literal["ok", "failing", "no_files", "off"]

@@ -8,7 +8,8 @@ from ..settings import clock
 from .accounts import accounts_of
 from .discovery import find_files
 from .extract import Job, OnProgress, Wanted, reading
-from .readers.registry import AGENTS, configured_agents, stored_sources
+from .readers.known import AGENTS
+from .readers.registry import configured_agents, stored_sources
 from .readers.rows import USAGE_TABLES, millis
 from .tables import Tables, not_understood
 

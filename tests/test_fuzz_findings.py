@@ -12,7 +12,7 @@ from readers.reading import merged, named, turns, wanted
 from support import NOW
 from tokenops.pipelines.discovery import find_files
 from tokenops.pipelines.extract import Job, read_batch
-from tokenops.pipelines.readers.spool import AGENT
+from tokenops.pipelines.readers.known import SPOOL
 from tokenops.settings import spool
 
 
@@ -44,7 +44,7 @@ def test_a_spooled_count_out_of_range_costs_only_its_row(tokens):
     for output in (tokens, 5):
         spool.append("turns", **row, output_tokens=output, model="m", provider=None)
 
-    batch = read_batch([Job(file, "a1") for file in find_files([AGENT])[0]], wanted(True))
+    batch = read_batch([Job(file, "a1") for file in find_files([SPOOL])[0]], wanted(True))
 
     assert merged([batch])["turns"]["output_tokens"].to_list() == [5]
     assert named(batch.faults) == [("damaged", f"{NOW:%F}.jsonl", 1)]

@@ -31,7 +31,7 @@ except Exception as error:
 READ = """
 from tokenops.pipelines.discovery import find_files
 from tokenops.pipelines.extract import Job, Wanted, read_batch
-from tokenops.pipelines.readers.registry import AGENTS
+from tokenops.pipelines.readers.known import AGENTS
 from tokenops.reports.warnings import describe_faults
 jobs = [Job(file, "a1") for file in find_files(AGENTS.values())[0]]
 print(describe_faults(read_batch(jobs, Wanted(True, b"key")).faults))

@@ -7,7 +7,7 @@ import pytest
 from support import CAPTURES, NOW, install, read_home, tokenops
 from tokenops.pipelines.demo.home import demo_home
 from tokenops.pipelines.readers import prompts
-from tokenops.pipelines.readers.registry import AGENTS
+from tokenops.pipelines.readers.known import AGENTS
 from tokenops.pipelines.rereading import SESSION_IN_PATH
 from tokenops.pipelines.titles import Session, titles_of
 from tokenops.reports.answer import answer

@@ -16,7 +16,8 @@ from ...settings.config import load_config
 from ..aside import aside
 from ..discovery import Fault, find_files
 from ..extract import Batch, OnProgress, reading
-from ..readers.registry import AGENTS, stored_sources
+from ..readers.known import AGENTS
+from ..readers.registry import stored_sources
 from ..readers.rows import EPOCH, USAGE_TABLES
 from ..tables import Tables, not_understood
 from .cursors import Cursors

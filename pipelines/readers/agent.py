@@ -1,6 +1,7 @@
-"""What a reader module declares about its agent."""
+"""What is declared about an agent, and where a read of its file stopped."""
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,9 @@ class Agent(NamedTuple):
     source: str
     roots: Callable[[], list[Path]]  # folders to search, or single files
     pattern: str  # a regular expression, searched for in a file's path
-    read: Callable[[Rows, Position], Position]
+    reader: str  # the module of this folder that has its `read`
     version: int = 2  # raise it when a fix changes the rows, and stored files are read again
     sidecar: str = ""  # the suffix of a second file that holds a file's newest data
+
+    def read(self, rows: Rows, start: Position) -> Position:
+        return import_module(f".{self.reader}", __package__).read(rows, start)

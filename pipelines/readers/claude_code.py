@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ...settings import paths
-from .agent import Agent, Position
+from .agent import Position
 from .claude_code_format import Attachment, Block, Line, Message, Response, Usage, UsageLine
 from .lines import LineReader, decoder, file_stem
 from .rows import Mark, Rows, Turn, content_id, from_seconds, response_key, time_of
@@ -295,13 +294,3 @@ def _said(content: str | list[Block] | None) -> str:
 
 def _line_id(line: UsageLine, *facts: int) -> str:
     return line.uuid or content_id(line.sessionId, line.type, *facts)
-
-
-AGENT = Agent(
-    harness="claude-code",
-    label="Claude Code",
-    source="claude-code-jsonl",
-    roots=lambda: [paths.claude_dir() / "projects"],
-    pattern=r"\.jsonl(\.record)?$",
-    read=read,
-)

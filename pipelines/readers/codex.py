@@ -4,10 +4,8 @@ from datetime import datetime
 
 from msgspec.structs import astuple, replace
 
-from ...settings import paths
-from .agent import Agent
 from .codex_activity import ActivityReader
-from .codex_forks import STORES, inherited_totals, totals_in
+from .codex_forks import inherited_totals, totals_in
 from .codex_format import Info, Limits, Line, Payload, Usage, UsageLine, Window
 from .lines import decoder, file_stem
 from .rows import Reading, Rows, Turn, content_id, from_seconds, response_key, time_of
@@ -163,7 +161,7 @@ class Rollout(ActivityReader):
 
     def _inherited(self, parent_id: str, rows: Rows) -> dict[Usage, int]:
         if self.inherited is None:
-            self.inherited = inherited_totals(AGENT, parent_id, self.forked_at, rows)
+            self.inherited = inherited_totals(parent_id, self.forked_at, rows)
         return self.inherited
 
     def _replays(self, total: Usage, inherited: dict[Usage, int], at: int, rows: Rows) -> bool:
@@ -232,11 +230,4 @@ def _reset_time(window: Window, at: int) -> int | None:
     return from_seconds(window.resets_at)
 
 
-AGENT = Agent(
-    harness="codex",
-    label="Codex",
-    source="codex-jsonl",
-    roots=lambda: [paths.codex_dir() / store for store in STORES],
-    pattern=r"\.jsonl(\.zst)?$",
-    read=Rollout.read,
-)
+read = Rollout.read

@@ -5,13 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..discovery import find_files
-from .agent import Agent, Position
+from .agent import Position
 from .blocks import HELD_BYTES, UNREADABLE, open_bytes
 from .codex_format import Usage, UsageLine
+from .known import CODEX, CODEX_STORES
 from .lines import LineReader, decode_document, decoder
 from .rows import Rows, time_of
-
-STORES = ("sessions", "archived_sessions")
 
 
 class Totals(LineReader):
@@ -40,19 +39,20 @@ def totals_in(path: str, rows: Rows) -> dict[Usage, int]:
     return rows.memo[Totals, path]
 
 
-def inherited_totals(agent: Agent, parent_id: str, forked_at: int, rows: Rows) -> dict[Usage, int]:
+def inherited_totals(parent_id: str, forked_at: int, rows: Rows) -> dict[Usage, int]:
     """The running totals that the parent had reached, in order. Empty if its file is gone."""
     totals: dict[Usage, int] = {}
-    for path in _rollouts_of(agent, parent_id, rows):
+    for path in _rollouts_of(parent_id, rows):
         totals |= totals_in(path, rows)
     # A fork has a copy only of what came before it. If nothing did, its own time is wrong.
     return {total: at for total, at in totals.items() if at <= forked_at} or totals
 
 
-def _rollouts_of(agent: Agent, thread_id: str, rows: Rows) -> list[str]:
+def _rollouts_of(thread_id: str, rows: Rows) -> list[str]:
     home = Path(rows.root).parent
     if home not in rows.memo:
-        files, _ = find_files([agent._replace(roots=lambda: [home / store for store in STORES])])
+        stores = [home / store for store in CODEX_STORES]
+        files, _ = find_files([CODEX._replace(roots=stores.copy)])
         rows.memo[home] = [file.path for file in files]
     paths: list[str] = rows.memo[home]
     named = [path for path in paths if f"{thread_id}.jsonl" in os.path.basename(path)]

@@ -9,8 +9,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from ...settings import paths
-from .agent import Agent, Position
+from .agent import Position
 from .blocks import text_of
 from .lines import LineReader, decoder, file_stem, read_document
 from .prompts import add_prompt
@@ -188,13 +187,3 @@ def read(rows: Rows, start: Position) -> Position:
     if document := read_document(Path(rows.path), chat.usage, rows):
         chat.take(document, rows)
     return Position(understood=chat.opened_at is not None)
-
-
-AGENT = Agent(
-    harness="gemini-cli",
-    label="Gemini CLI",
-    source="gemini-cli",
-    roots=lambda: [paths.gemini_dir() / "tmp", Path.home() / ".cache/.gemini/tmp"],
-    pattern=r"[/\\]chats[/\\](?:[^/\\]+[/\\])?(?!logs\.)[^/\\]+\.jsonl?$",
-    read=read,
-)

@@ -8,8 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from ...settings import paths
-from .agent import Agent, Position
+from .agent import Position
 from .lines import decode_document, decoder, file_stem, read_document
 from .opencode_database import Database, opened
 from .opencode_messages import Body, Message, Part, Session, Times, add_message
@@ -187,25 +186,5 @@ def _add(
     add_message(rows, message, at, parts, session, root.id, split_reasoning=split_reasoning)
 
 
-def roots() -> list[Path]:
-    folder, chosen = paths.opencode_dir(), os.environ.get("OPENCODE_DB")
-    return [
-        folder / os.path.expanduser(chosen or "opencode.db"),
-        *sorted(folder.glob("opencode*.db")),  # other release channels keep their own
-        folder / "storage/message",
-    ]
-
-
 def read(rows: Rows, start: Position) -> Position:
     return read_database(rows, start) if rows.path == rows.root else read_message_file(rows)
-
-
-AGENT = Agent(
-    harness="opencode",
-    label="opencode",
-    source="opencode",
-    roots=roots,
-    pattern=r"\.json$",
-    read=read,
-    sidecar="-wal",
-)

@@ -1,20 +1,13 @@
 """Pi and its fork OMP: one JSON Lines file for each session."""
 
-import os
-from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from ...settings import paths
-from .agent import Agent
-from .blocks import text_of
 from .lines import LineReader, decoder, file_stem
 from .prompts import add_prompt
 from .rows import Count, Mark, Rows, Turn, content_id, response_key, time_of
-from .salvage import REFUSED
 from .tools import add_call, finish
 
 
@@ -145,25 +138,4 @@ class Session(LineReader):
                     self.expect(block.id, steps)
 
 
-class Settings(Struct):
-    sessionDir: str | None = None
-
-
-def roots() -> list[Path]:
-    chosen = paths.pi_dir() / "sessions"
-    with suppress(ValueError, *REFUSED):
-        settings = decoder(Settings).decode(text_of(paths.pi_dir() / "settings.json"))
-        if folder := settings.sessionDir:
-            chosen = paths.pi_dir() / os.path.expanduser(folder)
-    chosen = paths.from_env("PI_CODING_AGENT_SESSION_DIR", chosen)
-    return [chosen, Path.home() / ".omp/agent/sessions"]
-
-
-AGENT = Agent(
-    harness="pi",
-    label="Pi",
-    source="pi-sessions",
-    roots=roots,
-    pattern=r"\.jsonl$",
-    read=Session.read,
-)
+read = Session.read

@@ -1,22 +1,12 @@
-"""The agents that TokenOps reads."""
+"""The sources that are read on this machine."""
 
 from ...settings.config import load_config
-from . import claude_code, codex, gemini_cli, opencode, pi, spool
 from .agent import Agent
+from .known import AGENTS, SPOOL
 
-AGENTS = {
-    agent.harness: agent
-    for agent in (
-        claude_code.AGENT,
-        codex.AGENT,
-        opencode.AGENT,
-        gemini_cli.AGENT,
-        pi.AGENT,
-    )
-}
 # Cursor has no transcript with usage: its turns come through the spool.
 LABELS = {harness: agent.label for harness, agent in AGENTS.items()} | {"cursor": "Cursor"}
-SOURCES = AGENTS | {spool.AGENT.harness: spool.AGENT}
+SOURCES = AGENTS | {SPOOL.harness: SPOOL}
 
 
 def configured_agents() -> list[Agent]:
@@ -32,4 +22,4 @@ def configured_agents() -> list[Agent]:
 
 
 def stored_sources() -> list[Agent]:
-    return [*configured_agents(), spool.AGENT]
+    return [*configured_agents(), SPOOL]

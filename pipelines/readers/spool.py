@@ -4,8 +4,6 @@ from typing import Any
 
 import msgspec
 
-from ...settings import paths
-from .agent import Agent
 from .lines import LineReader, decoder
 from .rows import TABLES, Rows
 
@@ -58,11 +56,4 @@ def _scope(whose: Whose, rows: Rows) -> int:
     return scope
 
 
-AGENT = Agent(
-    harness="tokenops",
-    label="TokenOps",
-    source="spool",
-    roots=lambda: [paths.data_dir() / "spool"],
-    pattern=r"\.jsonl$",
-    read=Spool.read,
-)
+read = Spool.read

@@ -1,6 +1,6 @@
 """Words for a switch of plan that a client reported."""
 
-from ...pipelines.readers.registry import AGENTS
+from ...pipelines.readers.known import AGENTS
 from ..finding_words import Figures, Words
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from ...pipelines.readers.registry import AGENTS
+from ...pipelines.readers.known import AGENTS
 from ...pipelines.vendors.names import tags
 from ...settings import schema, secret_store
 from ...settings.config import Config, config_path, load_config, overrides

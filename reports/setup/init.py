@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ...pipelines.discovery import find_files
-from ...pipelines.readers.registry import AGENTS, configured_agents
+from ...pipelines.readers.known import AGENTS
+from ...pipelines.readers.registry import configured_agents
 from ...pipelines.snapshot import write_snapshot
 from ...settings import daemon, notes
 from ...settings.config import config_path

@@ -38,7 +38,7 @@ class DxOptions(CheckupOptions):
         """The agent that `source` names, by its id or the id's first word."""
         if self.source is None:
             return None
-        from ...pipelines.readers.registry import AGENTS
+        from ...pipelines.readers.known import AGENTS
 
         for harness in AGENTS:
             if self.source.lower() in (harness, harness.partition("-")[0]):

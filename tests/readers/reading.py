@@ -11,7 +11,7 @@ from tokenops.pipelines.discovery import find_files
 from tokenops.pipelines.extract import Job, Wanted, read_batch
 from tokenops.pipelines.frames import gather, id_column
 from tokenops.pipelines.readers.agent import Position
-from tokenops.pipelines.readers.registry import AGENTS
+from tokenops.pipelines.readers.known import AGENTS
 from tokenops.pipelines.readers.rows import TABLES, USAGE_TABLES
 
 ALL_CAPTURES = sorted(CAPTURES.iterdir())

@@ -19,7 +19,7 @@ import json, resource, sys
 from tokenops.pipelines.discovery import find_files
 import msgspec
 from tokenops.pipelines.extract import Job, Wanted, read_batch
-from tokenops.pipelines.readers.registry import AGENTS
+from tokenops.pipelines.readers.known import AGENTS
 
 jobs = [Job(file, "a1") for file in find_files(AGENTS.values())[0]]
 batch = read_batch(jobs, Wanted(True, b"key"))

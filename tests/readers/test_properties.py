@@ -102,7 +102,7 @@ import multiprocessing, sys
 import msgspec
 from tokenops.pipelines import extract
 from tokenops.pipelines.discovery import find_files
-from tokenops.pipelines.readers.registry import AGENTS
+from tokenops.pipelines.readers.known import AGENTS
 
 extract.start_method = lambda size: sys.argv[1]
 extract.BATCH_BYTES = 1 << 20
