@@ -61,7 +61,7 @@ from tokenops.guards.fmt.filtering import Filter, Formatter
 own = Formatter("own", {"drop": {"balanced": ["^noise", "(a+)+$"]}})
 print(Filter(own, "balanced").feed(b"noise 1\\n" + b"a" * 60 + b"!\\nnoise 2\\n").split())
 """
-PATIENT = "from tokenops.guards import tampering; tampering.PATIENCE_SECONDS = 0.05\n"
+PATIENT = "from tokenops.guards.boundaries import tampering; tampering.PATIENCE_SECONDS = 0.05\n"
 
 
 def hook(name):

@@ -145,6 +145,7 @@ def test_a_worker_whose_pipe_broke_first_is_still_reported_lost():
     async def play():
         async with worker.Worker() as one:
             await one.call("settings.paths.data_dir")
+            workers()[0].suspend()  # or it would end, and be replaced unseen
             one._process.stdin.close()  # as the loop does, before it learns that the process ended
             await one._process.stdin.wait_closed()
             with pytest.raises(worker.WorkerLost):

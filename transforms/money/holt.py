@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from math import sqrt
+from math import fsum, sqrt
 from statistics import linear_regression, median
 from typing import Literal, NamedTuple
 
@@ -78,7 +78,8 @@ def smooth(
     model = Holt(series, initialization_method="known", initial_level=level, initial_trend=trend)
     with warnings.catch_warnings(action="ignore"):  # a perfect fit has no AIC, which is unused
         fitted = model.fit(alpha, beta, optimized=False)
-    return float(fitted.level[-1]), float(fitted.trend[-1]), float(fitted.sse)
+    # Not `fitted.sse`, whose last digit depends on where in memory the errors lie.
+    return float(fitted.level[-1]), float(fitted.trend[-1]), fsum(fitted.resid**2)
 
 
 def _line(series: Sequence[float]) -> Fit:
