@@ -57,6 +57,7 @@ def fees(result):
         pytest.param({"provider": "fireworks"}, "by_use", 10, id="pay as you go"),
         pytest.param({"account": "work"}, "by_use", 8, id="a spend-limit plan"),
         pytest.param({"provider": "mistral", "credential": "key"}, None, None, id="no plan"),
+        pytest.param({"provider": "gemini", "credential": "key"}, "api_key", 10, id="just a key"),
     ],
 )
 def test_who_pays_for_a_turn(turn, reason, billed):
@@ -67,6 +68,15 @@ def test_who_pays_for_a_turn(turn, reason, billed):
     run = run_of(turns=[worth(10, provider="anthropic") | turn], readings=[reading])
     rows = contract_of("billed_turns").validate(run["billed_turns"].collect())
     assert rows.select("basis_reason", "billed_usd").rows() == [(reason, pytest.approx(billed))]
+
+
+def test_with_no_plan_a_key_or_a_cloud_is_billed_and_the_rest_unknown():
+    turns = worth(4, credential="key"), worth(2, route="vertex"), worth(30), worth(9, **CUSTOM)
+    result = spend(*turns)
+    assert (result.total.billed_usd, result.total.unknown_billed_turns) == (6, 2)
+    reasons = [(each.provider, each.reason, each.billed_usd) for each in result.reasons]
+    assert reasons == [("anthropic", "api_key", 4), ("anthropic", "other_endpoint", 2)]
+    assert "Billed $4.00: 1 anthropic turn used an API key" in shown(result)
 
 
 def test_spend_gives_fees_value_and_the_reason_for_a_bill():

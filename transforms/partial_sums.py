@@ -9,7 +9,7 @@ from .money.charges import KEY
 
 KEYS = {
     "spend_by_key": ("key",),
-    "plan_usage": ("plan_period", "basis_reason"),
+    "plan_usage": ("plan_period", "basis_reason", "planless"),
     "usage_charges": KEY,
     "waste_totals": ("part",),
     "waste_by_class": ("class",),

@@ -8,6 +8,7 @@ import polars as pl
 
 from ...settings.clock import Window
 from ...settings.sign_ins import signed_in_account
+from ...transforms.money.payers import with_billing
 from ..evidence import NO_SAVINGS
 from ..frames import schema
 from ..lake.layout import configured_lake
@@ -25,7 +26,6 @@ SETTINGS = (
     "plan_bindings",
     "plan_periods",
 )
-BILLING = ("plan_period", "basis_reason", "plan", "basis", "billed_usd")
 WASTE = ("waste_totals", "waste_by_class", "waste_limits", "realized_savings")
 
 
@@ -42,8 +42,7 @@ def spend_sums(
 ) -> Frames:
     turns = run["workflow_turns" if workflows else "turns"]
     run = _billed(run.varied(turns=turns.filter(not_among(lost, "turn_id"), **scopes)), yours)
-    with_plans = ["plan_usage"] if run["plan_bindings"] else []
-    return _collected(run, "spend_by_key", *with_plans)
+    return _collected(run, "spend_by_key", "plan_usage")
 
 
 def charge_sums(run: Run, lost: pl.Series, *, yours: pl.Expr) -> Frames:
@@ -82,9 +81,8 @@ def _yours() -> pl.Expr:
 
 
 def _billed(run: Run, yours: pl.Expr) -> Run:
-    """Nothing says who pays for anyone else's turns."""
-    billing = (pl.when(yours).then(name) for name in BILLING)
-    return run.varied(billed_turns=run["billed_turns"].with_columns(billing))
+    terms = run["plan_periods"].collect(), run["readings"]
+    return run.varied(billed_turns=with_billing(run["priced_turns"], *terms, yours))
 
 
 def _collected(run: Run, *names: str) -> Frames:

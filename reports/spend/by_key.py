@@ -177,8 +177,8 @@ def result_of(
     unknown: int | None = None,
 ) -> Spend:
     """From a run that has the sums. Fees are set only against all of one person's work."""
-    planned, scopes = bool(run["plan_bindings"]), options.scopes()
-    with_fees = planned and not (session or scopes or context.fleet)
+    [total], scopes = run.rows("spend_total", Figures), options.scopes()
+    with_fees = run["plan_bindings"] and not (session or scopes or context.fleet)
     plans = run.rows("plan_fees", PlanFee) if with_fees else []
     currency, rate_warnings = shown_rate()
     return Spend(
@@ -191,11 +191,11 @@ def result_of(
         whose,
         _rows(run, titled=not context.fleet),
         next(iter(run.rows("spend_others", Others)), None),
-        run.rows("spend_total", Figures)[0],
+        total,
         unknown,
         plans,
         run.rows("fee_total", Fees)[0] if plans else None,
-        run.rows("basis_reasons", Reason) if planned else [],
+        [] if total.billed_usd is None else run.rows("basis_reasons", Reason),
         run.rows("key_coverage", Coverage)[0] if run["cut"].tag else None,
         forecast,
         currency,

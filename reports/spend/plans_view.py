@@ -11,8 +11,8 @@ from ..words import count
 from .by_key import PlanFee, Reason, Spend
 
 BILLED_BECAUSE = {
-    "api_key": "used an API key, not the plan",
-    "other_endpoint": "went through another endpoint than the plan's",
+    "api_key": "used an API key",
+    "other_endpoint": "went through an endpoint that no plan covers",
     "by_use": "ran on a plan that charges by the token",
 }
 

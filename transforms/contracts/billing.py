@@ -19,9 +19,15 @@ class BilledTurns(PricedTurns):
 
     @pa.dataframe_check
     @classmethod
-    def a_basis_has_a_plan_and_a_reason(cls, data: pa.PolarsData) -> pl.LazyFrame:
-        known = pl.col("plan", "basis_reason").is_null() == pl.col("basis").is_null()
-        return holds(data, pl.all_horizontal(known))
+    def a_basis_has_a_reason(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        return holds(data, pl.col("basis_reason").is_null() == pl.col("basis").is_null())
+
+    @pa.dataframe_check
+    @classmethod
+    def a_plan_gives_a_basis_and_only_a_plan_covers(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        basis, planned = pl.col("basis"), pl.col("plan").is_not_null()
+        sound = pl.when(planned).then(basis.is_not_null()).otherwise(basis.ne_missing("plan"))
+        return holds(data, sound)
 
     @pa.dataframe_check
     @classmethod

@@ -3,12 +3,12 @@
 import pandera.polars as pa
 import polars as pl
 
-from ..money.billing import REASONS
+from ..money.payers import REASONS
 from .base import Time, holds
 
 
 class PlanUsage(pa.DataFrameModel):
-    plan_period: pl.UInt32
+    plan_period: pl.UInt32 = pa.Field(nullable=True)
     turns: int = pa.Field(gt=0)
     billed_usd: float = pa.Field(ge=0, nullable=True)
     first_at: Time

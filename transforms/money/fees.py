@@ -10,7 +10,7 @@ from ...settings.periods import EPOCH
 from ...settings.plans import DAYS_IN_MONTH
 from ..local_days import DAY_MS
 from ..measures import TIMESTAMP, UNPRICED, finding, known_sum, tally
-from .billing import REASONS
+from .payers import REASONS
 
 HOLDER = ("provider", "account")
 COVERED = pl.col("basis_reason").is_in([name for name, of in REASONS.items() if of == "plan"])
@@ -19,9 +19,14 @@ SWITCH_SAID_DAYS = 7
 
 
 def plan_usage(billed_turns: pl.LazyFrame) -> pl.LazyFrame:
-    """One row per period of a plan and reason for a basis, with its turns and their money."""
+    """One row per period of a plan and reason for a basis, with its turns and their money.
+
+    Turns that are billed with no plan have a row for each `planless` provider instead.
+    """
+    planless = pl.when(pl.col("plan_period").is_null()).then("provider")
     return (
-        billed_turns.group_by("plan_period", "basis_reason")
+        billed_turns.drop_nulls("basis_reason")
+        .group_by("plan_period", "basis_reason", planless=planless)
         .agg(
             tally().alias("turns"),
             known_sum("api_equivalent_usd"),
@@ -29,16 +34,15 @@ def plan_usage(billed_turns: pl.LazyFrame) -> pl.LazyFrame:
             UNPRICED.alias("unpriced_turns"),
             first_at=pl.col("time").min(),
         )
-        .drop_nulls("plan_period")
     )
 
 
 def basis_reasons(plan_usage: pl.LazyFrame, plan_periods: pl.LazyFrame) -> pl.LazyFrame:
     """One row per provider and reason for a basis other than plain cover by its plan."""
     return (
-        _with_terms(plan_usage, plan_periods)
+        plan_usage.join(plan_periods.with_row_index("plan_period"), "plan_period", "left")
         .filter(pl.col("basis_reason") != "covered")
-        .group_by("provider", reason="basis_reason")
+        .group_by(pl.coalesce("provider", "planless"), reason="basis_reason")
         .agg(
             pl.col("turns", "unpriced_turns").sum(),
             known_sum("api_equivalent_usd"),
