@@ -7,11 +7,12 @@ from boundaries.bounded import configure, hook, rule
 from coaching import stop
 
 from fuzz.targets import TARGETS, prepare_home
-from lines import CLAUDE, claude_line, write
+from lines import CLAUDE, claude_line, claude_reply, write
 from readers.reading import merged, named, turns, wanted
 from support import NOW
 from tokenops.pipelines.discovery import find_files
 from tokenops.pipelines.extract import Job, read_batch
+from tokenops.pipelines.readers.blocks import BLOCK_BYTES
 from tokenops.pipelines.readers.known import SPOOL
 from tokenops.settings import spool
 
@@ -56,3 +57,17 @@ def test_a_side_call_in_a_transcript_is_the_same_turn_however_it_is_read(home):
     write(home / CLAUDE / "s1.jsonl", claude_line("system"), *calls)
 
     assert turns("tokens") == [7]
+
+
+@pytest.mark.parametrize("before", [0, BLOCK_BYTES], ids=["one block", "two"])
+@pytest.mark.parametrize("between", [0, BLOCK_BYTES], ids=["near", "far"])
+def test_a_session_resumed_by_a_later_version_keeps_its_route(home, before, between):
+    def filler(size):
+        return claude_line("system", content="x" * size)
+
+    route = {"type": "api-request-route", "provider": "firstParty", "credential": "key"}
+    old = claude_reply("m1"), filler(before), claude_reply("m2", at=1)
+    new = route, filler(between), claude_reply("m3", at=2) | {"requestRef": "r"}
+    write(home / CLAUDE / "s1.jsonl", *old, *new)
+
+    assert turns("credential") == [None, None, "key"]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from stringzilla import Str
+
 from .agent import Position
 from .claude_code_format import Attachment, Block, Line, Message, Response, Usage, UsageLine
 from .lines import LineReader, decoder, file_stem
@@ -35,9 +37,9 @@ class Transcript(LineReader):
     def in_header(self) -> bool:
         return self.opened_at is None or self.first_directory is None
 
-    def sought(self) -> tuple[bytes, ...]:
-        """Versions that name no `requestRef` write no routes, which saves a pass over the bytes."""
-        return self.needles[:1] if self.routeless else self.needles
+    def only_first_needle_until(self, line: memoryview) -> bool:
+        """Versions that name no `requestRef` write no routes. A later one may resume the file."""
+        return self.routeless and b'"requestRef"' not in Str(line)
 
     def __post_init__(self) -> None:
         # Most lines repeat the place, and half the usage, of the line before.

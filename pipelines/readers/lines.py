@@ -42,8 +42,9 @@ class LineReader(msgspec.Struct, dict=True):
         """Whether a line with no needle may still tell where and when the session began."""
         return self.opened_at is None
 
-    def sought(self) -> tuple[bytes, ...]:
-        return self.needles
+    def only_first_needle_until(self, line: memoryview) -> bool:
+        """Whether no other needle can stand before a block's last line with the first."""
+        return False
 
     @classmethod
     def read(cls, rows: Rows, start: Position) -> Position:
@@ -135,12 +136,14 @@ class LineReader(msgspec.Struct, dict=True):
             start, done = done, find(b"\n", done) + 1 or len(data)
             yield data[start:done]
         lines: dict[int, memoryview] = {}
-        for needle in (needles := self.sought()):
+        for needle in (needles := self.needles):
             end = done
             while (hit := find(needle, end)) >= 0:
                 start = rfind(b"\n", 0, hit) + 1
                 end = find(b"\n", hit) + 1 or len(data)
                 lines[start] = data[start:end]
+            if needle is needles[0] and lines and self.only_first_needle_until(lines[max(lines)]):
+                done = end
         yield from map(lines.__getitem__, sorted(lines)) if needles[1:] else lines.values()
 
     def expect(self, call_id: str, steps: list[Step]) -> None:

@@ -72,11 +72,11 @@ def clear(*folders):
         shutil.rmtree(Path.home() / folder, ignore_errors=True)
 
 
-def read(harness, *, to_frames):
+def read(harness, *, to_frames, unjudged=()):
     """Usage alone and everything give the same turns, and the tables keep their contracts."""
     jobs = [Job(file, "a1") for file in find_files([SOURCES[harness]])[0]]
     usage, everything = (read_batch(jobs, Wanted(activity, b"key")) for activity in (False, True))
-    assert counted(usage) == counted(everything)
+    assert counted(usage, unjudged) == counted(everything, unjudged)
     read_batch([Job(file, "a1", at) for file, at in everything.positions], Wanted(True, b"key"))
     if to_frames:
         for name, rows in gather([everything], TABLES, "m1").tables.items():
@@ -85,16 +85,19 @@ def read(harness, *, to_frames):
                 contract_of(name).validate(table)
 
 
-def counted(batch):
+def counted(batch, unjudged):
     columns = msgspec.msgpack.decode(batch.tables.get("turns", b"\x90"))
     named = dict(zip(Turn.__struct_fields__, columns, strict=False))
-    return {name: column for name, column in named.items() if name != "scope"}
+    return {name: column for name, column in named.items() if name not in ("scope", *unjudged)}
 
 
 def files(harness, names, variant, data):
     clear(names[0].partition("/")[0])
     write(Path.home() / names[variant], data)
-    read(harness, to_frames=zlib.crc32(data) % FRAMES_ONE_IN == 0)
+    # A response with no requestRef is taken for that of a version which writes no routes.
+    old = harness == "claude-code" and data.count(b'"usage"') > data.count(b'"requestRef"')
+    unjudged = ("route", "credential") if old else ()
+    read(harness, to_frames=zlib.crc32(data) % FRAMES_ONE_IN == 0, unjudged=unjudged)
 
 
 def opencode(variant, data):
