@@ -116,6 +116,16 @@ def test_the_same_plan_today_is_ten_times_pro_and_hides_the_five_hour_window():
     assert "5-hour limit" in advice.recommendation.reason
 
 
+@pytest.mark.usefixtures("today")
+def test_a_window_that_the_vendor_reports_is_replayed_though_the_catalog_has_none():
+    spent = window(NOW - 3 * DAY, SESSION, (HOUR, 50), (2 * HOUR, 100))
+
+    [advice] = advise([on(MAX_20X)], spent + four_weeks(20, NOW), [worth(252, NOW)])
+
+    assert (tiers(advice)[MAX_5X].lockouts, tiers(advice)[MAX_5X].floor) == (1, False)
+    assert any("You ran out" in note for note in advice.notes)
+
+
 def test_readings_on_either_side_of_a_change_of_terms_have_their_own_multiple(monkeypatch):
     monkeypatch.setenv("TOKENOPS_NOW", (now := datetime(2026, 11, 13, tzinfo=UTC)).isoformat())
 

@@ -87,9 +87,10 @@ def tier_outcomes(
     # A window that a plan in force did not have left no readings to replay.
     lengths = pl.col("windows").list.eval(pl.element().struct.field("window_minutes"))
     unseen = (
-        replayed_demand.select(*SEAT, "edition")
-        .unique()
-        .join(plan_tiers.select("edition", seen=lengths), on="edition")
+        replayed_demand.group_by(*SEAT, "edition")
+        .agg(read=MINUTES.unique())
+        .join(plan_tiers.select("edition", listed=lengths), on="edition")
+        .with_columns(seen=pl.concat_list("read", "listed"))
         .join(candidate_tiers.select(*TIER, has=lengths), on=SEAT)
         .group_by(TIER)
         .agg(floor=(pl.col("has").list.set_difference("seen").list.len() > 0).any())

@@ -64,7 +64,7 @@ def replayed_demand(
         with_plan(readings, plan_periods)
         .pipe(_with_terms, plan_tiers)
         .join(advised_plans, on=[*SEAT, "family"], how="semi")
-        .join(_multiples(plan_tiers, "edition"), on=["edition", "window_minutes"])
+        .join(_scales(plan_tiers), on=["edition", "window_minutes"])
         .join(window_instances.select("instance", ended_at=end), on="instance")
         .with_columns(demand=USED * pl.col("multiple"))
         .pipe(_across_upgrades)
@@ -132,6 +132,19 @@ def _across_upgrades(readings: pl.LazyFrame) -> pl.LazyFrame:
         .with_columns(instance=(changed("instance") & ~rescaled).cum_sum())
         .with_columns(pl.col("ended_at").max().over("instance"))
     )
+
+
+def _scales(plan_tiers: pl.LazyFrame) -> pl.LazyFrame:
+    """A window that the vendor reports is real, though the catalog gives that plan none."""
+    listed = plan_tiers.select("edition", "windows").explode("windows").unnest("windows")
+    key = ["edition", "window_minutes"]
+    unlisted = (
+        listed.group_by("edition")
+        .agg(pl.col("multiple").min())
+        .join(listed.select(MINUTES.unique()), how="cross")
+        .join(listed, on=key, how="anti")
+    )
+    return pl.concat(each.select(*key, "multiple") for each in (listed, unlisted)).drop_nulls()
 
 
 def _multiples(tiers: pl.LazyFrame, *key: str) -> pl.LazyFrame:
