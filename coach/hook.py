@@ -162,9 +162,9 @@ def _status_line_windows(call: Call) -> list[Window]:
     """Claude Code tells its plan's windows to the status line alone."""
     account, figures = limits.of_session(call.session) if call.client == CLAUDE_CODE else ("", {})
     return [
-        Window("anthropic", account, minutes, figure["used"], figure["resets_at"])
+        Window("anthropic", account, limits.MINUTES[name], figure["used"], figure["resets_at"])
         for name, figure in figures.items()
-        if (minutes := limits.MINUTES[name]) and figure["resets_at"]
+        if figure["resets_at"]
     ]
 
 

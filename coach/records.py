@@ -36,7 +36,7 @@ class Window(Struct, frozen=True):
 
     provider: str
     series: str  # with the account, where that is known
-    minutes: int
+    minutes: int | None  # None for a gateway's spend limit
     used_percent: float
     resets_at: float
 

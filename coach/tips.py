@@ -60,6 +60,8 @@ def budget_tip(session: Session, style: Style) -> Tip | None:
 
 def runs_out_at(window: Window, now: float) -> float | None:
     """At the pace so far, if it is clearly ahead of an even one. The glance has the same rule."""
+    if window.minutes is None:
+        return None
     length = window.minutes * 60
     elapsed = now - (window.resets_at - length)
     gone = 100 * elapsed / length
@@ -73,7 +75,8 @@ def quota_tip(window: Window, style: Style) -> Tip | None:
     out_at = None if used_up else runs_out_at(window, style.now)
     if window.resets_at <= style.now or not (used_up or out_at):
         return None
-    name, resets = f"{_length(window.minutes)} window", style.when(window.resets_at)
+    name = f"{_length(window.minutes)} window" if window.minutes else "spend limit"
+    resets = style.when(window.resets_at)
     if out_at:
         short = f"the {name} runs out around {style.when(out_at)}"
         words = (

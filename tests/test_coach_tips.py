@@ -103,6 +103,14 @@ def test_a_window_has_one_run_out_and_one_used_up_tip_across_sessions(home, monk
     assert "used up until 20:00" in one.turn()
 
 
+def test_a_gateways_spend_limit_has_a_tip_once_it_is_used_up(home):
+    talk = Talk(home)
+    for used, words in (99, None), (100, "spend limit is used up until 15:00"):
+        talk.status_line(rate_limits={"spend_limit": windows(used)["rate_limits"]["five_hour"]})
+        said = talk.turn()
+        assert words in said if words else said is None
+
+
 def test_codex_windows_come_from_its_rollout(home):
     weekly = {"used_percent": 100, "window_minutes": 10_080, "resets_at": NOW.timestamp() + 3600}
     limits = codex_line("event_msg", 2, type="token_count", rate_limits={"primary": weekly})
