@@ -276,8 +276,14 @@ def test_the_daemon_is_handed_to_a_service_manager_that_runs(home, tmp_path, mon
     assert (declined.refusals, foreign(home)) == ([], before)
 
     result = run_init()
-    assert [edit.file for edit in result.edits] == ["~/.config/systemd/user/tokenops.service"]
     assert "no room" in result.refusals[0]
+    assert result.edits == []
+
+    put(tmp_path, "bin/systemctl", "#!/bin/sh\n")
+    monkeypatch.setattr("tokenops.wiring.service.START_SECONDS", 0)
+    result = run_init()
+    assert [edit.file for edit in result.edits] == ["~/.config/systemd/user/tokenops.service"]
+    assert "no daemon answered" in result.refusals[0]
     uninstall()
     assert foreign(home) == before
 

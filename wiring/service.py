@@ -33,6 +33,10 @@ class Service(NamedTuple):
     answers: bool
 
 
+class Refused(TokenOpsError):
+    """The service manager is not there, or would not do it."""
+
+
 def manager() -> Manager:
     if sys.platform not in MANAGERS:
         raise TokenOpsError(
@@ -54,14 +58,20 @@ def install(load: bool = True, *, actor: str = "cli") -> bool:
     if load:
         _refuse_beside_unsupervised()
     file, unit = manager().file(), manager().unit([*launcher(), "start"], _environment())
-    if changed := not file.is_file() or file.read_bytes() != unit:
+    new = not file.is_file()
+    if changed := new or file.read_bytes() != unit:
         write_file(file, unit)
         spool.record_event("daemon_install", manager().name, actor)
     private_folder(paths.data_dir())
     daemon.file(daemon.LOG).touch(0o600)  # else the manager makes it, for all to read
     info = daemon.running()
     if load and (changed or not (info and info.version == daemon.build() and daemon.healthy(info))):
-        restart()
+        try:
+            restart()
+        except Refused:
+            if new:  # or `status` would wait for a service that nothing can start
+                uninstall(actor=actor)
+            raise
     return changed
 
 
@@ -136,7 +146,7 @@ def _run(command: list[str]) -> None:
         cause = error.strerror or str(error)
     except subprocess.TimeoutExpired:
         cause = "it did not finish"
-    raise TokenOpsError(
+    raise Refused(
         f"`{shlex.join(command)}` failed: {cause.rstrip('.')}. Where {manager().name} does not "
         "run for your user, run `tokenops start` under a supervisor of your own."
     )

@@ -119,10 +119,14 @@ def test_systemd_finds_no_fault_in_the_unit(folder, tmp_path, monkeypatch):
     assert "tokenops" not in checked.stderr  # a line that it ignores is only a warning
 
 
-def test_with_no_manager_the_error_says_what_to_do_and_the_unit_can_be_removed(tmp_path):
+def test_with_no_manager_the_error_says_what_to_do_and_no_unit_is_left(tmp_path):
     with pytest.raises(TokenOpsError, match="No service is installed"):
         service.restart()
     (tmp_path / "my tools/systemctl").unlink()
     with pytest.raises(TokenOpsError, match=r"systemctl --user daemon-reload.*tokenops start"):
         service.install()
-    assert service.uninstall() is True
+    assert service.status().file is None
+    service.install(load=False)
+    with pytest.raises(TokenOpsError, match="tokenops start"):
+        service.install()
+    assert service.uninstall() is True  # one that was there before stays
