@@ -11,10 +11,8 @@ from ..wiring.hook_table import HOOKS
 from .options import JsonOption
 from .output import present, tell
 
-Client = Annotated[
-    Literal["claude-code", "codex", "cursor", "opencode"],
-    typer.Option("--client", help="The agent.", case_sensitive=False),
-]
+ClientName = Literal["claude-code", "codex", "cursor", "opencode"]
+Client = Annotated[ClientName, typer.Option("--client", help="The agent.", case_sensitive=False)]
 Coach = Annotated[bool, typer.Option("--coach", help="Tips at the end of a turn.")]
 ReadGuard = Annotated[bool, typer.Option("--read-guard", help="Against needless re-reads.")]
 RouteGuard = Annotated[bool, typer.Option("--route-guard", help="Advice on a cheaper model.")]
@@ -47,7 +45,10 @@ def uninstall(
     read_guard: ReadGuard = False,
     route_guard: RouteGuard = False,
     boundary: Boundary = False,
-    client: Client = "claude-code",
+    client: Annotated[
+        ClientName | None,
+        typer.Option("--client", help="Only this agent. Default: all.", case_sensitive=False),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     from ..reports.setup.wiring_changes import uninstall_hooks

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass
 from typing import Literal
 
+from ...settings.errors import TokenOpsError
 from ...settings.paths import tilde
 from ...wiring import hooks, launcher
 from ...wiring.hook_table import EVENTS, HOOKS, REFUSALS, Entry
@@ -36,12 +37,21 @@ class Hooks:
     client: str
     file: Private[str]
     hooks: list[Hook]
+    other_clients: list[str]  # that have hooks of ours too
 
 
 def build(client: str) -> Hooks:
     entries = hooks.status(client)
     found = [_hook(client, name, entries) for name in HOOKS]
-    return Hooks(client, tilde(hooks.hooks_file(client)), found)
+    others = [each for each in EVENTS if each != client and _has_hooks(each)]
+    return Hooks(client, tilde(hooks.hooks_file(client)), found, others)
+
+
+def _has_hooks(client: str) -> bool:
+    try:
+        return bool(hooks.status(client))
+    except (TokenOpsError, OSError):  # its own status says why
+        return False
 
 
 def _hook(client: str, name: str, of_client: list[Entry]) -> Hook:

@@ -23,3 +23,5 @@ def view(result: Hooks) -> Iterator[RenderableType]:
             notes.setdefault(each.note, []).append(each.hook)
     yield rows
     yield from (note(f"{', '.join(names)}: {words}") for words, names in notes.items())
+    for other in result.other_clients:
+        yield note(f"Also in {other}: tokenops hooks status --client {other}")

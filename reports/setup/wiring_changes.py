@@ -5,10 +5,10 @@ import math
 from ...pipelines.exchange import exchange_rate
 from ...pipelines.snapshot import write_snapshot
 from ...settings.config import load_config
-from ...settings.errors import UsageError
+from ...settings.errors import TokenOpsError, UsageError
 from ...settings.paths import claude_settings, tilde
 from ...wiring import hooks, launcher, statusline
-from ...wiring.hook_table import COACH, READ_GUARD
+from ...wiring.hook_table import COACH, EVENTS, READ_GUARD
 from ..done import Done
 
 
@@ -32,9 +32,24 @@ def install_hooks(
     return done
 
 
-def uninstall_hooks(named: list[str], client: str, *, actor: str) -> Done:
-    change = hooks.uninstall(named or hooks.HOOKS, client, actor=actor)
-    return _hooks_done(change, "Removed from" if change.changed else "Nothing to remove from")
+def uninstall_hooks(named: list[str], client: str | None, *, actor: str) -> Done:
+    """One agent's unreadable file does not keep the hooks in the others."""
+    each, failures = list[Done](), list[str]()
+    for name in [client] if client else EVENTS:
+        try:
+            change = hooks.uninstall(named or hooks.HOOKS, name, actor=actor)
+        except TokenOpsError as error:
+            failures.append(str(error))
+        else:
+            if change.changed or client:
+                did = "Removed from" if change.changed else "Nothing to remove from"
+                each.append(_hooks_done(change, did))
+    messages = [message for done in each for message in done.messages]
+    if failures:
+        raise TokenOpsError("\n".join([*failures, *messages]))
+    result = {"clients": [done.result for done in each]}
+    changed = any(done.changed for done in each)
+    return Done(changed, result, messages or ["Nothing to remove from any agent."])
 
 
 def _hooks_done(change: hooks.Change, did: str) -> Done:

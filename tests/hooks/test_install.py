@@ -164,3 +164,15 @@ def test_the_commands_that_findings_suggest_install_their_guards():
 def test_codex_is_said_to_need_trust():
     assert "Not armed yet" in tokenops("hooks", "install", "--coach", "--client", "codex").stdout
     assert states("codex")["coach"] == "not trusted"
+
+
+def test_uninstall_takes_the_hooks_from_every_agent_even_past_a_broken_file():
+    for client in ("claude-code", "codex", "cursor"):
+        hooks.install(["coach"], client)
+    assert "hooks status --client codex" in tokenops("hooks", "status").stdout
+    hooks.hooks_file("codex").write_text("{")
+
+    done = tokenops("hooks", "uninstall", check=False)
+
+    assert (done.returncode, "hooks.json" in done.stderr) == (1, True)
+    assert hooks.status("claude-code") == hooks.status("cursor") == []
