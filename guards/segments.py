@@ -63,7 +63,7 @@ def limit(style: Style, name: str, figure: "Figure", *, bar: bool) -> str:
     if is_over(figure, style.now):
         return f"{NAMES[name]} reset"
     used = figure["used"]
-    left = 0 if used >= 100 else max(1, round(100 - used))
+    left = 0 if used >= 100 else max(1, int(round(100 - used, 6)))  # down, as the glance does
     words = f"{NAMES[name]} {left}% left" if left else f"{NAMES[name]} used up"
     if bar:
         cells = max(round(left * CELLS / 100), left > 0)

@@ -275,7 +275,8 @@ def test_a_window_past_its_reset_shows_as_reset_until_there_is_a_new_one(home, c
         (True, None, []),
         (None, None, []),
         (1.0, "5h 99% left", [1]),
-        (0.38, "5h 100% left", [0.38]),
+        (0.38, "5h 99% left", [0.38]),
+        (42.4, "5h 57% left", [42.4]),  # rounded down, as in the glance
         (99.7, "5h 1% left", [99.7]),
         (101, "5h used up", [100]),
     ],

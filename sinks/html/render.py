@@ -81,6 +81,7 @@ TEMPLATES = environment(
     dollars=words.dollars,
     left=window_words.left,
     percent=waste_words.percent,
+    whole_percent=words.whole_percent,
     window_name=waste_words.window_name,
     agent_label=parts.agent_label,
     seat_name=seat_name,
