@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from ..reports.words import printable
-from ..settings.errors import TokenOpsError, described
+from ..settings.errors import TokenOpsError, UsageError, described
 from .commands import COMMANDS
 from .completion import starting_with
 from .options import refuse_demo
@@ -37,6 +37,11 @@ def build(path: str = "") -> Any:
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
             self.commands = dict.fromkeys(listed, self)  # the names that a typo is matched with
             if cmd_name not in below:
+                if path == "fmt" and not ctx.resilient_parsing:
+                    raise UsageError(
+                        f"To run {cmd_name!r}, put -- before it: `tokenops fmt -- COMMAND`. "
+                        f"The commands of `fmt` itself are {', '.join(listed)}."
+                    )
                 return None
             command = build(below[cmd_name])
             has_demo = any(each.name == "demo" for each in command.params)

@@ -31,7 +31,13 @@ def tell(done: Done, as_json: bool) -> None:
 
 
 def present(
-    ctx: typer.Context, result: Any, module: str, as_json: bool, color: Color | None = None
+    ctx: typer.Context,
+    result: Any,
+    module: str,
+    as_json: bool,
+    color: Color | None = None,
+    *,
+    demo: bool = False,
 ) -> None:
     """Print a result as JSON or through its view, and leave with its exit code if it has one."""
     if as_json:
@@ -40,7 +46,7 @@ def present(
         from ..reports.views.terminal import show
 
         view = import_module(f"..reports.{module}_view", __package__).view
-        show(result, view, color or ctx.obj["color"] or "auto")
+        show(result, view, color or ctx.obj["color"] or "auto", demo)
     _leave_with_code(result)
 
 

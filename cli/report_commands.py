@@ -76,10 +76,11 @@ def command_for(report: Report) -> Callable[..., None]:
             raise UsageError("Give --json or --csv, not both.")
         chosen = report.options(**options)
         module = report.given(chosen).module
-        answer = partial(result_of, report, chosen, demo or ctx.obj["demo"], lakes, scheduler)
+        demo = demo or ctx.obj["demo"]
+        answer = partial(result_of, report, chosen, demo, lakes, scheduler)
 
         def draw(result: Any) -> None:
-            present(ctx, result, module, as_json, "never" if no_color else color)
+            present(ctx, result, module, as_json, "never" if no_color else color, demo=demo)
 
         if watch:
             from .watch import keep_drawing

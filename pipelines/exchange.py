@@ -28,6 +28,9 @@ class ExchangeRate(msgspec.Struct, frozen=True):
     source: Literal["ecb", "pinned"] | None = None
 
 
+DOLLARS = ExchangeRate("USD", 1.0)
+
+
 class Published(msgspec.Struct, frozen=True):
     date: dt.date
     per_eur: dict[str, Annotated[float, msgspec.Meta(gt=1e-9, lt=1e9)]]
@@ -53,7 +56,7 @@ def exchange_rate(money: Money) -> tuple[ExchangeRate, list[str]]:
     """The rate, and a warning if there is none or the last try for a newer one failed."""
     code = str(money.currency)
     if code == "USD":
-        return ExchangeRate(code, 1.0), []
+        return DOLLARS, []
     if money.per_usd:
         return ExchangeRate(code, money.per_usd, source="pinned"), []
     cache = _stored()

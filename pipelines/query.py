@@ -193,4 +193,4 @@ def _advice(error: duckdb.Error, query: str) -> str:
 
 
 def _views() -> str:
-    return f"Views: {', '.join(view_names())}."
+    return f"Views: {', '.join(TABLES)}, and each stage that `tokenops pipeline` lists."

@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 import polars as pl
 
+from ..pipelines.exchange import DOLLARS, ExchangeRate
 from .budgets.words import budget_words
 from .coach.words import COACH_WORDS
 from .finding_words import Figures, Words
@@ -79,9 +80,10 @@ WORDS: dict[str, Callable[[Figures], tuple[str, str, str, str | None]]] = {
 }
 
 
-def worded(findings: pl.LazyFrame) -> list[Finding]:
+def worded(findings: pl.LazyFrame, rate: ExchangeRate = DOLLARS) -> list[Finding]:
+    """Words get the `rate` among their figures."""
     found: list[Finding] = []
     for id_, kind, level, encoded in findings.collect().iter_rows():
         figures = msgspec.json.decode(encoded)
-        found.append(Finding(id_, kind, level, *WORDS[kind](figures), figures))
+        found.append(Finding(id_, kind, level, *WORDS[kind](figures | {"rate": rate}), figures))
     return found

@@ -107,7 +107,8 @@ def window_of(
     start = _span("--since", since, now, zone_name).since
     if start > end or (start == end and end != now):
         limit = "now" if until is None else f"the end of --until {until}"
-        raise UsageError(f"--since {since} is not before {limit}. Give an earlier --since.")
+        why = " A length, like --days, counts back from now." * bool(duration(since.strip()))
+        raise UsageError(f"--since {since} is not before {limit}.{why} Give an earlier --since.")
     return clock.Window(start, end)
 
 

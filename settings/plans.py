@@ -36,7 +36,8 @@ LABELS = {
     "openai-api": "OpenAI API",
     "xai": "xAI",
 }
-SPELLINGS = PROVIDER_NAMES | {shown.lower(): name for name, shown in LABELS.items()}
+PRODUCTS = {"claude-code": "anthropic", "chatgpt": "openai", "gemini-cli": "gemini"}
+SPELLINGS = PROVIDER_NAMES | PRODUCTS | {shown.lower(): name for name, shown in LABELS.items()}
 
 
 class Plan(NamedTuple):
@@ -92,7 +93,10 @@ def plan_named(provider: str, name: str) -> str:
         )
     known = [each for each, rows in versions().items() if rows[0].provider in (provider, None)]
     if (found := RENAMED.get(wanted, wanted)) not in known:
-        raise ValueError(f"{name!r} is no plan of {provider}. Give one of: {', '.join(known)}.")
+        seller = f", but of {versions()[found][0].provider}" if found in versions() else ""
+        raise ValueError(
+            f"{name!r} is no plan of {provider}{seller}. Give one of: {', '.join(known)}."
+        )
     return found
 
 

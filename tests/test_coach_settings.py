@@ -202,6 +202,12 @@ def test_a_program_sets_several_things_at_once():
     )
 
 
+@pytest.mark.parametrize(("holdout", "percent"), [("off", 0), ("on", 10), (4, 4)])
+def test_a_program_names_the_holdout_as_a_person_does(holdout, percent):
+    done = json.loads(perform("coach", {"holdout": holdout}, actor="mcp"))
+    assert done["holdout_percent"] == percent
+
+
 def test_the_command_line(home):
     Talk(home, budget=10).turn(10)
     said = tokenops("coach", "tip", "snooze", "--for", "2h").stdout

@@ -205,6 +205,11 @@ def test_the_demo_has_plans_advice_a_budget_and_an_unusual_day(monkeypatch, now,
     assert unusual.figures["cause"] == "one-session"
 
 
+@pytest.mark.parametrize("command", ["lake status", "sources", "boundaries status"])
+def test_every_report_on_the_demo_says_so(command):
+    assert tokenops("--demo", *command.split()).stdout.startswith("DEMO: ")
+
+
 @pytest.mark.parametrize(
     "command",
     ["refresh", "lake forget --before 1d --yes", "config set timezone UTC", "statusline install"],

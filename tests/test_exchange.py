@@ -4,13 +4,16 @@ import json
 import re
 from datetime import date
 
+import polars as pl
 import pytest
 
 from loopback import dripping, reply, serving
 from spending import configure, shown, spend, worth
-from support import DAY, HOUR, NOW, tokenops
+from support import DAY, HOUR, NOW, tokenops, tokenops_json
 from tokenops.pipelines import exchange
+from tokenops.pipelines.demo.home import write_home
 from tokenops.pipelines.exchange import ExchangeRate, exchange_rate
+from tokenops.reports.findings import worded
 from tokenops.reports.money import amount
 from tokenops.settings.sections.general import Money
 
@@ -166,3 +169,18 @@ def test_the_demo_fetches_nothing():
 )
 def test_amounts_in_another_currency(usd, per_usd, left_out, text):
     assert amount(usd, ExchangeRate("XTS", per_usd, None, "pinned"), left_out) == text
+
+
+def test_a_finding_is_in_your_currency_and_its_figures_stay_in_dollars():
+    figures = {"usd": 0.8, "tokens": 9, "unpriced_turns": 0, "window": None, "realized_usd": 3}
+    row = "id", "waste", "info", json.dumps(figures | {"realized_unpriced": 0})
+    [found] = worded(pl.LazyFrame([row], orient="row"), ExchangeRate("EUR", 0.5, source="pinned"))
+    assert found.title == "Last 7 days: ~0.40 EUR avoidable, 1.50 EUR realized"
+    assert found.figures["usd"] == 0.8
+
+
+def test_a_story_is_in_your_currency(home):
+    write_home(home, days=3, agents=["claude-code"])
+    configure("money: {currency: EUR, per_usd: 0.5}")
+    newest = tokenops_json("story")["tasks"][0]["api_equivalent_usd"]
+    assert f"API value {newest / 2:.2f} EUR" in tokenops("story").stdout

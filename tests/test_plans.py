@@ -215,7 +215,7 @@ def test_a_limit_that_the_vendor_reported_stands_in_for_the_users():
 
 def test_a_wrong_plan_in_the_settings_lists_the_right_ones(monkeypatch):
     configure("plans: {anthropic: gpt-plus}")
-    with pytest.raises(TokenOpsError, match=r"no plan of anthropic\. Give one of: claude-pro,"):
+    with pytest.raises(TokenOpsError, match=r"anthropic, but of openai\. Give one of: claude-pro,"):
         load_config()
     configure("")
     monkeypatch.setenv("TOKENOPS_PLAN_OPENCODE_GO", "big")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from ...settings.errors import UsageError
-from ...settings.sections.coach import MOST_HELD_PERCENT, Answer, Power, PresetName, Rung, Verbosity
+from ...settings.sections.coach import Answer, Power, PresetName, Rung, Verbosity, holdout_percent
 from ..action_options import command_line
 
 ModeName = Literal["passive", "active"]
@@ -26,7 +26,9 @@ class CoachChange:
     power: Annotated[Power | None, "One power, to set to `rung`."] = None
     rung: Annotated[Rung | None, "What `power` may do."] = None
     verbosity: Annotated[Verbosity | None, "How much the coach says."] = None
-    holdout: Annotated[int | None, "The percent of sessions whose tips are held, 0 to 10."] = None
+    holdout: Annotated[
+        int | Literal["on", "off"] | None, "The percent of sessions whose tips are held, 0 to 10."
+    ] = None
     tip: Annotated[Answer | None, "The user's answer to a tip or an unusual-spend finding."] = None
     tip_id: Annotated[str | None, "The tip or finding. Default: the newest tip."] = None
     snooze_minutes: Annotated[int | None, "How long a snooze lasts. Default: 240."] = None
@@ -34,8 +36,7 @@ class CoachChange:
     def __post_init__(self) -> None:
         if (self.power is None) != (self.rung is None):
             raise UsageError("Give power and rung together.")
-        if not 0 <= (self.holdout or 0) <= MOST_HELD_PERCENT:
-            raise UsageError(f"holdout is a percent from 0 to {MOST_HELD_PERCENT}.")
+        self.held_percent()
         if self.tip_id and not self.tip:
             raise UsageError("Give the answer in tip: ack, expected or snooze.")
         if self.snooze_minutes is not None and not (
@@ -46,6 +47,9 @@ class CoachChange:
             raise UsageError("Answer a tip or change a setting, and not both at once.")
         if not (self.tip or self._settings()):
             raise UsageError("Give a preset, autonomy, power, verbosity, holdout or tip.")
+
+    def held_percent(self) -> int | None:
+        return None if self.holdout is None else holdout_percent(str(self.holdout))
 
     def _settings(self) -> list[str]:
         given = {

@@ -52,7 +52,7 @@ def coach(options: CoachChange, *, actor: str) -> CoachSet | Answered:
         autonomy=options.autonomy,
         own={options.power: options.rung} if options.power and options.rung else None,
         verbosity=options.verbosity,
-        holdout=options.holdout,
+        holdout=options.held_percent(),
         actor=actor,
     )
 

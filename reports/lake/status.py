@@ -7,6 +7,7 @@ from ...pipelines.discovery import find_files
 from ...pipelines.lake.cursors import Cursors
 from ...pipelines.lake.layout import Lake, configured_lake
 from ...pipelines.lake.partitions import naming_damage, span
+from ...pipelines.readers.known import SPOOL
 from ...pipelines.readers.registry import stored_sources
 from ...pipelines.readers.rows import LAKE_TABLES
 from ...settings.config import load_config
@@ -46,6 +47,7 @@ def build(options: NoOptions) -> LakeStatus:
     lake = configured_lake()
     manifest, cursors = lake.manifest(), Cursors.load(lake)
     files, faults = find_files(stored_sources())
+    transcripts = [each for each in files if each.harness != SPOOL.harness]
     with naming_damage(lake):
         tables = [Table(name, _size(lake, name), *span(lake, name)) for name in LAKE_TABLES]
     return LakeStatus(
@@ -56,8 +58,8 @@ def build(options: NoOptions) -> LakeStatus:
         _moment(cursors.complete_at),
         _moment(manifest and manifest.forgotten_before),
         [tilde(path) for path in manifest.forgotten_repositories] if manifest else [],
-        len(files),
-        len(cursors.due(files, activity=True)),
+        len(transcripts),
+        len(cursors.due(transcripts, activity=True)),
         tables,
         standing(lake),
         describe_faults(faults + cursors.faults(files)),

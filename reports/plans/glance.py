@@ -111,7 +111,7 @@ def build(options: GlanceOptions, context: Context) -> Glance:
         [card for planned, card in cards if not planned],
         unknown,
         run.rows("budget_windows", BudgetShare),
-        worded(run["findings"]),
+        worded(run["findings"], currency),
         analysed_at,
         _next_steps([card for _, card in cards], context.files),
         currency,

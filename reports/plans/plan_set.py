@@ -1,5 +1,6 @@
 """`plan set` and `plan unset`: check what was asked, record it, and say what holds now."""
 
+import difflib
 import math
 import re
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from ...settings import clock, periods
 from ...settings.config import load_config, overrides
 from ...settings.errors import UsageError
 from ...settings.plan_history import Binding, Span, in_force, starts
-from ...settings.plans import plan_named, provider_named
+from ...settings.plans import SPELLINGS, plan_named, provider_named, versions
 from ...settings.sections.general import LimitWindow
 from ...settings.values import Currency
 from ..answer import Context, opened
@@ -75,8 +76,17 @@ def set_plan(
         since if changed and since > periods.EPOCH else None,
         now and now.binding.plan,
         changed,
-        [*context.warnings, *_replaced(before, after), *_outranked(line, after)],
+        [*context.warnings, *_misspelt(line), *_replaced(before, after), *_outranked(line, after)],
     )
+
+
+def _misspelt(line: Binding) -> list[str]:
+    """Any name can be a provider's, so one that is nearly a known one is only pointed out."""
+    sellers = {rows[0].provider or "" for rows in versions().values()}
+    near = difflib.get_close_matches(line.provider, sellers | {*SPELLINGS}, 1, 0.85)
+    if not line.plan or not near or near[0] == line.provider:
+        return []
+    return [f"Did you mean {near[0]}? `tokenops plan unset {line.provider}` takes this back."]
 
 
 def checked_binding(provider: str, plan: str | None, terms: Terms, actor: str) -> Binding:

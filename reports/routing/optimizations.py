@@ -6,6 +6,7 @@ from datetime import datetime
 import msgspec
 import polars as pl
 
+from ...pipelines.exchange import ExchangeRate, shown_rate
 from ...settings.clock import Window
 from ..answer import Context
 from .options import OptimizationOptions
@@ -32,6 +33,7 @@ class Optimizations:
     window: Window
     optimizations: list[Optimization]
     older: int  # how many more there are than `limit`
+    currency: ExchangeRate
     warnings: list[str]
 
 
@@ -40,4 +42,6 @@ def build(options: OptimizationOptions, context: Context) -> Optimizations:
     matching = (pl.col(column) == value for column, value in wanted.items() if value)
     rows = context.run["optimizations"].filter(True, *matching).collect()
     shown = msgspec.convert(rows[: options.limit or None].to_dicts(), list[Optimization])
-    return Optimizations(context.run.window, shown, len(rows) - len(shown), context.warnings)
+    currency, rate_warnings = shown_rate()
+    warnings = context.warnings + rate_warnings
+    return Optimizations(context.run.window, shown, len(rows) - len(shown), currency, warnings)

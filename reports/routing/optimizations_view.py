@@ -3,8 +3,9 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 
 from ..coach.words import SHORT_ID_CHARS
+from ..money import amount
 from ..views.parts import local_time, note, table
-from ..words import count, dollars, tokens
+from ..words import count, tokens
 from .optimizations import Optimization, Optimizations
 
 
@@ -15,9 +16,8 @@ def view(result: Optimizations) -> Iterator[RenderableType]:
         return
     rows = table("WHEN", "ROUTE", "STATUS", "SOURCE", ">SAVING")
     for each in result.optimizations:
-        saving = dollars(
-            each.saving_usd, unpriced=bool(each.answered_by and each.saving_usd is None)
-        )
+        unpriced = bool(each.answered_by and each.saving_usd is None)
+        saving = amount(each.saving_usd, result.currency, unpriced)
         if each.tokens_saved is not None:
             saving = f"{tokens(each.tokens_saved)} tokens"
         when = f"{local_time(each.time)}\n{each.decision_id[:SHORT_ID_CHARS]}"

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ...coach import route_policy
 from ...coach.router import idle_reason
+from ...pipelines.exchange import ExchangeRate, shown_rate
 from ...pipelines.offers import price_now
 from ...settings import daemon
 from ...settings.clock import Window
@@ -41,6 +42,7 @@ class Rules:
     mode: str
     min_quality: float
     rules: list[Rule]
+    currency: ExchangeRate
     warnings: list[str]
 
 
@@ -59,7 +61,9 @@ def build(options: RuleOptions, context: Context) -> Rules:
         for at, rule in enumerate(ranked)
     ]
     least = config.optimizer.routing_min_quality
-    return Rules(context.run.window, config.mode, least, rules, context.warnings)
+    currency, rate_warnings = shown_rate()
+    warnings = context.warnings + rate_warnings
+    return Rules(context.run.window, config.mode, least, rules, currency, warnings)
 
 
 def standing(config: Config, rule: RoutingRule) -> tuple[State, str | None]:

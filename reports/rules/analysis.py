@@ -5,6 +5,7 @@ from hashlib import sha256
 
 import polars as pl
 
+from ...pipelines.exchange import ExchangeRate, shown_rate
 from ...pipelines.runner import Run
 from ...settings.clock import Window
 from ...settings.errors import UsageError
@@ -66,6 +67,7 @@ class RuleAnalysis(Scan):
     files: list[FileSize]  # dearest first
     elsewhere: list[Cost]  # every other file that an agent loaded
     identical_sections: list[Repeat]
+    currency: ExchangeRate
     demo: bool
 
 
@@ -80,13 +82,15 @@ def build(options: AnalyzeOptions, context: Context) -> RuleAnalysis:
         Repeat(tokens_in(group[0].section.body), [place_of(each, options) for each in group])
         for group in identical_sections(project.files)
     ]
-    project.warnings += context.warnings
+    currency, rate_warnings = shown_rate()
+    project.warnings += context.warnings + rate_warnings
     return RuleAnalysis(
         *scan_of(project),
         run.window,
         sorted(files, key=lambda each: (-_worth(each.cost), -each.tokens)),
         sorted(costs.values(), key=_worth, reverse=True),
         sorted(repeats, key=lambda each: -each.tokens * len(each.places)),
+        currency,
         context.demo,
     )
 

@@ -2,8 +2,9 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
+from ..money import amount
 from ..views.parts import note, table, title
-from ..words import count, dollars, tokens
+from ..words import count, tokens
 from .analysis import Cost, RuleAnalysis
 from .parts import LISTED, heading, more, where
 
@@ -15,7 +16,7 @@ def view(result: RuleAnalysis) -> Iterator[RenderableType]:
     if result.files:
         rows = table("FILE", *FIGURES)
         for each in result.files[:LISTED]:
-            rows.add_row(each.source_id, tokens(each.tokens), *_figures(each.cost))
+            rows.add_row(each.source_id, tokens(each.tokens), *_figures(each.cost, result))
             for part in each.largest_sections if each.sections > 1 else ():
                 name = part.anchor.rpartition("/")[2] or "(opening)"
                 rows.add_row(note(f"  {part.line}: {name}"), note(tokens(part.tokens)))
@@ -26,7 +27,7 @@ def view(result: RuleAnalysis) -> Iterator[RenderableType]:
         yield title("Also loaded", "your own files, imports and other projects")
         rows = table("FILE", *FIGURES)
         for cost in result.elsewhere[:LISTED]:
-            rows.add_row(cost.path, tokens(cost.tokens), *_figures(cost))
+            rows.add_row(cost.path, tokens(cost.tokens), *_figures(cost, result))
         yield rows
         yield from more(len(result.elsewhere))
     if result.identical_sections:
@@ -45,7 +46,7 @@ def view(result: RuleAnalysis) -> Iterator[RenderableType]:
         )
 
 
-def _figures(cost: Cost | None) -> tuple[str, str]:
+def _figures(cost: Cost | None, result: RuleAnalysis) -> tuple[str, str]:
     if cost is None:
         return "-", "-"
-    return f"{cost.turns:,}", dollars(cost.api_equivalent_usd, cost.unpriced_turns)
+    return f"{cost.turns:,}", amount(cost.api_equivalent_usd, result.currency, cost.unpriced_turns)

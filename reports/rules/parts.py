@@ -17,6 +17,9 @@ def heading(name: str, scan: Scan) -> Iterator[RenderableType]:
         yield note("This folder is no project. Run it in one, or give --root.")
     else:
         yield title(name, f"{count(scan.files_read, 'file')} in {scan.root}")
+        if not scan.files_read:
+            yield note("CLAUDE.md, AGENTS.md and Cursor's rules are sought here and below.")
+            yield note("Run it at the top of the project, or give --root.")
 
 
 def where(place: Place) -> str:

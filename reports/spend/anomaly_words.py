@@ -2,8 +2,10 @@
 
 from datetime import date
 
+from ...pipelines.exchange import ExchangeRate
 from ..finding_words import Figures, Words
-from ..words import day_name, dollars
+from ..money import amount
+from ..words import day_name
 
 SHOWN_DRIVERS = 3
 SESSION_CHARS = 8
@@ -12,12 +14,12 @@ SUBJECTS = {"spend": "Billed spend", "usage": "Usage at API prices"}
 
 def unusual_day(f: Figures) -> Words:
     day = date.fromisoformat(f["day"])
-    title = (
-        f"{SUBJECTS[f['measure']]} on {day_name(day)} was {dollars(f['usd'])}, "
-        f"{dollars(f['usd'] - f['usual_usd'])} over the usual {dollars(f['usual_usd'])}"
+    was, usual, more = (
+        amount(each, f["rate"]) for each in (f["usd"], f["usual_usd"], f["usd"] - f["usual_usd"])
     )
+    title = f"{SUBJECTS[f['measure']]} on {day_name(day)} was {was}, {more} over the usual {usual}"
     cause, action, cut = _cause(f)
-    drivers = ", ".join(map(_driver, f["drivers"][:SHOWN_DRIVERS]))
+    drivers = ", ".join(_driver(each, f["rate"]) for each in f["drivers"][:SHOWN_DRIVERS])
     command = f"tokenops spend --by {cut} --since {day} --until {day}"
     finding_id = f"anomaly-{f['measure']}-{day}"
     action += f" If it is normal for you: `tokenops coach tip expected --id {finding_id}`."
@@ -55,7 +57,7 @@ def _cause(f: Figures) -> tuple[str, str, str]:
             return "No one cause stands out", "See which sessions made up the day.", "session"
 
 
-def _driver(driver: Figures) -> str:
+def _driver(driver: Figures, rate: ExchangeRate) -> str:
     name = driver["dimension"]
     key = driver["key"][:SESSION_CHARS] if name == "session" else driver["key"]
-    return f"{name} {key} +{dollars(driver['added_usd'])} ({driver['percent']:.0f}%)"
+    return f"{name} {key} +{amount(driver['added_usd'], rate)} ({driver['percent']:.0f}%)"

@@ -19,6 +19,7 @@ from ..words import count, tokens, whole_percent
 from .by_key import Coverage, Fees, Figures, Forecast, Row, Spend
 from .plans_view import multiple, plan_lines
 
+SIDE_CALLS = "model-calls"  # the id that Claude Code logs them under
 BAR_WIDTH = 24
 SHORT_ID = 13  # an id that starts with the time of day differs from the next only this far in
 METHODS = {"holt": "Holt's method", "linear": "a straight line"}
@@ -73,6 +74,8 @@ def _table(result: Spend) -> Table:
     }
     if "sessions" not in cut.details:
         del columns["SESSIONS"]
+    if result.by == "workflow":  # room for whole ids, which --workflow-id takes
+        del columns["TOKENS"]
     if total.billed_usd is None:
         del columns["BILLED"]
     lines = table(result.by.replace("_", " ").upper(), *(f">{name}" for name in columns))
@@ -136,6 +139,8 @@ def _label(row: Row, result: Spend, id_length: int) -> RenderableType:
     if not row.key:
         return Text(cut.missing)
     name = row.key[:id_length] if cut.opaque else row.key
+    if cut.column == "subagent_id" and row.key == SIDE_CALLS:
+        name = "(compaction and side calls)"
     label = Text(agent_label(name) if cut.column == "harness" else name)
     harness = row.harness and agent_label(row.harness)
     for detail in (harness, row.repo, row.session_id and f"in {row.session_id[:SHORT_ID]}"):

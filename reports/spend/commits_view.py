@@ -66,7 +66,7 @@ def _figures(row: Usage, result: CommitSpend) -> tuple[str, str]:
 def _commits(result: CommitSpend) -> Iterator[RenderableType]:
     shown = result.commits[:NEWEST] if result.top is None else result.commits
     several = len({commit.repo for commit in shown}) > 1
-    lines = table("WHEN", *["REPO"] * several, "COMMIT", ">TURNS", ">VALUE", "SUBJECT")
+    lines = table("WHEN", *["REPO"] * several, "COMMIT", ">TURNS", ">VALUE", ">WORK", "SUBJECT")
     lines.expand, lines.columns[-1].ratio = True, 1
     for column in lines.columns:
         column.no_wrap, column.overflow = True, "ellipsis"
@@ -75,7 +75,7 @@ def _commits(result: CommitSpend) -> Iterator[RenderableType]:
         repo = Text(commit.repo.rpartition("/")[2])
         repo.truncate(LONGEST_REPO, overflow="ellipsis")
         when = f"{commit.time.astimezone(zone):%m-%d %H:%M}"
-        cells = (_hash(commit), *_figures(commit, result), commit.subject)
+        cells = (_hash(commit), *_figures(commit, result), _work(commit), commit.subject)
         lines.add_row(when, *[repo] * several, *cells)
     if others := result.others:
         lines.add_row(
@@ -88,6 +88,13 @@ def _commits(result: CommitSpend) -> Iterator[RenderableType]:
         yield note("? got most of its turns by time alone: they may be of other work.")
     if not all(commit.reachable for commit in shown):
         yield note("* is on no branch now: it was squashed, reset, or deleted with its branch.")
+
+
+def _work(commit: Commit) -> str:
+    """From its first turn to the commit, in one unit so that the subject has room."""
+    minutes = max(0, (commit.time - commit.first_turn_at).total_seconds()) / 60
+    sizes = (("d", 1440), ("h", 60), ("m", 1))
+    return next((f"{minutes / size:.0f}{unit}" for unit, size in sizes if minutes >= size), "<1m")
 
 
 def _hash(commit: Commit) -> str:

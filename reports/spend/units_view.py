@@ -9,7 +9,7 @@ from ...pipelines.exchange import ExchangeRate
 from ...settings.thresholds.commits import REASONS
 from ...settings.thresholds.scorecard import BASELINE_DAYS, UNITS
 from ..money import amount, rate_line
-from ..views.parts import local_time, note, note_if, table, title
+from ..views.parts import local_time, no_turns, note, note_if, table, title
 from ..words import count, or_dash
 from .units import Cost, Units
 from .waste_words import percent, window_name
@@ -27,7 +27,7 @@ def view(result: Units) -> Iterator[RenderableType]:
     everything = result.window.since.timestamp() <= 0
     yield title("Unit costs", f"up to {until}" if everything else f"{since} to {until}")
     if not result.unplaced and not any(cost.turns for cost in result.units):
-        yield "No agent work in this period. Try --since 30d, or --demo for made-up work."
+        yield no_turns(result.window)
         return
     against = "" if everything else f", against the {BASELINE_DAYS} days before"
     yield note(f"At API prices{against}.\n")

@@ -8,7 +8,7 @@ from ...settings.periods import EPOCH
 from ...settings.sections.context_limits import LATE_COMPACTION_TURNS
 from ...settings.thresholds.waste import CLASSES
 from ..money import amount, rate_line
-from ..views.parts import agent_label, indented, local_time, note, table, title
+from ..views.parts import agent_label, indented, local_time, no_turns, note, table, title
 from ..words import count, tokens
 from .waste import Amount, Class, Limits, NextStep, Waste
 from .waste_words import percent, window_name
@@ -21,7 +21,7 @@ def view(result: Waste) -> Iterator[RenderableType]:
         yield result.fleet.sentence()
     yield ""
     if not result.used.turns:
-        yield "No turns in this period. Try --since 30d, or --demo for made-up work."
+        yield no_turns(result.window)
         return
     yield _totals(result)
     yield ""

@@ -8,6 +8,7 @@ from ...pipelines.vendors.credentials import Finder
 from ...pipelines.vendors.definition import Source
 from ...pipelines.vendors.names import name_of
 from ...settings.clock import Window
+from ...settings.config import Config
 from ..answer import Context
 from .changes import TRANSCRIPTS
 from .options import VendorOptions
@@ -26,9 +27,13 @@ def build(options: VendorOptions, context: Context) -> VendorStatus:
     used, finder = polled(), Finder()
     tags = {each.source for each in used}
     others = (_unpolled(each, finder) for each in definition.compiled() if each.tag not in tags)
-    used += [each for each in others if options.all or each.source in rows or each.credential]
+    used += [each for each in others if options.all or each.source in rows or _waits(each)]
     counted = [replace(each, rows=rows.get(each.source, 0)) for each in used]
     return VendorStatus(context.run.window, counted, context.warnings)
+
+
+def _waits(source: VendorSource) -> bool:
+    return bool(source.credential) or source.state == "no_credential"
 
 
 def _unpolled(source: Source, finder: Finder) -> VendorSource:
@@ -41,6 +46,7 @@ def _unpolled(source: Source, finder: Finder) -> VendorSource:
     elif not source.requests:
         state, hint = "local" if source.served_by else "no_reader", None
     else:
-        state = "not_set_up" if choices(source.tag, finder.config).on else "off"
+        on, by_default = (choices(source.tag, each).on for each in (finder.config, Config()))
+        state = "off" if not on else "not_set_up" if by_default else "no_credential"
         hint = f"tokenops vendor-usage setup {source.tag}"
     return VendorSource(source.tag, name, source.label, state, hint=hint)

@@ -26,6 +26,9 @@ def view(result: VendorStatus) -> Iterator[RenderableType]:
         yield rows
     yield from readings([each for each in result.sources if each.credential])
     yield ""
+    for each in result.sources:
+        if each.state == "no_credential":
+            yield f"{each.source} is on, but has no credential: {each.hint}"
     yield note("To add one (--all lists them): tokenops vendor-usage setup SOURCE")
     yield note(f"To stop one: {OFF.format('SOURCE')}")
 

@@ -55,9 +55,11 @@ def inert(value: Any) -> Any:
             return value
 
 
-def show(result: Any, view: Callable[[Any], Iterable[RenderableType]], color: Color) -> None:
+def show(
+    result: Any, view: Callable[[Any], Iterable[RenderableType]], color: Color, demo: bool = False
+) -> None:
     result, out = inert(result), console(color)
-    if getattr(result, "demo", False):
+    if demo or getattr(result, "demo", False):
         out.print(note("DEMO: made-up sessions in a temporary folder, not your usage.\n"))
     for part in view(result):
         if isinstance(part, Text) and part.overflow == "ignore":  # one line, however long

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from ...pipelines.exchange import ExchangeRate, shown_rate
 from ...pipelines.quotes import Typed, quotes_of
 from ...settings.clock import Window
 from ...settings.thresholds.story import BRIEF_UNDER_WORDS, CONFIRMING_FAIR_PERCENT
@@ -87,6 +88,7 @@ class Prompts:
     quotes_gone: int
     scratch_sessions: int  # left out
     transcripts: int  # of any agent and age
+    currency: ExchangeRate
     warnings: list[str]
     demo: bool
 
@@ -112,6 +114,7 @@ def build(options: PromptsOptions, context: Context) -> Prompts:
         row["title"], seen, row["action"] = WORDS[row["kind"]]
         row["evidence"] = seen.format(count(row["prompts"], "prompt"))
         row["quotes"] = [quote(each) for each in evidence if each["kind"] == row["kind"]]
+    currency, rate_warnings = shown_rate()
     return Prompts(
         run.window,
         prefix or None,
@@ -122,6 +125,7 @@ def build(options: PromptsOptions, context: Context) -> Prompts:
         quotes_gone=len({each.instruction_id for each in quoted} - texts.keys()),
         scratch_sessions=run["left_out"].collect().item(),
         transcripts=context.files,
-        warnings=context.warnings,
+        currency=currency,
+        warnings=context.warnings + rate_warnings,
         demo=context.demo,
     )

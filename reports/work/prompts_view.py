@@ -4,9 +4,11 @@ from rich.console import Group, RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
+from ...pipelines.exchange import ExchangeRate
 from ...settings.thresholds import story as limits
+from ..money import amount
 from ..views.parts import indented, note, table, title
-from ..words import count, dollars, duration, tokens
+from ..words import count, duration, tokens
 from .no_instructions import left_out
 from .prompts import Prompts, Quote, Recommendation
 from .wording_parts import heading, nothing_found
@@ -28,27 +30,27 @@ def view(result: Prompts) -> Iterator[RenderableType]:
         unquoted = count(result.quotes_gone, "prompt")
         yield note(f"Cannot quote {unquoted}: the transcript is gone, or on another machine.")
     if result.prompts:
-        yield from _advice(result.recommendations)
+        yield from _advice(result.recommendations, result.currency)
         yield from _figures(result)
 
 
-def _advice(recommendations: list[Recommendation]) -> Iterator[RenderableType]:
+def _advice(recommendations: list[Recommendation], rate: ExchangeRate) -> Iterator[RenderableType]:
     yield ""
     if not recommendations:
         yield "No habit here is common enough to be worth changing."
         return
     first, *others = recommendations
-    body = Group(Text(first.title, "bold"), *_reasons(first))
+    body = Group(Text(first.title, "bold"), *_reasons(first, rate))
     yield Panel(body, title="BIGGEST WIN", title_align="left", expand=False)
     for other in others:
         yield ""
         yield title(other.title)
-        yield from map(indented, _reasons(other))
+        yield from map(indented, _reasons(other, rate))
     yield ""
     yield note("Savings are rules of thumb, valued at your mean turn. They overlap: do not add.")
 
 
-def _reasons(advice: Recommendation) -> Iterator[RenderableType]:
+def _reasons(advice: Recommendation, rate: ExchangeRate) -> Iterator[RenderableType]:
     yield advice.evidence
     yield from (indented(_quoted(quote)) for quote in advice.quotes if quote.text)
     yield f"→ {advice.action}"
@@ -56,7 +58,7 @@ def _reasons(advice: Recommendation) -> Iterator[RenderableType]:
     if advice.tokens_saved is not None:
         saved.append(f"{tokens(advice.tokens_saved)} tokens")
     if advice.usd_saved is not None:
-        saved.append(f"{dollars(advice.usd_saved)} of API value")
+        saved.append(f"{amount(advice.usd_saved, rate)} of API value")
     yield note(f"Could save about {', '.join(saved)} and {duration(advice.hours_saved * 3600)}.")
 
 

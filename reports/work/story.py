@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from ...pipelines.exchange import ExchangeRate, shown_rate
 from ...pipelines.quotes import Typed, quotes_of
 from ...pipelines.runner import Run
 from ...settings.clock import Window
@@ -75,6 +76,7 @@ class Story:
     source: str | None
     scratch_sessions: int  # left out
     transcripts: int  # of any agent and age
+    currency: ExchangeRate
     warnings: list[str]
     demo: bool
     titles_withheld: Withheld = False
@@ -91,6 +93,7 @@ def build(options: StoryOptions, context: Context) -> Story:
     run.keep("episode_turns", "episode_edits", "episodes")
     run.keep("task_instructions", "told_tasks", "task_files")
     tasks = _tasks(run)
+    currency, rate_warnings = shown_rate()
     return Story(
         run.window,
         options.reader(),
@@ -104,7 +107,8 @@ def build(options: StoryOptions, context: Context) -> Story:
         options.harness(),
         run["left_out"].collect().item(),
         context.files,
-        context.warnings,
+        currency,
+        context.warnings + rate_warnings,
         context.demo,
     )
 

@@ -10,8 +10,9 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from ...settings import periods
+from ..money import amount
 from ..views.parts import agent_label, indented, note, table, title
-from ..words import count, dollars, duration, tokens
+from ..words import count, duration, tokens
 from .no_instructions import left_out, what_next
 from .story import Story, Task
 
@@ -84,7 +85,7 @@ def _for_me(result: Story) -> Iterator[RenderableType]:
         yield indented(note(f"{agent_label(task.harness)} in {_place(task)}"))
         yield indented(_volume(task))
         if task.turns:
-            value = dollars(task.api_equivalent_usd, task.unpriced_turns)
+            value = amount(task.api_equivalent_usd, result.currency, task.unpriced_turns)
             yield indented(f"API value {value}{_peak(task.peak_context_tokens)}")
         yield from _files(task, FILES_NAMED)
         if task.frictions:

@@ -18,6 +18,15 @@ TERMS = (
         read="A commit whose work began before the window shows only the part inside it.",
     ),
     term(
+        name="work",
+        aliases=("first_turn_at",),
+        where=("spend --by commit",),
+        short="How long a commit was in the making.",
+        what="The time from the first turn placed on it to the commit.",
+        how="Only the window's turns count, and it is rounded to minutes, hours or days.",
+        read="It includes breaks, so it is not time worked.",
+    ),
+    term(
         name="placed",
         aliases=(
             "placement",
