@@ -63,14 +63,15 @@ def peak_megabytes(command):
     """The most that the command, its workers and its background refresh held at once (PSS)."""
     _, process = command.start()
     process.stdin.close()
-    peak = 0
+    peak = last = 0
     while (left := background()) or process.poll() is None:
         held = 0
         with suppress(psutil.Error):
             parents = [*left, *([psutil.Process(process.pid)] if process.poll() is None else [])]
             everyone = {*parents, *(child for p in parents for child in p.children(recursive=True))}
             held = sum(each.memory_full_info().pss for each in everyone)
-        peak = max(peak, held)
+        # Seen twice running, since a child shows all its parent's memory until it has exec'd.
+        peak, last = max(peak, min(held, last)), held
     return peak / 1e6
 
 
