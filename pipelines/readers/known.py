@@ -21,9 +21,9 @@ def _opencode_roots() -> list[Path]:
 
 def _pi_roots() -> list[Path]:
     chosen, settings = paths.pi_dir() / "sessions", paths.pi_dir() / "settings.json"
-    with suppress(OSError, ValueError):
-        folder = notes.parsed(settings.read_bytes()).get("sessionDir") if settings.is_file() else ""
-        if folder and isinstance(folder, str):
+    folder = notes.read(str(settings)).get("sessionDir")
+    if folder and isinstance(folder, str):
+        with suppress(ValueError):
             chosen = paths.pi_dir() / os.path.expanduser(folder)
     chosen = paths.from_env("PI_CODING_AGENT_SESSION_DIR", chosen)
     return [chosen, Path.home() / ".omp/agent/sessions"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Literal
 
 import polars as pl
 
@@ -40,7 +41,7 @@ def plan_usage(billed_turns: pl.LazyFrame) -> pl.LazyFrame:
 def basis_reasons(plan_usage: pl.LazyFrame, plan_periods: pl.LazyFrame) -> pl.LazyFrame:
     """One row per provider and reason for a basis other than plain cover by its plan."""
     return (
-        plan_usage.join(plan_periods.with_row_index("plan_period"), "plan_period", "left")
+        _with_terms(plan_usage, plan_periods, "left")
         .filter(pl.col("basis_reason") != "covered")
         .group_by(pl.coalesce("provider", "planless"), reason="basis_reason")
         .agg(
@@ -204,5 +205,7 @@ def plan_findings(plan_periods: pl.LazyFrame, now: datetime) -> pl.LazyFrame:
     )
 
 
-def _with_terms(plan_usage: pl.LazyFrame, plan_periods: pl.LazyFrame) -> pl.LazyFrame:
-    return plan_usage.join(plan_periods.with_row_index("plan_period"), "plan_period")
+def _with_terms(
+    plan_usage: pl.LazyFrame, plan_periods: pl.LazyFrame, how: Literal["inner", "left"] = "inner"
+) -> pl.LazyFrame:
+    return plan_usage.join(plan_periods.with_row_index("plan_period"), "plan_period", how)

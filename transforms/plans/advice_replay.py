@@ -136,7 +136,7 @@ def _across_upgrades(readings: pl.LazyFrame) -> pl.LazyFrame:
 
 def _scales(plan_tiers: pl.LazyFrame) -> pl.LazyFrame:
     """A window that the vendor reports is real, though the catalog gives that plan none."""
-    listed = plan_tiers.select("edition", "windows").explode("windows").unnest("windows")
+    listed = _windows(plan_tiers, "edition")
     key = ["edition", "window_minutes"]
     unlisted = (
         listed.group_by("edition")
@@ -148,5 +148,8 @@ def _scales(plan_tiers: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _multiples(tiers: pl.LazyFrame, *key: str) -> pl.LazyFrame:
-    windows = tiers.select(*key, "windows").explode("windows").unnest("windows")
-    return windows.drop_nulls("multiple")
+    return _windows(tiers, *key).drop_nulls("multiple")
+
+
+def _windows(tiers: pl.LazyFrame, *key: str) -> pl.LazyFrame:
+    return tiers.select(*key, "windows").explode("windows").unnest("windows")
